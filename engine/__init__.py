@@ -1,0 +1,1 @@
+"""The simulations and their exact answers. Nothing here knows about the screen."""

@@ -1,0 +1,1 @@
+"""Airfare: which pricing policy earns more?"""

@@ -1,0 +1,80 @@
+"""The exact answers of a whole scenario, each worked out when first asked for."""
+
+from functools import cache, cached_property
+
+import numpy as np
+
+from engine.airfare import exact
+from engine.airfare.exact import PolicySolution
+from engine.airfare.improvement import Advantages, exact_test, learned_test, sampled_model
+from engine.airfare.market import Bands, Market, Plan
+from engine.airfare.scenario import AirfareScenario, Td0
+from engine.arrays import Flags, Floats
+
+# Revenues this close, relative to their size, differ only by rounding.
+TIE = 1e-10
+
+
+class Solution:
+    def __init__(self, scenario: AirfareScenario) -> None:
+        self.scenario = scenario
+        self.market = Market.of(scenario)
+        self.bands = Bands.of(scenario.bands, scenario.capacity)
+        self.policies = {
+            name: PolicySolution(self.market, Plan.of(policy, scenario), self.bands)
+            for name, policy in scenario.policies.items()
+        }
+        self.target = cache(self._target)
+        self.exact_test = cache(self._exact_test)
+        self._uniform_model = cache(self._band_model)
+
+    @cached_property
+    def optimum(self) -> exact.Optimum:
+        """The most revenue that a flight can be expected to earn."""
+        return exact.optimum(self.market, 1.0)
+
+    @cached_property
+    def optimal_value(self) -> float:
+        discount = self.market.discount
+        return (self.optimum if discount == 1 else exact.optimum(self.market, discount)).value
+
+    def better(self, one: str, other: str) -> str | None:
+        """The policy with the higher expected revenue; None for a tie."""
+        first, second = self.policies[one].revenue, self.policies[other].revenue
+        if abs(first - second) <= TIE * max(first, second):
+            return None
+        return one if first > second else other
+
+    def learned_test(
+        self, baseline: str, challenger: str, evaluator: str, values: Floats, run: int
+    ) -> Advantages:
+        """The improvement test from `values`, which `evaluator` learned for the baseline."""
+        scenario, plan = self.scenario, self.policies[challenger].plan
+        settings, learned = scenario.improvement_test, scenario.learned_segments(evaluator)
+        if settings.samples:
+            generator = np.random.default_rng([scenario.seed, run])
+            model = sampled_model(self.market, plan, self.bands, settings.samples, generator)
+        else:
+            model = self._uniform_model(challenger)
+        if settings.unvisited_as_zero:
+            values = np.nan_to_num(values)
+        return learned_test(model, values[:learned], scenario.discount, self._tested)
+
+    def _target(self, policy: str, evaluator: str) -> Floats:
+        """The values to which an evaluator converges."""
+        if isinstance(self.scenario.evaluators[evaluator], Td0):
+            return self.policies[policy].td_fixed_point(self.scenario.learned_segments(evaluator))
+        return self.policies[policy].true_values
+
+    def _exact_test(self, baseline: str, challenger: str) -> Advantages:
+        return exact_test(self.policies[baseline], self.policies[challenger].plan, self._tested)
+
+    def _band_model(self, policy: str) -> exact.BandModel:
+        uniform = np.ones((self.market.segments, self.market.capacity + 1))
+        return exact.band_model(self.market, self.policies[policy].plan, self.bands, uniform)
+
+    @cached_property
+    def _tested(self) -> Flags:
+        """[segment, band]: not where no flight starts, nor below the fewest seats at opening."""
+        opens = self.bands.totals(self.market.opening) > 0
+        return np.array([opens, *[np.logical_or.accumulate(opens)] * (self.market.segments - 1)])

@@ -1,0 +1,173 @@
+"""The result of an airfare study: what was learned, beside what is exactly so."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.airfare.improvement import Advantages
+from engine.airfare.scenario import AirfareScenario, state_name
+from engine.airfare.solution import Solution
+from engine.arrays import Array, Floats
+from engine.stats import Interval, Stats, ratio
+from engine.study import Results, notable_runs
+
+
+def pairings(baseline: str, challenger: str) -> list[tuple[str, str]]:
+    """A learned improvement test and its two controls: swapped, and a policy against itself."""
+    return [(baseline, challenger), (challenger, baseline), (baseline, baseline)]
+
+
+class Estimates(NamedTuple):
+    """What one evaluator learned of one policy."""
+
+    values: Floats  # [run, segment, band]
+    flight_values: Floats  # [run]
+    mean_curve: Floats  # the value of a flight as learning goes on
+
+    @property
+    def mean_values(self) -> Floats:
+        """Each state's mean over the runs that visited it."""
+        return ratio(np.nansum(self.values, axis=0), np.isfinite(self.values).sum(axis=0))
+
+
+class LearnedTest(NamedTuple):
+    """The improvement test from learned values, over all runs."""
+
+    baseline: str
+    challenger: str
+    evaluator: str
+    # In the median run, by states ahead.
+    ahead: int
+    states: int
+    # The runs in which the challenger was ahead somewhere and behind nowhere.
+    runs_better: int
+
+
+class Comparison(NamedTuple):
+    baseline: str
+    challenger: str
+    better: str | None
+    exact_difference: float
+    simulated_difference: Interval
+    exact_test: Advantages
+    learned_tests: list[LearnedTest]
+
+
+@dataclass(frozen=True)
+class AirfareSummary:
+    solution: Solution
+    runs: int
+    curve_flights: Array
+    _results: Results
+
+    @property
+    def scenario(self) -> AirfareScenario:
+        return self.solution.scenario
+
+    def revenues(self, name: str) -> Floats:
+        """Each run's mean revenue a flight."""
+        return self._results["revenue", name]
+
+    def estimates(self, policy: str, evaluator: str) -> Estimates:
+        values, flight_values, curves = (
+            self._results[key, policy, evaluator] for key in ("values", "flight_value", "curve")
+        )
+        return Estimates(values, flight_values, curves.sum(axis=0) / self.runs)
+
+    def comparisons(self) -> list[Comparison]:
+        baseline, *challengers = self.scenario.policies
+        return [self._comparison(baseline, challenger) for challenger in challengers]
+
+    def notable_runs(self, name: str, evaluator: str) -> dict[str, int]:
+        """Ranked by how far the learned value of a flight ends from the exact one."""
+        exact = self.solution.policies[name].flight_value
+        return notable_runs(np.abs(self.estimates(name, evaluator).flight_values - exact))
+
+    def as_data(self) -> dict[str, object]:
+        scenario, solution = self.scenario, self.solution
+        return {
+            **scenario.model_dump(include={"format", "study", "seed", "episodes", "discount"}),
+            "runs": self.runs,
+            "optimum": {"revenue": solution.optimum.value, "value": solution.optimal_value},
+            "policies": {name: self._policy_data(name) for name in scenario.policies},
+            "comparisons": [
+                {
+                    "baseline": c.baseline,
+                    "challenger": c.challenger,
+                    "better": c.better,
+                    "difference": {"exact": c.exact_difference, **c.simulated_difference._asdict()},
+                    "improvement_test": {
+                        "outcome": c.exact_test.outcome,
+                        "advantages": c.exact_test.grid,
+                        "learned": c.learned_tests,
+                    },
+                }
+                for c in self.comparisons()
+            ],
+            "learners": {},
+        }
+
+    def rows(self) -> Iterator[dict[str, object]]:
+        def row(
+            name: str, evaluator: str, metric: str, state: str, exact: float, sample: Floats
+        ) -> dict[str, object]:
+            keys = {"policy": name, "evaluator": evaluator, "metric": metric, "state": state}
+            return {**keys, "exact": exact, **Stats.of(sample)._asdict()}
+
+        for name, exact in self.solution.policies.items():
+            yield row(name, "", "revenue", "", exact.revenue, self.revenues(name))
+            for evaluator in self.scenario.evaluators:
+                learned, target = (
+                    self.estimates(name, evaluator),
+                    self.solution.target(name, evaluator),
+                )
+                flight_value = exact.value_of_flight(target)
+                yield row(name, evaluator, "flight_value", "", flight_value, learned.flight_values)
+                for (segment, band), value in np.ndenumerate(target):
+                    sample = learned.values[:, segment, band]
+                    yield row(name, evaluator, "value", state_name(segment, band), value, sample)
+
+    def _policy_data(self, name: str) -> dict[str, object]:
+        exact = self.solution.policies[name]
+        estimates = {e: self.estimates(name, e) for e in self.scenario.evaluators}
+        return {
+            "revenue": exact.revenue,
+            "value": exact.flight_value,
+            "revenue_by_segment": exact.revenue_by_segment,
+            "sell_out_chance": exact.sell_out_chance,
+            "simulated_revenue": Stats.of(self.revenues(name)),
+            "values": exact.true_values,
+            "td_fixed_point": exact.td_fixed_point(),
+            "visit_chances": exact.visit_chances,
+            "estimates": {
+                evaluator: {"values": e.mean_values, "flight_value": Stats.of(e.flight_values)}
+                for evaluator, e in estimates.items()
+            },
+        }
+
+    def _comparison(self, baseline: str, challenger: str) -> Comparison:
+        solution, flights = self.solution, self.runs * self.scenario.episodes
+        sums = (float(self._results[key, challenger].sum()) for key in ("gain", "gain_squared"))
+        return Comparison(
+            baseline,
+            challenger,
+            solution.better(baseline, challenger),
+            solution.policies[challenger].revenue - solution.policies[baseline].revenue,
+            Interval.from_sums(flights, *sums),
+            solution.exact_test(baseline, challenger),
+            [
+                self._learned_test(*pair, evaluator)
+                for evaluator in self.scenario.evaluators
+                for pair in pairings(baseline, challenger)
+            ],
+        )
+
+    def _learned_test(self, baseline: str, challenger: str, evaluator: str) -> LearnedTest:
+        ahead, behind, states = self._results["test", baseline, challenger, evaluator].T
+        median = notable_runs(ahead)["median"]
+        better = int(((ahead > 0) & (behind == 0)).sum())
+        return LearnedTest(
+            baseline, challenger, evaluator, int(ahead[median]), int(states[median]), better
+        )

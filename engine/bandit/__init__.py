@@ -1,0 +1,1 @@
+"""Bandits: which price should a shop try next?"""

@@ -1,0 +1,183 @@
+"""One run of a scenario: a pure function of the scenario, its number, edits and choices."""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Annotated, ClassVar, Generic, Protocol, Self, TypeVar, cast
+
+import numpy as np
+
+from engine.airfare.scenario import AirfareScenario
+from engine.arrays import Array
+from engine.bandit.scenario import BanditScenario
+from engine.errors import InputError
+from engine.scenario import as_data, validate
+from engine.schema import PLACEHOLDER, YOU, Caption, Step, Table, text
+from engine.settings import apply_settings, parse_setting
+from engine.trace import Column, Columns, blank_columns
+
+MAX_TRACE_BYTES = 2_000_000_000
+MAX_EDITS = 200
+MAX_MARKS = 10_000
+
+S = TypeVar("S", AirfareScenario, BanditScenario)
+
+
+class Edit(Table):
+    """A `KEY=VALUE` setting that holds for the steps after `step`."""
+
+    step: Step
+    setting: Annotated[str, text(1, 20_000)]
+
+
+class Mark(Table):
+    step: Step
+    caption: Caption = ""
+
+
+class Simulator(Protocol):
+    """The moving parts behind a run's trace."""
+
+    def advance(self, phase: int, steps: range, choice: int | None) -> None:
+        """Fill these rows of every track. `choice` is the person's price or fare, if they play."""
+
+
+class Run(ABC, Generic[S]):
+    """A trace with a track for each strategy or policy, filled up to `length` steps."""
+
+    # The column that holds each track's choice of price or fare.
+    CHOICE: ClassVar[str]
+
+    def __init__(
+        self,
+        scenario: S,
+        number: int = 0,
+        edits: Sequence[Edit] = (),
+        *,
+        interactive: bool = False,
+        limit: int | None = None,
+    ) -> None:
+        self.scenario: S = scenario
+        self.number = number
+        self.edits = tuple(sorted(edits, key=lambda edit: edit.step))
+        self.interactive = interactive
+        self.names = [YOU] * interactive + scenario.contenders
+        # Whole flights only, since Monte Carlo learns nothing from part of one.
+        wanted = -(-(limit or scenario.total_steps) // self.stride) * self.stride
+        self.steps = min(scenario.total_steps, wanted)
+        self.length = 0
+        self.recorded = False
+        self.phases: list[S] = [scenario]
+        for edit in self.edits:
+            self.phases.append(self._apply(self.phases[-1], edit))
+        self._refuse_if_too_large()
+        self.tracks: dict[str, Columns] = {
+            name: blank_columns(self.layout(name), self.steps) for name in self.names
+        }
+        self._simulator: Simulator | None = None
+
+    @abstractmethod
+    def layout(self, name: str) -> dict[str, Column]:
+        """The columns of one track."""
+
+    @abstractmethod
+    def moments(self, name: str) -> list[Mark]:
+        """The steps of a track that are worth stopping at."""
+
+    @abstractmethod
+    def fact(self, name: str, step: int) -> str:
+        """A figure for a caption; the scenario has checked the name."""
+
+    @abstractmethod
+    def rows(self, steps: range) -> Iterator[dict[str, object]]:
+        """The trace as flat records, step by step."""
+
+    @abstractmethod
+    def _start(self) -> Simulator: ...
+
+    @property
+    def stride(self) -> int:
+        """The steps in one long jump: a flight, or 100 customers."""
+        return 100
+
+    def is_coherent(self) -> bool:
+        """Whether columns that are each in range also fit together."""
+        return True
+
+    def caption(self, template: str, step: int) -> str:
+        return PLACEHOLDER.sub(lambda found: self.fact(found[1], step), template)
+
+    def phase(self, step: int) -> int:
+        """How many edits were in force when `step` (from 1) was taken."""
+        return bisect_right(self.edits, step - 1, key=lambda edit: edit.step)
+
+    def scenario_at(self, step: int) -> S:
+        return self.phases[self.phase(step)]
+
+    def advance(self, count: int | None = None, choice: int | None = None) -> Self:
+        """Simulate `count` more steps, or all that are left."""
+        assert not self.recorded, "a recording goes on only through fork()"
+        self._simulator = self._simulator or self._start()
+        end = self.steps if count is None else min(self.steps, self.length + count)
+        for stop in sorted({end, *(edit.step for edit in self.edits if edit.step < end)}):
+            if stop > self.length:
+                self._simulator.advance(self.phase(stop), range(self.length, stop), choice)
+                self.length = stop
+        return self
+
+    def fork(self, edits: Sequence[Edit]) -> Self:
+        """An empty run like this one but for its edits; `retrace` fills it."""
+        return type(self)(self.scenario, self.number, edits, interactive=self.interactive)
+
+    def retrace(self, original: Self, shared: int) -> None:
+        """Repeat the person's choices in `original`, and check that `shared` steps match it."""
+        if self.interactive:
+            self.advance(0)
+            for choice, repeats in groupby(original.column(YOU, self.CHOICE).tolist()):
+                self.advance(len(list(repeats)), choice)
+        else:
+            self.advance(shared)
+        for name in self.names:
+            if not np.array_equal(self._outcomes(name, shared), original._outcomes(name, shared)):
+                raise InputError(
+                    f"This version's {name} does not repeat the recorded steps, so the recording "
+                    "can be replayed but not changed."
+                )
+
+    @abstractmethod
+    def _outcomes(self, name: str, steps: int) -> Array:
+        """The whole numbers that say what happened in a track's first steps."""
+
+    def column(self, name: str, column: str) -> Array:
+        return self.tracks[name][column][: self.length]
+
+    def _apply(self, scenario: S, edit: Edit) -> S:
+        key = parse_setting(edit.setting)[0][0]
+        if key not in scenario.EDITABLE:
+            allowed = ", ".join(scenario.EDITABLE)
+            raise InputError(f"{key} cannot change in the middle of a run; these can: {allowed}.")
+        edited = validate(apply_settings(as_data(scenario), [edit.setting]), "What if")
+        if _cast_of(edited) != _cast_of(scenario):
+            raise InputError(
+                "Strategies, policies and evaluators cannot be added or removed in the middle of "
+                "a run, and an evaluator can change only its step size."
+            )
+        return cast(S, edited)
+
+    def _refuse_if_too_large(self) -> None:
+        row = sum(column.row_bytes for name in self.names for column in self.layout(name).values())
+        if self.steps * row > MAX_TRACE_BYTES:
+            raise InputError(
+                f"A trace of these {self.steps:,} steps would take {self.steps * row / 1e9:.1f} GB "
+                f"and the limit is {MAX_TRACE_BYTES / 1e9:g} GB, which is "
+                f"{MAX_TRACE_BYTES // row:,} steps. pricelab run keeps no trace."
+            )
+
+
+def _cast_of(scenario: AirfareScenario | BanditScenario) -> list[object]:
+    """Who takes part, which fixes the shape and meaning of the trace's columns."""
+    if isinstance(scenario, BanditScenario):
+        return [scenario.contenders]
+    evaluators = scenario.evaluators.items()
+    return [scenario.contenders, [(n, e.kind, scenario.learned_segments(n)) for n, e in evaluators]]

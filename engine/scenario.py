@@ -1,0 +1,87 @@
+"""Finding, reading and checking scenarios. Reading one never runs code."""
+
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from engine.airfare.scenario import AirfareScenario
+from engine.bandit.scenario import BanditScenario
+from engine.errors import InputError, suggestion
+from engine.problems import explain, spell
+from engine.schema import FORMAT
+from engine.settings import apply_settings, read_toml
+from scenarios import BUNDLED
+
+MAX_FILE_BYTES = 2_000_000
+
+Scenario = AirfareScenario | BanditScenario
+STUDIES: dict[str, type[Scenario]] = {"airfare": AirfareScenario, "bandit": BanditScenario}
+
+
+def load(source: str | Path, settings: Sequence[str] = ()) -> Scenario:
+    """A bundled scenario or a file, with `KEY=VALUE` settings applied."""
+    try:
+        data = read_toml(read_text(source))
+    except ValueError as error:
+        raise InputError(f"{source} is not valid TOML: {error}.") from error
+    if not settings:
+        return validate(data, str(source))
+    try:
+        data = _with_default_tables(validate(data, str(source)), data)
+    except InputError:
+        pass  # the settings may mend the file; if not, the error is raised below
+    return validate(apply_settings(data, settings), f"{source} (with its settings)")
+
+
+def _with_default_tables(scenario: Scenario, data: dict[str, Any]) -> dict[str, Any]:
+    """Write out default strategies and evaluators, so that a setting can reach into them."""
+    return scenario.model_dump(include={"strategies", "evaluators"}) | data
+
+
+def read_text(source: str | Path) -> str:
+    if source in BUNDLED:
+        return resources.files("scenarios").joinpath(f"{source}.toml").read_text("utf-8")
+    try:
+        with Path(source).open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError(
+            f"{source} is neither a file nor a bundled scenario.{suggestion(str(source), BUNDLED)}",
+            f"Bundled: {', '.join(BUNDLED)}.",
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {source}: {error.strerror}.") from error
+    if content.startswith(b"PK\x03\x04"):
+        raise InputError(f"{source} is not a scenario. If it is a recording, use pricelab replay.")
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{source} is too large for a scenario; the limit is 2 MB.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{source}: line {line} is not UTF-8. Save the file as UTF-8.") from error
+
+
+def validate(data: dict[str, Any], source: str) -> Scenario:
+    version, study = data.get("format", FORMAT), data.get("study")
+    if type(version) is int and version > FORMAT:
+        raise InputError(
+            f"{source}: format = {version} needs a newer pricelab; this one reads format {FORMAT}."
+        )
+    if study is None:
+        raise InputError(f'{source}: study is missing. Write study = "airfare" or "bandit".')
+    if not isinstance(study, str) or study not in STUDIES:
+        hint = suggestion(str(study), STUDIES)
+        raise InputError(f"{source}: study = {spell(study)[:70]} must be airfare or bandit.{hint}")
+    try:
+        return STUDIES[study].model_validate(data)
+    except ValidationError as error:
+        raise explain(error, data, source) from None
+
+
+def as_data(scenario: Scenario) -> dict[str, Any]:
+    """The scenario with every default written out, so that later defaults cannot change it."""
+    return scenario.model_dump(exclude_none=True)

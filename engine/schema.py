@@ -1,0 +1,194 @@
+"""The parts that the scenarios of both studies are made of."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Collection, Sized
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from engine.errors import printable, suggestion
+
+FORMAT = 1
+MAX_STEPS = 10_000_000
+MAX_RUNS = 100_000
+MAX_RUN_NUMBER = 1_000_000_000
+MAX_STUDY_NUMBERS = 50_000_000
+YOU = "you"
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+KeyPath = tuple[str | int, ...]
+
+
+class NotAllowed(ValueError):  # noqa: N818
+    """What a value should have been; `path` leads to it from the table being checked."""
+
+    def __init__(self, rule: str, *path: str | int) -> None:
+        super().__init__(rule)
+        self.path: KeyPath = path
+
+
+def number(low: float, high: float, *, above: bool = False) -> BeforeValidator:
+    """A range check whose message gives both ends."""
+    span = f"above {low:,} and at most {high:,}" if above else f"from {low:,} to {high:,}"
+
+    def check(value: Any) -> float:
+        if type(value) not in (int, float) or not low <= value <= high or (above and value == low):
+            raise NotAllowed(f"must be a number {span}.")
+        return float(value)
+
+    return BeforeValidator(check)
+
+
+def whole(low: int, high: int) -> BeforeValidator:
+    def check(value: Any) -> int:
+        if type(value) not in (int, float) or not low <= value <= high or value % 1:
+            raise NotAllowed(f"must be a whole number from {low:,} to {high:,}.")
+        return int(value)
+
+    return BeforeValidator(check)
+
+
+def entries(low: int, high: int) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if isinstance(value, list | dict) and not low <= len(value) <= high:
+            count = f"{low}" if low == high else f"{low} to {high:,}"
+            raise NotAllowed(f"must have {count} entries, not {len(value):,}.")
+        return value
+
+    return BeforeValidator(check)
+
+
+def text(shortest: int, longest: int) -> BeforeValidator:
+    """One paragraph with nothing in it that a terminal would obey."""
+
+    def check(value: Any) -> str:
+        if not isinstance(value, str):
+            raise NotAllowed("must be text in quotes.")
+        words = " ".join(value.split())
+        if not shortest <= len(words) <= longest or printable(words) != words:
+            raise NotAllowed(f"must be {shortest} to {longest:,} characters, all printable.")
+        return words
+
+    return BeforeValidator(check)
+
+
+def _check_names(table: Any) -> Any:
+    for name in table if isinstance(table, dict) else ():
+        if not 0 < len(name) <= 40 or printable(name) != name or name != name.strip():
+            raise NotAllowed("needs a name of 1 to 40 printable characters.", name)
+        if name == YOU:
+            raise NotAllowed(f'needs another name: "{YOU}" is kept for playing yourself.', name)
+    return table
+
+
+named = BeforeValidator(_check_names)
+Name = Annotated[str, text(1, 40)]
+Caption = Annotated[str, text(0, 600)]
+Probability = Annotated[float, number(0, 1)]
+Step = Annotated[int, whole(0, MAX_STEPS)]
+
+
+def require_one_each(values: Sized, count: int, thing: str, *path: str | int) -> None:
+    if len(values) != count:
+        raise NotAllowed(
+            f"must have {count} entries, one for each {thing}, not {len(values)}.", *path
+        )
+
+
+def require_among(value: str, options: Collection[str], *path: str | int) -> None:
+    if value not in options:
+        raise NotAllowed(f"must be one of {', '.join(options)}.{suggestion(value, options)}", *path)
+
+
+def require_at_most(size: int, limit: int, product: str, *path: str | int) -> None:
+    if size > limit:
+        raise NotAllowed(f"makes {product} {size:,}; the limit is {limit:,}.", *path)
+
+
+class Table(BaseModel):
+    """A TOML table with a fixed set of keys."""
+
+    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        known = cls.model_fields
+        for key in data if isinstance(data, dict) else ():
+            if key not in known:
+                hint = suggestion(key, known)
+                raise NotAllowed(f"is not a known key.{hint} Keys here: {', '.join(known)}.", key)
+        return data
+
+
+class Stop(Table):
+    """One stop of a guided tour."""
+
+    step: Step
+    view: Name
+    caption: Caption
+    focus: Name | None = None
+    evaluator: Name | None = None
+
+
+class BaseScenario(Table):
+    VIEWS: ClassVar[tuple[str, ...]]
+    # Top-level keys that may change in the middle of a run.
+    EDITABLE: ClassVar[tuple[str, ...]]
+
+    format: Literal[1] = 1
+    study: str
+    title: Annotated[str, text(0, 120)] = ""
+    description: Caption = ""
+    seed: Annotated[int, whole(0, 2**63 - 1)] = 1
+    runs: Annotated[int, whole(1, MAX_RUNS)]
+    tour: Annotated[list[Stop], entries(0, 500)] = []
+
+    @property
+    @abstractmethod
+    def total_steps(self) -> int:
+        """The length of one run."""
+
+    @property
+    @abstractmethod
+    def contenders(self) -> list[str]:
+        """The names of the strategies or policies."""
+
+    @property
+    def evaluator_names(self) -> list[str]:
+        return []
+
+    @abstractmethod
+    def knows_fact(self, name: str) -> bool:
+        """Whether a caption may hold `{name}`."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise NotAllowed if the study's keys do not fit together."""
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        self.check()
+        for index, stop in enumerate(self.tour):
+            self._check_stop(stop, "tour", index)
+        return self
+
+    def _check_stop(self, stop: Stop, *path: str | int) -> None:
+        if stop.step > self.total_steps:
+            raise NotAllowed(f"must be at most {self.total_steps:,}, the last step.", *path, "step")
+        require_among(stop.view, self.VIEWS, *path, "view")
+        if stop.focus is not None:
+            require_among(stop.focus, self.contenders, *path, "focus")
+        if stop.evaluator is not None:
+            if not self.evaluator_names:
+                raise NotAllowed("belongs only in an airfare tour.", *path, "evaluator")
+            require_among(stop.evaluator, self.evaluator_names, *path, "evaluator")
+        for name in PLACEHOLDER.findall(stop.caption):
+            if not self.knows_fact(name):
+                rule = f"holds {{{name}}}, which is not a figure of this run. {self.fact_help()}"
+                raise NotAllowed(rule, *path, "caption")
+
+    @abstractmethod
+    def fact_help(self) -> str:
+        """A sentence listing what captions may hold."""

@@ -1,0 +1,106 @@
+"""`KEY=VALUE` settings, as given to --set or typed into a what-if."""
+
+import copy
+import re
+import tomllib
+from collections.abc import Iterable
+from typing import Any
+
+from engine.errors import InputError, suggestion
+from engine.problems import spell_key
+
+# Keys that decide which other keys their table has.
+KIND_KEYS = ("kind", "curve", "model")
+MAX_DEPTH = 12
+_ASSIGNMENT = re.compile(r"""((?:[^="']|"(?:[^"\\]|\\.)*"|'[^']*')+)=(.*)""", re.DOTALL)
+
+
+def read_toml(text: str) -> dict[str, Any]:
+    """Parse TOML, raising ValueError for anything that cannot be a scenario."""
+    # tomllib takes quadratic time over a key with thousands of dots.
+    if re.search(r"""(?m)^[ \t\[]*+(?:[\w"' \t-]++\.){100}""", text):
+        raise ValueError("it is nested too deeply")
+    try:
+        data = tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    require_shallow(data)
+    return data
+
+
+def require_shallow(data: Any) -> None:
+    level = [data]
+    for _ in range(MAX_DEPTH):
+        groups = (item for item in level if isinstance(item, dict | list))
+        level = [item for g in groups for item in (g.values() if isinstance(g, dict) else g)]
+    if level:
+        raise ValueError("it is nested too deeply")
+
+
+def parse_setting(setting: str) -> tuple[list[str], Any]:
+    """The key's parts and the value. Words need no quotes, which a shell would eat anyway."""
+    found = _ASSIGNMENT.fullmatch(setting)
+    try:
+        nested = read_toml(f"{found[1]} = 0") if found else None
+    except ValueError:
+        nested = None
+    if not found or not nested or "\n" in found[1]:
+        raise InputError(f"{setting}: a setting is KEY=VALUE, such as demand.b=0.05.")
+    path = []
+    while isinstance(nested, dict):
+        [(part, nested)] = nested.items()
+        path.append(part)
+    value = found[2].strip()
+    try:
+        [parsed] = read_toml(f"value = {value}").values()
+    except ValueError as error:
+        if value[:1].isalpha():
+            return path, value
+        raise InputError(
+            f'{setting}: the value is not TOML. Write it like 0.5, true, [1, 2] or "text".'
+        ) from error
+    return path, parsed
+
+
+def apply_settings(data: dict[str, Any], settings: Iterable[str]) -> dict[str, Any]:
+    data = copy.deepcopy(data)
+    parsed = [parse_setting(setting) for setting in settings]
+    # A new kind drops the old kind's keys, so it goes before any setting of its own keys.
+    for path, value in sorted(parsed, key=lambda s: len(s[0]) - (s[0][-1] in KIND_KEYS) / 2):
+        _assign(data, path, value)
+    return data
+
+
+def _assign(data: dict[str, Any], path: list[str], value: Any) -> None:
+    holder: Any = data
+    for depth in range(len(path) - 1):
+        slot = _slot(holder, path[: depth + 1])
+        if isinstance(holder, dict) and slot not in holder:
+            _refuse_near_miss(holder, path, depth)
+            holder[slot] = {}
+        holder = holder[slot]
+    slot = _slot(holder, path)
+    if slot in KIND_KEYS and len(path) > 1 and holder.get(slot, value) != value:
+        holder.clear()
+    holder[slot] = value
+
+
+def _refuse_near_miss(table: dict[str, Any], path: list[str], depth: int) -> None:
+    """A misspelt strategy would otherwise be reported as a new one with no kind."""
+    creating = path[-1] in (*KIND_KEYS, "table")
+    hint = suggestion(path[depth], table)
+    if depth and not creating and hint:
+        raise InputError(f"{spell_key(*path)}: there is no {spell_key(*path[: depth + 1])}.{hint}")
+
+
+def _slot(holder: Any, path: list[str]) -> str | int:
+    """The last part of `path` as a key or a list position: 0 is first, as are P1 and O1."""
+    if isinstance(holder, dict):
+        return path[-1]
+    key, parent = spell_key(*path), spell_key(*path[:-1])
+    if not isinstance(holder, list):
+        raise InputError(f"{key}: {parent} is a single value, with nothing inside it.")
+    found = re.fullmatch(r"([PO]?)([0-9]{1,6})", path[-1].upper())
+    if not found or not 0 <= (index := int(found[2]) - bool(found[1])) < len(holder):
+        raise InputError(f"{key}: {parent} is a list, with positions 0 to {len(holder) - 1}.")
+    return index

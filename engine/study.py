@@ -1,0 +1,113 @@
+"""Many runs of a scenario, shared among threads, with results that fill in as they come."""
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.run import S
+
+MAX_WORKERS = 256
+CURVE_POINTS = 200
+
+# Results by what they measure. The first axis is runs, or has one entry for a sum over runs.
+Results = dict[tuple[str, ...], Array]
+Job = Callable[[], Results]
+Summary = TypeVar("Summary")
+
+
+class Cancelled(Exception):  # noqa: N818
+    pass
+
+
+class Study(ABC, Generic[S, Summary]):
+    """Call `run`, on any thread; the other members are safe to use meanwhile."""
+
+    def __init__(self, scenario: S, batch_size: int) -> None:
+        self.scenario: S = scenario
+        self.runs_done = 0
+        self._batch_size = batch_size
+        self._batches: list[Results] = []
+        self._steps_done = 0
+        self._lock = threading.Lock()
+        self._cancelled = threading.Event()
+
+    @abstractmethod
+    def _jobs(self, runs: range) -> Iterator[Job]:
+        """Independent pieces of work that together cover these runs."""
+
+    @abstractmethod
+    def _summarise(self, results: Results, runs: int) -> Summary: ...
+
+    @property
+    def progress(self) -> float:
+        scenario = self.scenario
+        return self._steps_done / (scenario.runs * scenario.total_steps * len(scenario.contenders))
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def run(self, workers: int | None = None) -> None:
+        """Work through the runs until done or cancelled."""
+        every_run = range(self.scenario.runs)
+        batches = [
+            every_run[first:][: self._batch_size] for first in every_run[:: self._batch_size]
+        ]
+        pool = ThreadPoolExecutor(workers or _cores())
+        try:
+            pending = [[pool.submit(job) for job in self._jobs(runs)] for runs in batches]
+            # Taking batches in order keeps every sum the same, whichever thread ends first.
+            for runs, futures in zip(batches, pending, strict=True):
+                batch = {key: value for future in futures for key, value in future.result().items()}
+                with self._lock:
+                    self._batches.append(batch)
+                    self.runs_done = runs.stop
+        except Cancelled:
+            pass
+        finally:
+            self.cancel()
+            pool.shutdown(cancel_futures=True)
+
+    def summary(self) -> Summary:
+        """The result of the runs done so far, of which there must be some."""
+        with self._lock:
+            batches, runs = list(self._batches), self.runs_done
+        parts = defaultdict(list)
+        for batch in batches:
+            for key, value in batch.items():
+                parts[key].append(value)
+        return self._summarise({key: np.concatenate(part) for key, part in parts.items()}, runs)
+
+    def _report(self, steps: int) -> None:
+        """Jobs call this every few milliseconds: it is where a cancelled study stops."""
+        if self._cancelled.is_set():
+            raise Cancelled
+        with self._lock:
+            self._steps_done += steps
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def curve_spacing(length: int) -> int:
+    return -(-length // CURVE_POINTS)
+
+
+def curve_positions(length: int) -> Array:
+    """Where, counting from 1, a study samples its curves: evenly, and at the very end."""
+    spacing = curve_spacing(length)
+    return np.minimum(np.arange(spacing, length + spacing, spacing), length)
+
+
+def notable_runs(loss: Array) -> dict[str, int]:
+    """The runs with the least, the middle and the greatest loss."""
+    order = np.argsort(loss, kind="stable")
+    places = {"best": 0, "median": (len(order) - 1) // 2, "worst": -1}
+    return {label: int(order[place]) for label, place in places.items()}

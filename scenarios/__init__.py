@@ -1,0 +1,3 @@
+"""The bundled scenarios, in the order in which they are offered."""
+
+BUNDLED = ("airfare", "bandit", "airfare-original", "clearance")
