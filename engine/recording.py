@@ -162,7 +162,7 @@ def _size(archive: zipfile.ZipFile, name: str) -> int:
 
 def _members(run: AnyRun) -> Iterator[tuple[str, Column, Array]]:
     for index, track in enumerate(run.names):
-        for name, column in run.layout(track).items():
+        for name, column in run.layouts[track].items():
             yield f"{index}/{name}", column, run.column(track, name)
 
 

@@ -65,15 +65,16 @@ class Run(ABC, Generic[S]):
         self.names = [YOU] * interactive + scenario.contenders
         # Whole flights only, since Monte Carlo learns nothing from part of one.
         wanted = -(-(limit or scenario.total_steps) // self.stride) * self.stride
-        self.steps = min(scenario.total_steps, wanted)
+        self.steps: int = min(scenario.total_steps, wanted)
         self.length = 0
         self.recorded = False
         self.phases: list[S] = [scenario]
         for edit in self.edits:
             self.phases.append(self._apply(self.phases[-1], edit))
+        self.layouts = {name: self.layout(name) for name in self.names}
         self._refuse_if_too_large()
         self.tracks: dict[str, Columns] = {
-            name: blank_columns(self.layout(name), self.steps) for name in self.names
+            name: blank_columns(layout, self.steps) for name, layout in self.layouts.items()
         }
         self._simulator: Simulator | None = None
 
@@ -150,7 +151,7 @@ class Run(ABC, Generic[S]):
         """The whole numbers that say what happened in a track's first steps."""
 
     def column(self, name: str, column: str) -> Array:
-        return self.tracks[name][column][: self.length]
+        return self.tracks[name][column][: self.layouts[name][column].rows(self.length)]
 
     def _apply(self, scenario: S, edit: Edit) -> S:
         key = parse_setting(edit.setting)[0][0]
@@ -158,26 +159,17 @@ class Run(ABC, Generic[S]):
             allowed = ", ".join(scenario.EDITABLE)
             raise InputError(f"{key} cannot change in the middle of a run; these can: {allowed}.")
         edited = validate(apply_settings(as_data(scenario), [edit.setting]), "What if")
-        if _cast_of(edited) != _cast_of(scenario):
-            raise InputError(
-                "Strategies, policies and evaluators cannot be added or removed in the middle of "
-                "a run, and an evaluator can change only its step size."
-            )
+        before, after = scenario.fixtures(), edited.fixtures()
+        for what in before:
+            if before[what] != after.get(what):
+                raise InputError(f"In the middle of a run, {what} cannot change.")
         return cast(S, edited)
 
     def _refuse_if_too_large(self) -> None:
-        row = sum(column.row_bytes for name in self.names for column in self.layout(name).values())
-        if self.steps * row > MAX_TRACE_BYTES:
+        size = sum(c.size(self.steps) for layout in self.layouts.values() for c in layout.values())
+        if size > MAX_TRACE_BYTES:
             raise InputError(
-                f"A trace of these {self.steps:,} steps would take {self.steps * row / 1e9:.1f} GB "
-                f"and the limit is {MAX_TRACE_BYTES / 1e9:g} GB, which is "
-                f"{MAX_TRACE_BYTES // row:,} steps. pricelab run keeps no trace."
+                f"A trace of these {self.steps:,} steps would take {size / 1e9:.1f} GB and the "
+                f"limit is {MAX_TRACE_BYTES / 1e9:g} GB, which is about "
+                f"{self.steps * MAX_TRACE_BYTES // size:,} steps. pricelab run keeps no trace."
             )
-
-
-def _cast_of(scenario: AirfareScenario | BanditScenario) -> list[object]:
-    """Who takes part, which fixes the shape and meaning of the trace's columns."""
-    if isinstance(scenario, BanditScenario):
-        return [scenario.contenders]
-    evaluators = scenario.evaluators.items()
-    return [scenario.contenders, [(n, e.kind, scenario.learned_segments(n)) for n, e in evaluators]]

@@ -1,6 +1,7 @@
 """Finding, reading and checking scenarios. Reading one never runs code."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -29,10 +30,8 @@ def load(source: str | Path, settings: Sequence[str] = ()) -> Scenario:
         raise InputError(f"{source} is not valid TOML: {error}.") from error
     if not settings:
         return validate(data, str(source))
-    try:
+    with suppress(InputError):  # the settings may mend the file; if not, it is raised below
         data = _with_default_tables(validate(data, str(source)), data)
-    except InputError:
-        pass  # the settings may mend the file; if not, the error is raised below
     return validate(apply_settings(data, settings), f"{source} (with its settings)")
 
 

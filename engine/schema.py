@@ -160,6 +160,10 @@ class BaseScenario(Table):
         return []
 
     @abstractmethod
+    def fixtures(self) -> dict[str, object]:
+        """What fixes the shape and meaning of a trace, by words that name it to a person."""
+
+    @abstractmethod
     def knows_fact(self, name: str) -> bool:
         """Whether a caption may hold `{name}`."""
 

@@ -1,6 +1,7 @@
 """A trace is columns of what happened and why, one row a step."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,6 +19,11 @@ class Column(NamedTuple):
     low: float = -1e30
     high: float = 1e30
     may_be_missing: bool = False
+    # The steps after which a row is written, for a column that does not have one for each step.
+    at: tuple[int, ...] | None = None
+
+    def rows(self, steps: int) -> int:
+        return steps if self.at is None else bisect_right(self.at, steps)
 
     def admits(self, values: Array) -> bool:
         if self.may_be_missing:
@@ -26,13 +32,13 @@ class Column(NamedTuple):
             not values.size or self.low <= float(values.min()) <= float(values.max()) <= self.high
         )
 
-    @property
-    def row_bytes(self) -> int:
-        return np.dtype(self.dtype).itemsize * math.prod(self.shape)
+    def size(self, steps: int) -> int:
+        """In bytes."""
+        return self.rows(steps) * np.dtype(self.dtype).itemsize * math.prod(self.shape)
 
 
-def blank_columns(layout: dict[str, Column], rows: int) -> Columns:
-    return {name: np.zeros((rows, *column.shape), column.dtype) for name, column in layout.items()}
+def blank_columns(layout: dict[str, Column], steps: int) -> Columns:
+    return {name: np.zeros((c.rows(steps), *c.shape), c.dtype) for name, c in layout.items()}
 
 
 class Keyframes:

@@ -64,7 +64,7 @@ def draw(at_most: Floats, u: float) -> int:
 def seats_booked(world: World, luck: Luck, sales: Sales, step: int, row: int) -> int:
     if step % len(world.demand_at_most) == 0:
         return draw(world.opening_at_most, uniform(luck.opening, step))
-    return int(sales.booked[row - 1]) + int(sales.sold[row - 1])
+    return int(np.int64(sales.booked[row - 1] + sales.sold[row - 1]))  # signed, like the draw
 
 
 @inlined

@@ -175,6 +175,8 @@ class AirfareRun(Run[AirfareScenario]):
                         "policy": name,
                         "evaluator": evaluator,
                         "state": sale.state,
+                        "days_before": sum(self.scenario.segment_days[sale.segment :]),
+                        "capacity": self.scenario.capacity,
                         "booked": sale.booked,
                         "adjustment": sale.adjustment,
                         "fare": sale.fare,

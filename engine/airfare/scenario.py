@@ -172,6 +172,16 @@ class AirfareScenario(BaseScenario):
     def evaluator_names(self) -> list[str]:
         return list(self.evaluators)
 
+    def fixtures(self) -> dict[str, object]:
+        return {
+            "the list of policies": self.contenders,
+            "the list of evaluators": self.evaluator_names,
+            **{
+                f"what {name} learns": (evaluator.kind, self.learned_segments(name))
+                for name, evaluator in self.evaluators.items()
+            },
+        }
+
     def fare(self, adjustment: float) -> float:
         return self.base_fare * (100 + adjustment) / 100
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from engine.arrays import Floats
-from engine.bandit.scenario import BanditScenario, Curve
+from engine.bandit.scenario import BanditScenario, Curve, Logit
 
 # Reactivity is the tenth step after step 100 with mean reward at 95% of the benchmark.
 REACTIVITY_AFTER = 100
@@ -28,7 +28,7 @@ class Market:
         prices, chances = np.array(scenario.prices), np.array(scenario.chances)
         margins = prices - scenario.unit_cost
         candidates = list(zip(margins * chances, prices, strict=True))
-        if isinstance(scenario.demand, Curve):
+        if isinstance(scenario.demand, Curve | Logit):
             candidates.append(_peak(scenario.demand, scenario.unit_cost, prices))
         reward, price = max(candidates, key=lambda candidate: candidate[0])
         return cls(prices, margins, chances, float(price), float(reward))
@@ -43,7 +43,7 @@ class Market:
         return int(self.rewards.argmax())
 
 
-def _peak(curve: Curve, cost: float, prices: Floats) -> tuple[float, float]:
+def _peak(curve: Curve | Logit, cost: float, prices: Floats) -> tuple[float, float]:
     """(reward, price) at the top of the curve, by zooming in on a grid.
 
     Each formula has one peak above the cost. A grid finds it even beside a long stretch of no

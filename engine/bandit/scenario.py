@@ -59,6 +59,18 @@ class Curve(Table):
                 return self.a * decay
 
 
+class Logit(Table):
+    """The chance of a sale is 1 / (1 + exp(−(intercept + slope × price)))."""
+
+    curve: Literal["logit"]
+    intercept: Annotated[float, number(-(10**12), 10**12)]
+    slope: Annotated[float, number(-(10**12), 0)]
+
+    def chance(self, price: float) -> float:
+        log_odds = self.intercept + self.slope * price
+        return math.exp(min(log_odds, 0)) / (1 + math.exp(-abs(log_odds)))
+
+
 class DemandTable(Table):
     curve: Literal["table"]
     probabilities: Annotated[list[Probability], entries(1, MAX_PRICES)]
@@ -110,7 +122,7 @@ class BanditScenario(BaseScenario):
     steps: Annotated[int, whole(1, MAX_STEPS)] = 10_000
     prices: Annotated[list[Money], entries(1, MAX_PRICES)]
     unit_cost: Money = 0.0
-    demand: Annotated[Curve | DemandTable, Field(discriminator="curve")]
+    demand: Annotated[Curve | Logit | DemandTable, Field(discriminator="curve")]
     strategies: Annotated[dict[str, Strategy], named, entries(1, MAX_STRATEGIES)] = Field(
         default_factory=_published_strategies
     )
@@ -129,6 +141,9 @@ class BanditScenario(BaseScenario):
         if isinstance(self.demand, DemandTable):
             return self.demand.probabilities
         return [self.demand.chance(price) for price in self.prices]
+
+    def fixtures(self) -> dict[str, object]:
+        return {"the list of strategies": self.contenders}
 
     def knows_fact(self, name: str) -> bool:
         owner, _, fact = name.rpartition(".")
