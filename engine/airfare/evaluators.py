@@ -8,7 +8,8 @@ takes the next state's value, and Monte Carlo the return that really followed (S
 import math
 from typing import NamedTuple
 
-from engine.airfare.flights import Sales
+from engine.airfare.flights import Sales, following
+from engine.airfare.step_sizes import Pace, step_size
 from engine.arrays import Floats, Ints
 from engine.compiled import inlined, kernel
 
@@ -18,7 +19,8 @@ class Estimate(NamedTuple):
     opening: Floats  # [band]: the chance that a flight opens in it
     discount: float
     values: Floats  # [segment, band]
-    visits: Floats  # [segment, band]
+    visits: Ints  # [segment, band]
+    all_visits: Ints  # one entry, which TD keeps
 
 
 class Updates(NamedTuple):
@@ -32,9 +34,7 @@ class Updates(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    alpha: float
-    decay: float
-    power: float
+    pace: Pace
     count_all: bool
     learned_segments: int
 
@@ -45,19 +45,20 @@ def td0(
 ) -> None:
     """Learn from rows start to stop − 1, of which row 0 begins a flight."""
     values, segments = estimate.values, len(estimate.values)
-    all_updates, value = estimate.visits.sum(), flight_value(estimate)
+    segment, value = start % segments, flight_value(estimate)
     for row in range(start, stop):
-        segment, band = row % segments, estimate.band_of[sales.booked[row]]
+        band = estimate.band_of[sales.booked[row]]
         if segment < schedule.learned_segments:
             next_band = estimate.band_of[sales.booked[row] + sales.sold[row]]
             future = values[segment + 1, next_band] if segment + 1 < segments else 0.0
-            n = all_updates if schedule.count_all else estimate.visits[segment, band]
-            alpha = schedule.alpha / (1 + schedule.decay * n) ** schedule.power
+            n = estimate.all_visits[0] if schedule.count_all else estimate.visits[segment, band]
+            alpha = step_size(schedule.pace, n)
             update(estimate, updates, row, segment, band, sales.reward[row], future, alpha)
-            all_updates += 1
+            estimate.all_visits[0] += 1
         if segment == 0:
             value = flight_value(estimate)
         updates.flight_value[row] = value
+        segment = following(segment, segments)
 
 
 @kernel
@@ -65,8 +66,10 @@ def monte_carlo(estimate: Estimate, sales: Sales, updates: Updates, start: int, 
     """At each departure, average in the returns. A flight meets no state twice, so every visit
     is a first visit."""
     segments, value = len(estimate.values), flight_value(estimate)
+    upcoming = start % segments
     for last in range(start, stop):
-        if last % segments == segments - 1:
+        upcoming = following(upcoming, segments)
+        if upcoming == 0:
             future = 0.0
             for segment in range(segments - 1, -1, -1):
                 row = last - (segments - 1) + segment

@@ -70,7 +70,7 @@ def optimum(market: Market, discount: float) -> Optimum:
 
 
 def occupancy(market: Market, plan: Plan) -> Floats:
-    """[segment, seats booked]: the chance of that count as each segment begins, and at departure."""
+    """[segment, seats booked]: the chance of that count as each segment begins, then at the end."""
     rows = [market.opening]
     for segment in range(market.segments):
         rows.append(move(market, plan, segment, rows[-1]))

@@ -61,24 +61,38 @@ def draw(at_most: Floats, u: float) -> int:
 
 
 @inlined
-def seats_booked(world: World, luck: Luck, sales: Sales, step: int, row: int) -> int:
-    if step % len(world.demand_at_most) == 0:
+def following(segment: int, segments: int) -> int:
+    """The next step's segment. Counting it costs much less than dividing for it."""
+    return segment + 1 if segment + 1 < segments else 0
+
+
+@inlined
+def seats_booked(world: World, luck: Luck, sales: Sales, step: int, row: int, segment: int) -> int:
+    if segment == 0:
         return draw(world.opening_at_most, uniform(luck.opening, step))
     return int(np.int64(sales.booked[row - 1] + sales.sold[row - 1]))  # signed, like the draw
 
 
 @inlined
 def sell(
-    world: World, luck: Luck, sales: Sales, step: int, row: int, booked: int, action: int
-) -> None:
+    world: World,
+    luck: Luck,
+    sales: Sales,
+    step: int,
+    row: int,
+    segment: int,
+    booked: int,
+    action: int,
+) -> int:
     """One segment. Its one draw is a quantile of demand, so all fares meet the same shock."""
-    segment, u = step % len(world.demand_at_most), uniform(luck.demand, step)
-    demand = world.guide[segment, action, int(u * GUIDE_SIZE)]
+    u = uniform(luck.demand, step)
+    demand: int = world.guide[segment, action, int(u * GUIDE_SIZE)]
     while world.demand_at_most[segment, action, demand] <= u:
         demand += 1
     sold = min(demand, world.capacity - booked)
     sales.booked[row], sales.action[row], sales.sold[row] = booked, action, sold
     sales.reward[row] = sold * world.fares[action]
+    return sold
 
 
 @kernel
@@ -93,8 +107,10 @@ def follow(
     first_row: int,
 ) -> None:
     """Take steps start to stop − 1 by a policy, writing from `first_row` on."""
+    segment = start % len(action_at_most)
     for step in range(start, stop):
         row = first_row + step - start
-        booked = seats_booked(world, luck, sales, step, row)
-        chances = action_at_most[step % len(action_at_most), band_of[booked]]
-        sell(world, luck, sales, step, row, booked, draw(chances, uniform(luck.choices, step)))
+        booked = seats_booked(world, luck, sales, step, row, segment)
+        action = draw(action_at_most[segment, band_of[booked]], uniform(luck.choices, step))
+        sell(world, luck, sales, step, row, segment, booked, action)
+        segment = following(segment, len(action_at_most))

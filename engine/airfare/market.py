@@ -1,6 +1,7 @@
 """An airfare scenario as arrays, shared by the simulation and the exact solver."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -36,7 +37,8 @@ class Market:
 
     def demand_chances(self, segment: int) -> Floats:
         """[action, d]: the chance that demand is exactly d."""
-        return np.diff(self.at_most[segment], prepend=0.0)
+        chances: Floats = np.diff(self.at_most[segment], prepend=0.0)
+        return chances
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Plan:
 
     @classmethod
     def of(cls, policy: Policy, scenario: AirfareScenario) -> Self:
-        bands = Bands.of(scenario.bands, scenario.capacity)
+        bands = Bands.of(policy.bands or scenario.bands, scenario.capacity)
         action = {percent: index for index, percent in enumerate(scenario.adjustments)}
         chances = np.zeros((scenario.segments, len(bands), len(action)))
         for segment, row in enumerate(policy.table):
@@ -85,7 +87,11 @@ class Plan:
     @classmethod
     def certain(cls, bands: Bands, actions: Ints, choices: int) -> Self:
         """The plan that always takes `actions[segment, band]`."""
-        return cls(bands, np.eye(choices)[actions])
+        return cls(bands, (actions[..., np.newaxis] == np.arange(choices)).astype(float))
+
+    @cached_property
+    def at_most(self) -> Floats:
+        return cumulative(self.chances)
 
     def by_seats(self, segment: int) -> Floats:
         """[action, seats booked]: the chance of each action."""
@@ -96,7 +102,8 @@ class Plan:
 def cumulative(chances: Floats) -> Floats:
     """Running totals along the last axis that end at exactly 1."""
     totals = chances.cumsum(axis=-1)
-    return totals / totals[..., -1:]
+    at_most: Floats = totals / totals[..., -1:]
+    return at_most
 
 
 def _demand_distribution(scenario: AirfareScenario) -> Floats:

@@ -1,35 +1,28 @@
 """One run of an airfare scenario, and the ways to read it at any step."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.airfare.layout import UPDATE_TERMS, learner_layout, trace_layout
+from engine.airfare.learned import Choice, LearnedPolicy, LearnerTrack
 from engine.airfare.market import Bands, Plan
+from engine.airfare.rows import trace_rows
 from engine.airfare.scenario import AirfareScenario, MonteCarlo, state_name
 from engine.airfare.solution import Solution
-from engine.arrays import Array, Floats
+from engine.airfare.updates import Update, write_latest
+from engine.arrays import Array, Floats, Ints
 from engine.run import Mark, Run, Simulator
 from engine.schema import YOU
 from engine.trace import Column, Keyframes
 
-UPDATE_TERMS = ("before", "future", "alpha", "after")
+__all__ = ["AirfareRun", "Choice", "LearnedPolicy", "Sale", "Update"]
 
-
-def trace_layout(scenario: AirfareScenario) -> dict[str, Column]:
-    seats = Column("<u2", low=0, high=scenario.capacity)
-    layout = {
-        "booked": seats,
-        "action": Column("u1", low=0, high=len(scenario.adjustments) - 1),
-        "sold": seats,
-        "reward": Column("<f8", low=0),
-    }
-    for name in scenario.evaluators:
-        layout |= {f"{name}.{term}": Column("<f8") for term in UPDATE_TERMS}
-        layout[f"{name}.flight_value"] = Column("<f8", may_be_missing=True)
-    return layout
+# A large market's tables are large, so only a few phases' are kept at a time.
+SOLUTIONS_KEPT = 4
 
 
 class Sale(NamedTuple):
@@ -54,25 +47,15 @@ class Sale(NamedTuple):
         return None if self.next_band is None else state_name(self.segment + 1, self.next_band)
 
 
-class Update(NamedTuple):
-    """after = before + alpha × (target − before), where target = reward + γ × future."""
-
-    before: float
-    future: float
-    alpha: float
-    after: float
-    target: float
-
-    @property
-    def error(self) -> float:
-        return self.target - self.before
-
-
 class AirfareRun(Run[AirfareScenario]):
     CHOICE = "action"
 
     def layout(self, name: str) -> dict[str, Column]:
-        return trace_layout(self.scenario)
+        if name not in self.scenario.learners:
+            return trace_layout(self.scenario)
+        changes = zip(self.edits, self.phases, self.phases[1:], strict=False)
+        demand_edits = [edit.step for edit, old, new in changes if old.demand != new.demand]
+        return learner_layout(self.scenario, name, demand_edits)
 
     @property
     def stride(self) -> int:
@@ -83,12 +66,20 @@ class AirfareRun(Run[AirfareScenario]):
         return Bands.of(self.scenario.bands, self.scenario.capacity)
 
     @cached_property
-    def solutions(self) -> list[Solution]:
-        """The exact answers in each phase between edits."""
-        return [Solution(scenario) for scenario in self.phases]
+    def solution_in(self) -> Callable[[int], Solution]:
+        """The exact answers in a phase between edits."""
+        phases = self.phases
+        return lru_cache(SOLUTIONS_KEPT)(lambda phase: Solution(phases[phase]))
 
     def solution_at(self, step: int) -> Solution:
-        return self.solutions[self.phase(step)]
+        return self.solution_in(self.phase(step))
+
+    @cached_property
+    def learners(self) -> dict[str, LearnerTrack]:
+        return {
+            name: LearnerTrack(self.scenario, name, self.layouts[name], self.tracks[name])
+            for name in self.scenario.learners
+        }
 
     def sale(self, name: str, step: int) -> Sale:
         scenario, track, row = self.scenario, self.tracks[name], step - 1
@@ -145,6 +136,22 @@ class AirfareRun(Run[AirfareScenario]):
         revenues: Floats = rewards.reshape(-1, self.stride) @ np.ones(self.stride)
         return revenues
 
+    def policy(self, name: str, step: int) -> LearnedPolicy:
+        """A learner's greedy policy as it stands after `step`."""
+        return self.learners[name].policy(step)
+
+    def choice(self, name: str, step: int) -> Choice:
+        return self.learners[name].choice(step)
+
+    def policy_revenue(self, name: str, step: int) -> float:
+        """The exact revenue of that policy, under the demand in force."""
+        return self.solution_at(step).revenue_of(self.policy(name, step))
+
+    def revenue_curve(self, name: str, step: int) -> tuple[Ints, Floats]:
+        """The flights of the checkpoints up to `step`, from 0, and `policy_revenue` at each."""
+        flights, revenues = self.learners[name].judged(step)
+        return np.append(0, flights), np.append(self.solution_at(0).first_revenue(name), revenues)
+
     def is_coherent(self) -> bool:
         return all(
             (
@@ -164,26 +171,7 @@ class AirfareRun(Run[AirfareScenario]):
         return fact(self, name, step)
 
     def rows(self, steps: range) -> Iterator[dict[str, object]]:
-        for step in range(steps.start + 1, steps.stop + 1):
-            for name in self.names:
-                sale = self.sale(name, step)
-                for evaluator in self.scenario.evaluators:
-                    update = self.update(name, evaluator, step)
-                    yield {
-                        "step": step,
-                        "flight": sale.flight,
-                        "policy": name,
-                        "evaluator": evaluator,
-                        "state": sale.state,
-                        "days_before": sum(self.scenario.segment_days[sale.segment :]),
-                        "capacity": self.scenario.capacity,
-                        "booked": sale.booked,
-                        "adjustment": sale.adjustment,
-                        "fare": sale.fare,
-                        "sold": sale.sold,
-                        "reward": sale.reward,
-                        "next_state": sale.next_state,
-                    } | (update._asdict() if update else dict.fromkeys(Update._fields))
+        return trace_rows(self.scenario, self.tracks, steps)
 
     @cached_property
     def _values(self) -> dict[tuple[str, str], Keyframes]:
@@ -192,12 +180,15 @@ class AirfareRun(Run[AirfareScenario]):
             (name, evaluator): Keyframes(
                 unknown,
                 partial(
-                    _write_values,
+                    write_latest,
                     self.bands,
-                    *(track[c] for c in ("booked", f"{evaluator}.alpha", f"{evaluator}.after")),
+                    track["booked"],
+                    track[f"{evaluator}.alpha"],
+                    track[f"{evaluator}.after"],
                 ),
             )
             for name, track in self.tracks.items()
+            if name not in self.scenario.learners
             for evaluator in self.scenario.evaluators
         }
 
@@ -208,38 +199,33 @@ class AirfareRun(Run[AirfareScenario]):
         return _AirfareSimulator(self)
 
 
-def _write_values(
-    bands: Bands, booked: Array, alpha: Floats, after: Floats, values: Floats, rows: slice
-) -> None:
-    """Give each state the result of its latest update among `rows`."""
-    updated = rows.start + np.flatnonzero(alpha[rows])
-    states = updated % len(values) * len(bands) + bands.of_seats[booked[updated]]
-    latest = np.full(values.size, -1)
-    np.maximum.at(latest, states, updated)
-    values.flat[latest >= 0] = after[latest[latest >= 0]]
-
-
 class _AirfareSimulator:
     def __init__(self, run: AirfareRun) -> None:
         # Late: replaying a recording needs no compiler.
-        from engine.airfare.flights import World
-        from engine.airfare.simulation import PolicyTrack, luck_of
+        from engine.airfare.agents import agent_class
+        from engine.airfare.simulation import PolicyTrack, Stage, luck_of
 
-        self._solutions = run.solutions
-        self._world = lru_cache(1)(lambda solution: World.of(solution.market))
-        luck = luck_of(run.scenario.seed, run.number)
-        self._tracks = {
-            name: PolicyTrack(self._solutions[0], luck, columns)
+        scenario, luck = run.scenario, luck_of(run.scenario.seed, run.number)
+        self._solution_in, self._stage = run.solution_in, lru_cache(1)(Stage)
+        self._policies = {
+            name: PolicyTrack(run.solution_at(0), luck, columns)
             for name, columns in run.tracks.items()
+            if name not in scenario.learners
         }
+        self._agents = [
+            agent_class(scenario, name)(scenario, name, luck, run.layouts[name], run.tracks[name])
+            for name in scenario.learners
+        ]
 
     def advance(self, phase: int, steps: range, choice: int | None) -> None:
-        solution = self._solutions[phase]
-        scenario, bands, world = solution.scenario, solution.bands, self._world(solution)
-        for name, track in self._tracks.items():
+        solution = self._solution_in(phase)
+        scenario, bands, stage = solution.scenario, solution.bands, self._stage(solution)
+        for name, track in self._policies.items():
             if name == YOU:
                 actions = np.full((scenario.segments, len(bands)), choice)
                 plan = Plan.certain(bands, actions, len(scenario.adjustments))
             else:
                 plan = solution.policies[name].plan
-            track.advance(scenario, world, plan, steps, steps.start)
+            track.advance(stage, plan, steps, steps.start)
+        for agent in self._agents:
+            agent.advance(stage, steps, steps.start)

@@ -7,6 +7,7 @@ import numpy as np
 from engine.airfare import exact
 from engine.airfare.exact import PolicySolution
 from engine.airfare.improvement import Advantages, exact_test, learned_test, sampled_model
+from engine.airfare.learned import LearnedPolicy, first_actions
 from engine.airfare.market import Bands, Market, Plan
 from engine.airfare.scenario import AirfareScenario, Td0
 from engine.arrays import Flags, Floats
@@ -26,6 +27,7 @@ class Solution:
         }
         self.target = cache(self._target)
         self.exact_test = cache(self._exact_test)
+        self.first_revenue = cache(self._first_revenue)
         self._uniform_model = cache(self._band_model)
 
     @cached_property
@@ -45,6 +47,10 @@ class Solution:
             return None
         return one if first > second else other
 
+    def revenue_of(self, policy: LearnedPolicy) -> float:
+        plan = Plan.certain(policy.bands, policy.actions, len(self.market.fares))
+        return exact.revenue(self.market, plan)
+
     def learned_test(
         self, baseline: str, challenger: str, evaluator: str, values: Floats, run: int
     ) -> Advantages:
@@ -59,6 +65,13 @@ class Solution:
         if settings.unvisited_as_zero:
             values = np.nan_to_num(values)
         return learned_test(model, values[:learned], scenario.discount, self._tested)
+
+    def _first_revenue(self, learner: str) -> float:
+        """The revenue of a learner's policy before its first flight."""
+        scenario = self.scenario
+        bands = Bands.of(scenario.bands_of(learner), scenario.capacity)
+        best = first_actions(scenario, learner, bands)
+        return self.revenue_of(LearnedPolicy.of(scenario, bands, best))
 
     def _target(self, policy: str, evaluator: str) -> Floats:
         """The values to which an evaluator converges."""

@@ -7,31 +7,50 @@ import numpy as np
 
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import POLICY_FACTS, Td0
+from engine.airfare.solution import TIE
 from engine.figures import MISSING, amount, count, decimals_for, plain
 from engine.moments import first_sale, overtakes
 from engine.run import Mark
+from engine.trace import Columns
 
 MOST_EMPTY_FLIGHTS = 10
 
 
 def moments(run: AirfareRun, name: str) -> list[Mark]:
-    standings = {other: run.flight_revenues(other, run.length).cumsum() for other in run.names}
+    length = run.length  # the run may be advancing meanwhile
+    standings = {other: run.flight_revenues(other, length).cumsum() for other in run.names}
     by_flight = overtakes(name, standings, "revenue")
+    track = {key: column[:length] for key, column in run.tracks[name].items()}
+    learns = name in run.scenario.learners
     return [
-        *first_sale(run.column(name, "sold"), name),
+        *first_sale(track["sold"], name),
         *(Mark(step=mark.step * run.stride, caption=mark.caption) for mark in by_flight),
-        *_surprises(run, name),
-        *_empty_seats(run, name),
+        *(_milestones(run, name, length) if learns else _surprises(run, name, track)),
+        *_empty_seats(run, track),
     ]
 
 
-def _surprises(run: AirfareRun, name: str) -> Iterator[Mark]:
+def _milestones(run: AirfareRun, name: str, length: int) -> Iterator[Mark]:
+    """The checkpoints at which a learner's policy first beats each fixed one, or nears the best."""
+    flights, revenues = run.revenue_curve(name, length)
+    solution = run.solution_at(0)
+    bars = {f"earns more than {other}": p.revenue for other, p in solution.policies.items()}
+    bars["comes within 1% of the optimum"] = 0.99 * solution.optimum.value
+    # The bars are those of the scenario as it began.
+    unedited = flights * run.stride <= (run.edits[0].step if run.edits else length)
+    for feat, bar in bars.items():
+        above = np.flatnonzero(unedited & (revenues > bar * (1 + TIE)))
+        if len(above) and above[0]:
+            flight = int(flights[above[0]])
+            caption = f"After {count(flight, 'flight')}, the policy of {name} {feat}."
+            yield Mark(step=flight * run.stride, caption=caption)
+
+
+def _surprises(run: AirfareRun, name: str, track: Columns) -> Iterator[Mark]:
     """The largest TD error, leaving out first visits, where there was nothing to expect."""
     for evaluator, settings in run.scenario.evaluators.items():
-        before, future = (run.column(name, f"{evaluator}.{term}") for term in ("before", "future"))
-        errors = (run.column(name, "reward") + run.scenario.discount * future - before) * (
-            before > 0
-        )
+        before, future = (track[f"{evaluator}.{term}"] for term in ("before", "future"))
+        errors = (track["reward"] + run.scenario.discount * future - before) * (before > 0)
         if isinstance(settings, Td0) and errors.any():
             row = int(np.abs(errors).argmax())
             size = amount(abs(errors[row]), decimals_for(errors[row]))
@@ -42,10 +61,10 @@ def _surprises(run: AirfareRun, name: str) -> Iterator[Mark]:
             )
 
 
-def _empty_seats(run: AirfareRun, name: str) -> Iterator[Mark]:
+def _empty_seats(run: AirfareRun, track: Columns) -> Iterator[Mark]:
     """The first few flights that leave with empty seats, and the emptiest."""
     departures = slice(run.stride - 1, None, run.stride)
-    filled = (run.column(name, "booked") + run.column(name, "sold"))[departures].astype(int)
+    filled = track["booked"][departures].astype(int) + track["sold"][departures]
     empty = run.scenario.capacity - filled
     if empty.any():
         for flight in {*np.flatnonzero(empty)[:MOST_EMPTY_FLIGHTS].tolist(), int(empty.argmax())}:
@@ -66,8 +85,10 @@ def fact(run: AirfareRun, name: str, step: int) -> str:
         value = _value(run, policy, source, figure, step)
         return amount(value, 2 if figure == "alpha" else decimals)
     revenues = run.flight_revenues(policy, step)
+    learns = policy in run.scenario.learners
+    revenue = run.policy_revenue(policy, step) if learns else solution.policies[policy].revenue
     facts = dict.fromkeys(POLICY_FACTS, MISSING) | {
-        "revenue": amount(solution.policies[policy].revenue, decimals),
+        "revenue": amount(revenue, decimals),
         "mean_revenue": amount(revenues.mean() if len(revenues) else math.nan, decimals),
     }
     if step:

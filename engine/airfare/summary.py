@@ -1,5 +1,6 @@
 """The result of an airfare study: what was learned, beside what is exactly so."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.airfare.improvement import Advantages
+from engine.airfare.layout import checkpoints
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.solution import Solution
 from engine.arrays import Array, Floats
@@ -30,6 +32,23 @@ class Estimates(NamedTuple):
     def mean_values(self) -> Floats:
         """Each state's mean over the runs that visited it."""
         return ratio(np.nansum(self.values, axis=0), np.isfinite(self.values).sum(axis=0))
+
+
+class Learning(NamedTuple):
+    """The exact revenue of one learner's policy as it learned."""
+
+    curve_flights: Array  # from 0
+    curves: Floats  # [run, checkpoint]
+
+    @property
+    def revenues(self) -> Floats:
+        """[run]: of the final policy."""
+        return self.curves[:, -1]
+
+    @property
+    def median_curve(self) -> Floats:
+        median: Floats = np.median(self.curves, axis=0)
+        return median
 
 
 class LearnedTest(NamedTuple):
@@ -76,12 +95,20 @@ class AirfareSummary:
         )
         return Estimates(values, flight_values, curves.sum(axis=0) / self.runs)
 
+    def learner(self, name: str) -> Learning:
+        first = np.full((self.runs, 1), self.solution.first_revenue(name))
+        flights = np.array([0, *checkpoints(self.scenario.episodes)])
+        return Learning(flights, np.hstack([first, self._results["judged", name]]))
+
     def comparisons(self) -> list[Comparison]:
         baseline, *challengers = self.scenario.policies
         return [self._comparison(baseline, challenger) for challenger in challengers]
 
-    def notable_runs(self, name: str, evaluator: str) -> dict[str, int]:
-        """Ranked by how far the learned value of a flight ends from the exact one."""
+    def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
+        """A learner's by final revenue; a policy's by the error in its learned flight value."""
+        if name in self.scenario.learners:
+            return notable_runs(-self.learner(name).revenues)
+        evaluator = evaluator or self.scenario.evaluator_names[0]
         exact = self.solution.policies[name].flight_value
         return notable_runs(np.abs(self.estimates(name, evaluator).flight_values - exact))
 
@@ -106,7 +133,7 @@ class AirfareSummary:
                 }
                 for c in self.comparisons()
             ],
-            "learners": {},
+            "learners": {name: self._learner_data(name) for name in scenario.learners},
         }
 
     def rows(self) -> Iterator[dict[str, object]]:
@@ -128,6 +155,38 @@ class AirfareSummary:
                 for (segment, band), value in np.ndenumerate(target):
                     sample = learned.values[:, segment, band]
                     yield row(name, evaluator, "value", state_name(segment, band), value, sample)
+
+        for name in self.scenario.learners:
+            yield row(name, "", "revenue", "", math.nan, self.revenues(name))
+            yield row(name, "", "policy_revenue", "", math.nan, self.learner(name).revenues)
+
+    def curve_rows(self) -> Iterator[dict[str, object]]:
+        """Every learning curve, a row for each point."""
+
+        def rows(
+            name: str, evaluator: str | None, metric: str, flights: Array, curve: Floats
+        ) -> Iterator[dict[str, object]]:
+            keys = {"policy": name, "evaluator": evaluator, "metric": metric}
+            for flight, value in zip(flights.tolist(), curve.tolist(), strict=True):
+                yield {**keys, "flight": flight, "value": None if math.isnan(value) else value}
+
+        for name in self.scenario.policies:
+            for evaluator in self.scenario.evaluators:
+                curve = self.estimates(name, evaluator).mean_curve
+                yield from rows(name, evaluator, "mean_flight_value", self.curve_flights, curve)
+        for name in self.scenario.learners:
+            learning = self.learner(name)
+            metric = "median_policy_revenue"
+            yield from rows(name, None, metric, learning.curve_flights, learning.median_curve)
+
+    def _learner_data(self, name: str) -> dict[str, object]:
+        learning = self.learner(name)
+        return {
+            "kind": self.scenario.learners[name].kind,
+            "revenue": Stats.of(learning.revenues),
+            "simulated_revenue": Stats.of(self.revenues(name)),
+            "curve": {"flights": learning.curve_flights, "median_revenue": learning.median_curve},
+        }
 
     def _policy_data(self, name: str) -> dict[str, object]:
         exact = self.solution.policies[name]
