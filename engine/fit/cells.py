@@ -1,0 +1,96 @@
+"""What one cell says: a label, a number or a date, however it is spelt."""
+
+import math
+import re
+import unicodedata
+import warnings
+from datetime import date, datetime
+from functools import lru_cache
+
+from dateutil import parser
+
+# Text, or from a workbook also a number, a truth value or a date.
+Cell = object
+
+MARKS = {"point": ".", "comma": ","}
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+_UNIT = r"[A-Z]{0,3}[$¢£¤¥฿₠-₿]|[A-Z]{3}|(?i:eur|euros?|usd|gbp|kr|zł|kč|ft|fr|rs|lei)\.?|[円元R]"
+_AMOUNT = re.compile(
+    rf"([-+]?) ?({_UNIT})? ?([-+]?)([0-9.,](?:[0-9.,' ]*[0-9.,])?)([eE][-+]?[0-9]{{1,3}})?"
+    rf" ?({_UNIT})?"
+)
+# Thousands come in threes, or in twos before the last as in India.
+_DIGITS = {
+    mark: re.compile(
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}([{other}' ])(?:[0-9]{{2,3}}\1)*[0-9]{{3}})"
+        rf"(?:[{mark}][0-9]*)?"
+    )
+    for mark, other in ((".", ","), (",", "."))
+}
+_TIME = re.compile(r"[ T,]+[0-9]{1,2}:[0-9]{2}.*")
+_SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
+
+
+def label(cell: Cell) -> str:
+    """A cell as a person sees it."""
+    if isinstance(cell, datetime) and cell.time() == datetime.min.time():
+        cell = cell.date()
+    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
+def folded(cell: Cell) -> str:
+    return label(cell).casefold()
+
+
+def quoted(cell: Cell) -> str:
+    text = label(cell)
+    return f'"{text if len(text) <= 40 else text[:37] + "..."}"' if text else "empty"
+
+
+def amount_in(cell: Cell, mark: str) -> tuple[float, str]:
+    """(number, currency) with this decimal mark. The number is NaN if there is none."""
+    if isinstance(cell, int | float):
+        return float(cell), ""
+    text = label(cell).replace("−", "-").replace("’", "'")
+    found = _AMOUNT.fullmatch(text) if len(text) < 60 else None
+    if not found or not _DIGITS[mark].fullmatch(found[4]) or found[4] == mark:
+        return math.nan, ""
+    digits = re.sub(f"[^0-9{mark}]", "", found[4]).replace(",", ".")
+    sign = "-" if "-" in found[1] + found[3] else ""
+    return float(sign + digits + (found[5] or "")), found[2] or found[6] or ""
+
+
+def day_in(cell: Cell, order: str) -> float:
+    """A date's day number, with its parts in this order where that is in doubt; else NaN."""
+    if isinstance(cell, date):
+        return cell.toordinal()
+    return _day(_TIME.sub("", cell if isinstance(cell, str) else label(cell)), order)
+
+
+@lru_cache(20_000)
+def _day(text: str, order: str) -> float:
+    text = label(text)
+    if re.fullmatch(r"[2-7][0-9]{4}([.,][0-9]+)?", text):  # a spreadsheet's count of days
+        return _SPREADSHEET_EPOCH + int(text[:5])
+    if len(text) > 40:
+        return math.nan
+    order = "ymd" if re.match("[0-9]{4}", text) else order
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # The parser fills in what is missing, so a whole date is one that two defaults share.
+            day, again = (
+                parser.parse(text, default, dayfirst=order == "dmy", yearfirst=order == "ymd")
+                for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+            )
+    except (ValueError, ArithmeticError):
+        return math.nan
+    # It also swaps parts that do not fit the order, which would hide a column's true order.
+    parts = re.fullmatch(r"([0-9]{1,2})[-/. ]+([0-9]{1,2})[-/. ]+([0-9]+)", text)
+    if parts and (int(parts[order.index("m") + 1]), int(parts[order.index("d") + 1])) != (
+        day.month,
+        day.day,
+    ):
+        return math.nan
+    return day.toordinal() if day.date() == again.date() else math.nan

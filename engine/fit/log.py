@@ -1,0 +1,224 @@
+"""A log's columns by their roles, read as numbers, dates or labels."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.errors import InputError, suggestion
+from engine.fit import names
+from engine.fit.cells import DATE_ORDERS, MARKS, amount_in, day_in, folded, label, quoted
+from engine.fit.options import Options, flag
+from engine.fit.sheet import Column, listing, read_sheet
+from engine.fit.sources import Row
+
+LARGEST = 1e12
+SMALLEST = 1e-9
+RULE = re.compile(r"(.*?)\s*(!=|>=|<=|==|=|>|<)\s*(.*)", re.DOTALL)
+_LIKE_THOUSANDS = re.compile(r"(?m)^[1-9][0-9]{0,2}\.[0-9]{3}$")
+
+
+class Log:
+    def __init__(self, path: Path, source: str, options: Options) -> None:
+        self.source, self.options = source, options
+        self._study = options.study or "bandit"
+        typed = [getattr(options, role) for role in names.ROLES[self._study]] + [*options.where]
+        self._named = [text for text in typed if text]
+        self._named += [rule[1] for text in self._named if (rule := RULE.fullmatch(text))]
+        sheet = read_sheet(path, options.sheet, self._familiarity, self._useful)
+        self.header, self.columns, self.notices = sheet.header, sheet.columns, sheet.notices
+        self.row_numbers, self._separator = sheet.row_numbers, sheet.separator
+        self._found = names.recognise(self.header, self._study)
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def _familiarity(self, row: Row) -> int:
+        named = sum(bool(names.called(name, row)) for name in self._named)
+        return named + len(names.recognise(row, self._study))
+
+    def _useful(self, header: list[str]) -> set[int]:
+        named = [*self._named, *(names.TRACE if self._study == "airfare" else ())]
+        return {index for index, name in enumerate(header) if names.is_product(name)}.union(
+            *names.recognise(header, self._study).values(),
+            *(names.called(name, header) for name in named),
+        )
+
+    def keep(self, rows: Flags) -> None:
+        self.row_numbers = self.row_numbers[rows]
+        for column in self.columns.values():
+            column.keep(rows)
+
+    def error(self, cause: str, *advice: str) -> InputError:
+        return InputError(f"{self.source}: {cause}", *advice)
+
+    def refuse(self, column: Column, rows: Flags, cause: str, advice: str = "") -> None:
+        """Stop at the first of these rows, if there is one."""
+        if rows.any():
+            raise self._error_at(column, rows, cause, advice)
+
+    def _error_at(self, column: Column, rows: Flags, cause: str, advice: str) -> InputError:
+        row, others = int(rows.argmax()), int(rows.sum()) - 1
+        cell = column.cells[column.codes[row]]
+        rule = shlex.quote(f"{column.name}!={label(cell)[:60]}")
+        return self.error(
+            f"row {self.row_numbers[row]:,}: {column.name} is {quoted(cell)}, {cause}."
+            + (f" Rows like it: {others:,} more." if others else ""),
+            advice or f"Mend it, or leave such rows out with --where {rule}.",
+        )
+
+    def called(self, name: str) -> Column | None:
+        found = [index for index in names.called(name, self.header) if index in self.columns]
+        if len(found) > 1:
+            raise self.error(f"{len(found)} columns are called {quoted(name)}. Rename all but one.")
+        return self.columns[found[0]] if found else None
+
+    def named(self, name: str, option: str) -> Column:
+        if column := self.called(name):
+            return column
+        hint = suggestion(name, self.header)
+        raise self.error(f"{option}: there is no column {quoted(name)}.{hint}", self.column_list)
+
+    def recognised(self, role: str) -> Column | None:
+        """The column with an ordinary name for this role, unless an option gave it another."""
+        others = (getattr(self.options, name) for name in names.ROLES[self._study] if name != role)
+        taken = {index for name in others if name for index in names.called(name, self.header)}
+        found = [self.columns[index] for index in self._found.get(role, ()) if index not in taken]
+        if len(found) > 1:
+            rivals = listing([column.name for column in found])
+            raise self.error(f"several columns could be meant: {rivals}. Pick with {flag(role)}.")
+        return found[0] if found else None
+
+    def find(self, role: str) -> Column | None:
+        name = getattr(self.options, role)
+        return self.named(name, flag(role)) if name else self.recognised(role)
+
+    def missing(self, **roles: str) -> InputError:
+        """The error for roles with no column, each given with what it should hold."""
+        options = " and ".join(f"{flag(role)} COLUMN" for role in roles)
+        cause = f"found no column of {' or of '.join(roles.values())}. Say which with {options}."
+        return self.error(cause, self.column_list)
+
+    @property
+    def column_list(self) -> str:
+        return f"Its columns: {listing([name for name in self.header if name], 40)}."
+
+    def labels(self, column: Column) -> tuple[list[str], Ints]:
+        """The distinct labels, whatever their letter case and spacing, and each row's place."""
+        places: dict[str, int] = {}
+        codes = [places.setdefault(folded(cell), len(places)) for cell in column.cells]
+        firsts = np.unique(codes, return_index=True)[1].tolist()
+        return [label(column.cells[i]) for i in firsts], np.array(codes)[column.codes]
+
+    def typed_number(self, text: str, option: str) -> float:
+        """A number in an option, where 1,200 is over a thousand unless --decimal says otherwise."""
+        for mark in (MARKS[self.options.decimal or "point"], *MARKS.values()):
+            if abs(number := amount_in(text, mark)[0]) <= LARGEST:
+                return number
+        raise InputError(f"{option}: {quoted(text)} must be a number of at most {LARGEST:,.0f}.")
+
+    def amounts(self, column: Column) -> Floats:
+        """[row]: numbers from 0 up, such as prices, less the noise of binary fractions."""
+        values = self._sizes(column, counting=False)
+        self.refuse(column, (values > 0) & (values < SMALLEST), f"which is below {SMALLEST:g}")
+        short = significant(values, 7)
+        single = (np.float32(short) == np.float32(values)) & (values != significant(values, 11))
+        return np.where(single, short, significant(values, 13))
+
+    def counts(self, column: Column, *, whole: bool = True) -> Floats:
+        values = self._sizes(column, counting=True)
+        self.refuse(column, whole & (values % 1 > 0), "which is not a whole number")
+        return values
+
+    def _sizes(self, column: Column, *, counting: bool) -> Floats:
+        values = self.numbers(column, counting=counting)
+        self.refuse(column, np.isnan(values), "not a number")
+        self.refuse(column, values < 0, "which is below zero")
+        self.refuse(column, values > LARGEST, f"which is above {LARGEST:,.0f}")
+        return values + 0.0  # no negative zero
+
+    def numbers(self, column: Column, *, counting: bool = False) -> Floats:
+        """[row]: NaN where a cell is no number. One decimal mark serves the whole column."""
+        if self.options.decimal != "comma":
+            with suppress(ValueError, TypeError):  # the quick way, when every cell is plain
+                values = np.array(column.cells, float)
+                text = "\n".join(cell.strip() for cell in column.cells if isinstance(cell, str))
+                settled = self._separator == "," and not counting
+                if "_" not in text and (settled or not _LIKE_THOUSANDS.search(text)):
+                    return values[column.codes]
+        marks = [self.options.decimal] if self.options.decimal else list(MARKS)
+        readings = {mark: self._read(column, mark) for mark in marks}
+        readings = _fewest(readings, {mark: np.isnan(v) for mark, v in readings.items()})
+        if counting:
+            readings = _fewest(readings, {m: v != np.floor(v) for m, v in readings.items()})
+        if (doubt := _disagreement(readings)).any():
+            return readings[self._settle_mark(column, readings, doubt, counting)]
+        return next(iter(readings.values()))
+
+    def _read(self, column: Column, mark: str) -> Floats:
+        values, units = zip(*(amount_in(cell, MARKS[mark]) for cell in column.cells), strict=True)
+        usual = next(filter(None, units), "")
+        foreign = np.array([unit not in ("", usual) for unit in units])
+        advice = "Convert them to one currency, written one way."
+        self.refuse(column, foreign[column.codes], f"but other rows are in {usual}", advice)
+        return np.array(values)[column.codes]
+
+    def _settle_mark(
+        self, column: Column, readings: Mapping[str, Floats], doubt: Flags, counting: bool
+    ) -> str:
+        """Whether 1,234 is about one or over a thousand, from the rest of the file."""
+        cells = [cell for other in self.columns.values() for cell in other.cells[:200]]
+        readable = np.isfinite([[amount_in(c, mark)[0] for mark in MARKS.values()] for c in cells])
+        seen = readable[readable.sum(axis=1) == 1].any(axis=0)
+        if seen.sum() == 1:
+            return list(MARKS)[int(seen.argmax())]
+        if self._separator == ",":
+            cell = quoted(column.cells[column.codes[doubt.argmax()]])
+            self.notices.append(
+                f"Read {cell} in {column.name} as {readings['point'][doubt][0]:.12g}; if that is "
+                "wrong, add --decimal comma."
+            )
+            return "point"
+        if counting:
+            return max(readings, key=lambda mark: readings[mark][doubt][0])
+        either = " or ".join(f"{values[doubt][0]:.12g}" for values in readings.values())
+        advice = "Say which mark comes before decimals, with --decimal point or --decimal comma."
+        raise self._error_at(column, doubt, f"which could be {either}", advice)
+
+    def dates(self, *columns: Column) -> list[Floats]:
+        """[row] for each column: day numbers. One order of day and month serves them all."""
+        readings = {}
+        for order in [self.options.date_order] if self.options.date_order else DATE_ORDERS[:2]:
+            days = [np.array([day_in(c, order) for c in col.cells])[col.codes] for col in columns]
+            readings[order] = np.array(days, float)
+            if not any(re.match(r"\W*\d\d?\D", str(c)) for col in columns for c in col.cells):
+                break  # no date begins with a part that could be the day or the month
+        readings = _fewest(readings, {order: np.isnan(days) for order, days in readings.items()})
+        chosen = next(iter(readings.values()))
+        for column, found, doubt in zip(columns, chosen, _disagreement(readings), strict=True):
+            self.refuse(column, np.isnan(found), "not a date with a day, a month and a year")
+            advice = "Say which with --date-order dmy or --date-order mdy."
+            self.refuse(column, doubt, "where the day or the month could be first", advice)
+        return list(chosen)
+
+
+def _fewest(readings: dict[str, Floats], faults: Mapping[str, Flags]) -> dict[str, Floats]:
+    least = min(fault.sum() for fault in faults.values())
+    return {way: values for way, values in readings.items() if faults[way].sum() == least}
+
+
+def _disagreement(readings: Mapping[str, Floats]) -> Flags:
+    ways = list(readings.values())
+    return (ways[0] < ways[-1]) | (ways[0] > ways[-1])
+
+
+def significant(values: Floats, digits: int) -> Floats:
+    """Rounded to this many digits, but never to the left of the decimal mark."""
+    size = np.floor(np.log10(np.maximum(values, SMALLEST)))
+    scale = 10.0 ** np.maximum(digits - 1 - size, 0)
+    rounded: Floats = np.round(values * scale) / scale
+    return rounded

@@ -1,0 +1,134 @@
+"""Which rows to use and which are sales: --where, --sold, and logs that mix products."""
+
+import operator
+import re
+import shlex
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Flags, Floats
+from engine.errors import InputError
+from engine.figures import count
+from engine.fit import names
+from engine.fit.cells import amount_in, day_in, folded, quoted
+from engine.fit.log import RULE, Log
+from engine.fit.sheet import Column, listing
+
+_COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_YES = ("yes", "y", "true", "t", "bought", "sold", "ja", "wahr", "oui", "vrai", "sí", "si")
+_NO = ("no", "n", "false", "f", "nein", "falsch", "non", "faux")
+_ANSWERS = dict.fromkeys((*_YES, "1"), 1.0) | dict.fromkeys((*_NO, "0"), 0.0)
+
+
+def apply_where(log: Log) -> None:
+    for text in log.options.where:
+        if not (rule := RULE.fullmatch(text)):
+            raise InputError(f"--where {text}: write COLUMN=VALUE, such as product=tea.")
+        rows = _passing(log, log.named(rule[1], "--where"), rule[2], rule[3], "--where")
+        if not rows.any():
+            raise log.error(f"no row is left after --where {text}.")
+        log.notices.append(f"--where {text} keeps {rows.sum():,} of {count(len(log), 'row')}.")
+        log.keep(rows)
+
+
+def mixed_products(log: Log) -> list[str]:
+    """Lines of a message if the rows are about several products, unless --where chose them."""
+    rules = filter(None, map(RULE.fullmatch, log.options.where))
+    chosen = [log.called(rule[1]) for rule in rules if rule[2] in ("=", "==")]
+    for column in log.columns.values():
+        if names.is_product(column.name) and not any(column is other for other in chosen):
+            products = [label for label in log.labels(column)[0] if label]
+            if len(products) > 1:
+                one, every = (shlex.quote(f"{column.name}={v[:60]}") for v in (products[0], "*"))
+                return [
+                    f"several products are mixed: {column.name} has {len(products):,} values "
+                    f"({listing(products)}), and one demand curve would be wrong for each.",
+                    f"Pick one with --where {one}, or pool them with --where {every}.",
+                ]
+    return []
+
+
+class Sold(NamedTuple):
+    column: Column
+    counts: Floats  # [row]
+    meaning: str
+    is_guess: bool  # whether the column was found by its name alone
+
+
+def read_sold(log: Log) -> Sold | None:
+    """--sold is a column, a rule about a column, or only the values that mean a sale."""
+    text = log.options.sold
+    if column := log.called(text) if text else log.recognised("sold"):
+        return Sold(column, _sales_in(log, column), column.name, not text)
+    if not text:
+        return None
+    rule = RULE.fullmatch(text)
+    name, sign, value = rule.groups() if rule else ("", "=", text)
+    column = log.named(name, "--sold") if name else log.recognised("sold")
+    if column is None and rule:
+        raise log.missing(sold="sales")
+    if column is None or not (rule or _among(log, column, value)[0].any()):
+        column = log.named(text, "--sold")
+    sales = _passing(log, column, sign, value, "--sold")
+    return Sold(column, sales.astype(float), f"{column.name} {sign} {value}", False)
+
+
+def _sales_in(log: Log, column: Column) -> Floats:
+    answers = np.array([_ANSWERS.get(folded(cell).rstrip("."), np.nan) for cell in column.cells])
+    worded = any(folded(cell).rstrip(".") in _YES + _NO for cell in column.cells)
+    values = answers[column.codes] if worded else log.numbers(column, counting=True)
+    if np.isnan(values).any():
+        example = "=VALUE,VALUE" if worded or np.isnan(values).all() else ">0"
+        log.refuse(
+            column,
+            np.isnan(values),
+            "which is neither a count of sales nor yes or no",
+            "Mend it, or say what counts as a sale with --sold "
+            f"{shlex.quote(column.name + example)}. {_values(log, column)}",
+        )
+    return values if worded else log.counts(column, whole=False)
+
+
+def _values(log: Log, column: Column) -> str:
+    return f"Its values: {listing([label or 'empty' for label in log.labels(column)[0]], 20)}."
+
+
+def _passing(log: Log, column: Column, sign: str, value: str, option: str) -> Flags:
+    if sign in _COMPARE:
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", value):
+            return np.asarray(_COMPARE[sign](log.dates(column)[0], day_in(value, "ymd")))
+        numbers = log.numbers(column)
+        empty = np.array([not folded(cell) for cell in column.cells])[column.codes]
+        log.refuse(column, np.isnan(numbers) & ~empty, "not a number")
+        if empty.any():
+            log.notices.append(
+                f"{column.name} is empty in {count(int(empty.sum()), 'row')}, taken as not "
+                f"{sign} {value}."
+            )
+        return np.asarray(_COMPARE[sign](numbers, log.typed_number(value, option)))
+    rows, absent = _among(log, column, value)
+    if absent:
+        cause = f"{column.name} is never {' or '.join(map(quoted, absent))}."
+        if sign != "!=" and not rows.any():
+            raise log.error(f"{option}: {cause}", _values(log, column))
+        log.notices.append(cause)
+    return ~rows if sign == "!=" else rows
+
+
+def _among(log: Log, column: Column, text: str) -> tuple[Flags, list[str]]:
+    """The rows with one of the comma-separated values, and the values that no row has."""
+    if text == "*":
+        return np.ones(len(log), bool), []
+    labels, codes = log.labels(column)
+    places = {label.casefold(): [place] for place, label in enumerate(labels)}
+    wanted, absent = np.zeros(len(labels), bool), []
+    for value in [text] if folded(text) in places else text.split(","):
+        found = places.get(folded(value), [])
+        if not found and not np.isnan(number := amount_in(value, ".")[0]):  # 12.5 is also 12.50
+            found = codes[
+                np.isclose(log.numbers(column), number, rtol=1e-7 * (number % 1 > 0), atol=0)
+            ].tolist()
+        wanted[found] = True
+        absent += [] if found else [value]
+    return wanted[codes], absent

@@ -1,0 +1,112 @@
+"""A text file or a workbook as rows of cells."""
+
+import csv
+import io
+import pickle
+import subprocess
+import sys
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import charset_normalizer
+
+from engine.errors import InputError
+from engine.fit.cells import Cell
+
+MAX_BYTES = 1_000_000_000
+BATCH = 256
+_LONGEST_LINE = 200_000  # above the csv module's longest cell, so a cut line is always an error
+_SAMPLE_BYTES = 4_000_000
+
+Row = Sequence[Cell]
+
+
+class Source(NamedTuple):
+    """The ways to read a file: a workbook's sheets, or a text file's possible separators."""
+
+    is_workbook: bool
+    first_rows: Mapping[str, Sequence[Row]]
+    rows: Callable[[str], Iterator[Row]]
+
+
+def open_source(path: Path) -> AbstractContextManager[Source]:
+    _refuse_if_large(path, path.stat().st_size)
+    if not path.is_file():
+        raise InputError(f"{path} is not an ordinary file.")
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+        if rest := file.readline(_LONGEST_LINE):  # end on a whole character, also in UTF-16
+            sample += rest + b"\0" * (len(rest) % 2)
+    if sample.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _workbook(path)
+    return _text(path, sample)
+
+
+def _refuse_if_large(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"{path} holds {size / 1e6:,.0f} MB of data and the limit is {MAX_BYTES / 1e6:,.0f} MB."
+            " Export fewer rows or columns."
+        )
+
+
+@contextmanager
+def _text(path: Path, sample: bytes) -> Iterator[Source]:
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = charset_normalizer.from_bytes(sample, cp_isolation=encodings, threshold=9).best()
+    if text is None:
+        raise InputError(f"{path} is not CSV, TSV or xlsx. Save it as CSV in UTF-8.")
+    start = str(text)[:_LONGEST_LINE]
+    first_rows: dict[str, list[Row]] = {separator: [] for separator in ",;\t|"}
+    for separator, rows in first_rows.items():
+        with suppress(csv.Error):  # reading it all will name the row
+            lines = io.StringIO(start, newline="")
+            rows.extend(
+                islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), BATCH)
+            )
+    encoding = "utf_8_sig" if text.encoding == "utf_8" else text.encoding
+    with path.open(encoding=encoding, errors="replace", newline="") as file:
+
+        def all_rows(separator: str) -> Iterator[Row]:
+            lines = iter(partial(file.readline, _LONGEST_LINE), "")
+            return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+        yield Source(False, first_rows, all_rows)
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Source]:
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as z:
+        _refuse_if_large(path, sum(part.file_size for part in z.infolist()))
+    script = Path(__file__).with_name("workbook_child.py")
+    command = [sys.executable, "-P", str(script), str(path), str(BATCH)]
+    pipe = subprocess.PIPE
+    child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+    assert child.stdin
+    assert child.stdout
+    questions, answers = child.stdin, child.stdout
+
+    def receive() -> Any:
+        try:
+            return pickle.load(answers)
+        except (EOFError, pickle.UnpicklingError):
+            raise InputError(
+                f"{path} cannot be read as a workbook: it is damaged, locked by a password, or has "
+                "too many cells. Save the sheet as CSV."
+            ) from None
+
+    def all_rows(sheet: str) -> Iterator[Row]:
+        with closing(questions):
+            pickle.dump(sheet, questions)
+        return chain.from_iterable(iter(receive, []))
+
+    with child:
+        try:
+            yield Source(True, receive(), all_rows)
+        finally:
+            child.kill()

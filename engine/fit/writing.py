@@ -1,0 +1,38 @@
+"""Pieces of a commented scenario file. Nothing from a log can end a comment or a string."""
+
+import textwrap
+from collections.abc import Iterable
+from pathlib import PurePath
+
+from engine.errors import printable
+from engine.problems import spell
+
+
+def comment(sentences: Iterable[str]) -> str:
+    lines = (line for sentence in sentences for line in textwrap.wrap(printable(sentence), 96))
+    return "\n".join(f"# {line}" for line in lines)
+
+
+def setting(key: str, value: object, note: str = "") -> str:
+    line = f"{key} = {spell(value)}"
+    return f"{line:<29} # {note}" if note else line
+
+
+def grid(key: str, rows: Iterable[object]) -> str:
+    """A list with a line for each segment."""
+    lines = (f"  {spell(row)},  # P{number}" for number, row in enumerate(rows, 1))
+    return "\n".join([f"{key} = [", *lines, "]"])
+
+
+def opening(study: str, source: str, findings: list[str]) -> list[str]:
+    name = " ".join(printable(PurePath(source).name).split())[:80]
+    return [
+        comment([f"Written by pricelab fit from {name}. Edit it freely."]),
+        "#",
+        comment(findings),
+        "",
+        setting("format", 1),
+        setting("study", study),
+        setting("title", f"Fitted to {name}"),
+        setting("seed", 1, "the same seed gives the same customers"),
+    ]
