@@ -21,7 +21,8 @@ def kernel(function: Function, signature: Any = None, **options: Any) -> Functio
     options = {"nogil": True, "error_model": "numpy", "_nrt": False} | options
     dispatcher = numba.njit(**options)(function)
     chosen_by_user = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(chosen_by_user or user_cache_path("pricelab")) / _edition())
+    edition = _edition(Path(function.__code__.co_filename).parent)
+    numba.config.CACHE_DIR = str(Path(chosen_by_user or user_cache_path("pricelab")) / edition)
     try:
         dispatcher.enable_caching()
     except RuntimeError:
@@ -40,8 +41,9 @@ def inlined(function: Function) -> Function:
 
 
 @cache
-def _edition() -> str:
-    """A digest of all compiled source: Numba's cache misses edits to a callee in another file."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+def _edition(package: Path) -> str:
+    """A digest of what a package compiles: Numba's cache misses edits to a callee elsewhere."""
+    paths = {*Path(__file__).parent.glob("*.py"), *package.glob("*.py")}
+    sources = (path.read_bytes() for path in sorted(paths))
     compiled = b"".join(source for source in sources if b"engine.compiled" in source)
     return hashlib.sha256(compiled).hexdigest()[:16]

@@ -1,6 +1,7 @@
 """Numbers as people read them, the same in captions, screens and reports."""
 
 import math
+from collections.abc import Sequence
 
 MISSING = "·"
 
@@ -31,6 +32,22 @@ def decimals_for(size: float, digits: int = 4) -> int:
     if not 0 < abs(size) < math.inf:
         return 2
     return min(12, max(0, digits - 1 - math.floor(math.log10(abs(size)))))
+
+
+def told_apart(one: float, other: float) -> tuple[str, str]:
+    """Two numbers with enough decimals, within reason, to show which is the larger."""
+    usual = decimals_for(one)
+    for decimals in range(usual, usual + 4):
+        if amount(one, decimals) != amount(other, decimals):
+            return amount(one, decimals), amount(other, decimals)
+    return amount(one, usual), amount(other, usual)
+
+
+def listing(words: Sequence[str], most: int = 6) -> str:
+    """A, B and C."""
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

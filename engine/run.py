@@ -120,7 +120,7 @@ class Run(ABC, Generic[S]):
         """Simulate `count` more steps, or all that are left."""
         assert not self.recorded, "a recording goes on only through fork()"
         self._simulator = self._simulator or self._start()
-        end = self.steps if count is None else min(self.steps, self.length + count)
+        end: int = self.steps if count is None else min(self.steps, self.length + count)
         for stop in sorted({end, *(edit.step for edit in self.edits if edit.step < end)}):
             if stop > self.length:
                 self._simulator.advance(self.phase(stop), range(self.length, stop), choice)

@@ -1,6 +1,7 @@
 """Finding, reading and checking scenarios. Reading one never runs code."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import resources
 from pathlib import Path
@@ -13,7 +14,7 @@ from engine.bandit.scenario import BanditScenario
 from engine.errors import InputError, suggestion
 from engine.problems import explain, spell
 from engine.schema import FORMAT
-from engine.settings import apply_settings, read_toml
+from engine.settings import apply_settings, read_toml, require_shallow
 from scenarios import BUNDLED
 
 MAX_FILE_BYTES = 2_000_000
@@ -22,22 +23,52 @@ Scenario = AirfareScenario | BanditScenario
 STUDIES: dict[str, type[Scenario]] = {"airfare": AirfareScenario, "bandit": BanditScenario}
 
 
-def load(source: str | Path, settings: Sequence[str] = ()) -> Scenario:
-    """A bundled scenario or a file, with `KEY=VALUE` settings applied."""
-    try:
-        data = read_toml(read_text(source))
-    except ValueError as error:
-        raise InputError(f"{source} is not valid TOML: {error}.") from error
-    if not settings:
+def load(
+    source: str | Path,
+    settings: Sequence[str] = (),
+    plugins: Mapping[str, dict[str, Any]] | None = None,
+) -> Scenario:
+    """A bundled scenario or a file, with `KEY=VALUE` settings applied.
+
+    `plugins` are strategy tables by name; those that the scenario does not use join its race.
+    """
+    data = _parse(read_text(source), str(source))
+    if not settings and not plugins:
         return validate(data, str(source))
     with suppress(InputError):  # the settings may mend the file; if not, it is raised below
-        data = _with_default_tables(validate(data, str(source)), data)
+        data = as_written(validate(data, str(source)))
+    if plugins:
+        data = _with_plugins(data, plugins, str(source))
     return validate(apply_settings(data, settings), f"{source} (with its settings)")
 
 
-def _with_default_tables(scenario: Scenario, data: dict[str, Any]) -> dict[str, Any]:
-    """Write out default strategies and evaluators, so that a setting can reach into them."""
-    return scenario.model_dump(include={"strategies", "evaluators"}) | data
+def _parse(text: str, source: str) -> dict[str, Any]:
+    if not text.lstrip().startswith("{"):
+        try:
+            return read_toml(text)
+        except ValueError as error:
+            raise InputError(f"{source} is not valid TOML: {error}.") from error
+    # Results saved as JSON carry the scenario that made them.
+    with suppress(ValueError, KeyError, RecursionError):
+        if isinstance(data := json.loads(text)["scenario"], dict):
+            require_shallow(data)
+            return data
+    raise InputError(f"{source} is neither a TOML scenario nor JSON results that hold one.")
+
+
+def _with_plugins(
+    data: dict[str, Any], plugins: Mapping[str, dict[str, Any]], source: str
+) -> dict[str, Any]:
+    if data.get("study") == "airfare":
+        raise InputError(f"A plugin is a bandit strategy, and {source} is an airfare scenario.")
+    listed = data.get("strategies")
+    if not isinstance(listed, dict):
+        return data  # validation names the fault
+    used = [table.get("function") for table in listed.values() if isinstance(table, dict)]
+    joining = {name: table for name, table in plugins.items() if name not in used}
+    for name in joining.keys() & listed.keys():
+        raise InputError(f"{source} already has a strategy called {name}. Rename the plugin's.")
+    return data | {"strategies": listed | joining}
 
 
 def read_text(source: str | Path) -> str:
@@ -79,6 +110,15 @@ def validate(data: dict[str, Any], source: str) -> Scenario:
         return STUDIES[study].model_validate(data)
     except ValidationError as error:
         raise explain(error, data, source) from None
+
+
+def as_written(scenario: Scenario) -> dict[str, Any]:
+    """Only the keys that were given, so that defaults which depend on them follow a change.
+
+    Default strategies and evaluators are written out, for a setting to reach into them.
+    """
+    tables = scenario.model_dump(include={"strategies", "evaluators"}, exclude_none=True)
+    return tables | scenario.model_dump(exclude_unset=True, exclude_none=True)
 
 
 def as_data(scenario: Scenario) -> dict[str, Any]:

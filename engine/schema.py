@@ -110,12 +110,13 @@ class Table(BaseModel):
     """A TOML table with a fixed set of keys."""
 
     model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
+    OPEN: ClassVar[bool] = False  # whether it takes other keys too
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         known = cls.model_fields
-        for key in data if isinstance(data, dict) else ():
+        for key in data if isinstance(data, dict) and not cls.OPEN else ():
             if key not in known:
                 hint = suggestion(key, known)
                 raise NotAllowed(f"is not a known key.{hint} Keys here: {', '.join(known)}.", key)

@@ -38,28 +38,38 @@ def require_shallow(data: Any) -> None:
 
 
 def parse_setting(setting: str) -> tuple[list[str], Any]:
-    """The key's parts and the value. Words need no quotes, which a shell would eat anyway."""
+    """The key's parts and the value."""
+    path, value = parse_key(setting, "KEY=VALUE, such as demand.b=0.05")
+    return path, parse_value(value, setting)
+
+
+def parse_key(setting: str, form: str) -> tuple[list[str], str]:
+    """The key's parts, and the text after its equals sign."""
     found = _ASSIGNMENT.fullmatch(setting)
     try:
         nested = read_toml(f"{found[1]} = 0") if found else None
     except ValueError:
         nested = None
-    if not found or not nested or "\n" in found[1]:
-        raise InputError(f"{setting}: a setting is KEY=VALUE, such as demand.b=0.05.")
+    if not found or not nested or "\n" in found[1] or found[1].lstrip()[0] in "[#":
+        raise InputError(f"{setting[:200]}: write it as {form}.")
     path = []
     while isinstance(nested, dict):
         [(part, nested)] = nested.items()
         path.append(part)
-    value = found[2].strip()
+    return path, found[2]
+
+
+def parse_value(value: str, setting: str) -> Any:
+    """Words need no quotes, which a shell would eat anyway."""
     try:
         [parsed] = read_toml(f"value = {value}").values()
     except ValueError as error:
-        if value[:1].isalpha():
-            return path, value
+        if value.strip()[:1].isalpha():
+            return value.strip()
         raise InputError(
-            f'{setting}: the value is not TOML. Write it like 0.5, true, [1, 2] or "text".'
+            f'{setting[:200]}: the value is not TOML. Write it like 0.5, true, [1, 2] or "text".'
         ) from error
-    return path, parsed
+    return parsed
 
 
 def apply_settings(data: dict[str, Any], settings: Iterable[str]) -> dict[str, Any]:

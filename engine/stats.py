@@ -57,6 +57,14 @@ def ratio(top: Array, bottom: Array) -> Floats:
     return result
 
 
+def significant(values: Floats, digits: int) -> Floats:
+    """Rounded so that a float32's noise is not printed as if it were more digits."""
+    sizes = np.abs(values)
+    usable = (sizes > 1e-12) & (sizes < 10.0**digits)
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.where(usable, sizes, 1))))
+    return np.where(usable, np.round(values * scale) / scale, values)
+
+
 def wilson_interval(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
     """A 95% range for each chance of success (Wilson, 1927); 0 to 1 where nothing was tried."""
     z = 1.96

@@ -17,7 +17,7 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 class Purpose(IntEnum):
     CUSTOMERS = 0  # shared by every strategy and policy, which pairs the comparisons
     CHOICES = 1
-    OPENING = 2
+    OPENING = 2  # a flight's seats at opening, or a customer's segment
 
 
 def stream_keys(seed: int, runs: range, purpose: Purpose) -> Keys:

@@ -7,7 +7,8 @@ from engine.airfare.study import AirfareStudy
 from engine.airfare.summary import AirfareSummary
 from engine.bandit.run import BanditRun
 from engine.bandit.scenario import BanditScenario
-from engine.bandit.study import BanditStudy, BanditSummary
+from engine.bandit.study import BanditStudy
+from engine.bandit.summary import BanditSummary
 from engine.run import Edit
 from engine.scenario import Scenario
 

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -31,7 +32,7 @@ class Study(ABC, Generic[S, Summary]):
 
     def __init__(self, scenario: S, batch_size: int) -> None:
         self.scenario: S = scenario
-        self.runs_done = 0
+        self.parts_done = 0
         self._batch_size = batch_size
         self._batches: list[Results] = []
         self._steps_done = 0
@@ -50,6 +51,10 @@ class Study(ABC, Generic[S, Summary]):
         scenario = self.scenario
         return self._steps_done / (scenario.runs * scenario.total_steps * len(scenario.contenders))
 
+    @property
+    def parts(self) -> int:
+        return self.scenario.runs
+
     def cancel(self) -> None:
         self._cancelled.set()
 
@@ -67,7 +72,7 @@ class Study(ABC, Generic[S, Summary]):
                 batch = {key: value for future in futures for key, value in future.result().items()}
                 with self._lock:
                     self._batches.append(batch)
-                    self.runs_done = runs.stop
+                    self.parts_done = runs.stop
         except Cancelled:
             pass
         finally:
@@ -77,7 +82,7 @@ class Study(ABC, Generic[S, Summary]):
     def summary(self) -> Summary:
         """The result of the runs done so far, of which there must be some."""
         with self._lock:
-            batches, runs = list(self._batches), self.runs_done
+            batches, runs = list(self._batches), self.parts_done
         parts = defaultdict(list)
         for batch in batches:
             for key, value in batch.items():
@@ -94,6 +99,19 @@ class Study(ABC, Generic[S, Summary]):
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def stretches(steps: range, seconds: float = 0.03) -> Iterator[range]:
+    """`steps` in pieces that grow until each takes the caller about `seconds`.
+
+    A step may cost nanoseconds or, in a plugin, milliseconds; results never depend on the cuts.
+    """
+    size = 16
+    while steps:
+        began = time.perf_counter()
+        yield steps[:size]
+        steps, took = steps[size:], time.perf_counter() - began
+        size = max(1, int(size * min(16.0, seconds / max(took, 1e-6))))
 
 
 def curve_spacing(length: int) -> int:

@@ -1,3 +1,11 @@
 """The bundled scenarios, in the order in which they are offered."""
 
-BUNDLED = ("airfare", "bandit", "airfare-original", "clearance")
+BUNDLED = (
+    "airfare",
+    "bandit",
+    "airfare-original",
+    "clearance",
+    "bandit-drift",
+    "bandit-segments",
+    "bandit-batches",
+)

@@ -9,27 +9,31 @@ import numba
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Keys
-from engine.bandit.market import REACTIVITY_AFTER, REACTIVITY_HITS, REACTIVITY_SHARE, Market
-from engine.bandit.scenario import Strategy
-from engine.bandit.strategies import Choose, Decision, Knowledge, compiled_form
+from engine.bandit.knowledge import Choose, Decision, Knowledge, estimate
+from engine.bandit.market import REACTIVITY_AFTER, REACTIVITY_HITS, REACTIVITY_SHARE
+from engine.bandit.memory import Habits, Memory, recall, remember
 from engine.compiled import inlined, kernel
-from engine.streams import Purpose, stream_keys, uniform
-from engine.trace import Columns
+from engine.streams import uniform
 
 warnings.filterwarnings("ignore", "First-class function type feature is experimental")
 
 
 class Truth(NamedTuple):
-    chances: Floats  # [arm]
-    shortfalls: Floats  # [arm]: expected reward lost against the best listed price
-    benchmark: float
+    chances: Floats  # [regime, segment, arm]
+    shortfalls: Floats  # [regime, segment, arm]
+    shares_up_to: Floats  # [segment]: running totals of the segments' shares
+    regimes: Ints  # [step of this stretch]
+    benchmarks: Floats  # [step of this stretch]
     customers: Keys  # [run]
+    arrivals: Keys  # [run]
 
 
 class Tally(NamedTuple):
     """How each run is going."""
 
+    segment: Ints  # of the latest customer
     bought: Floats
+    offers: Floats  # [segment, arm, run]
     revenue: Floats
     expected_regret: Floats
     hits: Ints  # steps so far that count toward reactivity
@@ -37,118 +41,116 @@ class Tally(NamedTuple):
 
 
 class Log(NamedTuple):
-    """Rows of [row, run]; scores are [row, arm, run]."""
+    """A trace's columns, each with a last axis for runs. A column with no arms is not kept."""
 
     arm: Array
     reason: Array
+    segment: Array
     bought: Array
-    scores: Array
     revenue: Floats
     expected_regret: Floats
+    scores: Array
+    recalled: Array  # [row, pulls or sales, arm, run]
+    belief: Array  # [row, the first three notes, arm, run]
+
+
+@kernel
+def segment_of(t: int, arrivals: np.uint64, shares_up_to: Floats) -> int:
+    u, segment = uniform(arrivals, t), 0
+    for other in range(len(shares_up_to) - 1):
+        segment += shares_up_to[other] <= u
+    return segment
 
 
 @inlined
-def serve(t: int, truth: Truth, arms: Ints, known: Knowledge, tally: Tally) -> None:
-    """Show customer t of each run their price, and learn from what they do."""
-    runs = len(arms)
+def arrive(t: int, truth: Truth, tally: Tally) -> None:
+    for run in range(len(tally.segment) if len(truth.shares_up_to) > 1 else 0):
+        tally.segment[run] = segment_of(t, truth.arrivals[run], truth.shares_up_to)
+
+
+@inlined
+def serve(t: int, index: int, truth: Truth, margins: Floats, arms: Ints, tally: Tally) -> None:
+    """Show customer t of each run their price."""
+    runs, regime = len(arms), truth.regimes[index]
+    chances, shortfalls = truth.chances[regime], truth.shortfalls[regime]
     for run in range(runs):
-        arm = np.uint64(arms[run])  # unsigned, so that indexing skips the check for negatives
-        tally.bought[run] = uniform(truth.customers[run], t) < truth.chances[arm]
+        tally.bought[run] = uniform(truth.customers[run], t)
     for run in range(runs):
-        arm = np.uint64(arms[run])
-        pulls = known.pulls[arm, run] + 1
-        sales = known.sales[arm, run] + tally.bought[run]
-        share = 1 / pulls
-        known.pulls[arm, run], known.sales[arm, run] = pulls, sales
-        known.means[arm, run] = known.margins[arm] * sales * share
-        known.doubt[arm, run] = math.sqrt(share)
-        tally.revenue[run] += known.margins[arm] * tally.bought[run]
-        tally.expected_regret[run] += truth.shortfalls[arm]
-    target = REACTIVITY_SHARE * truth.benchmark * t if t > REACTIVITY_AFTER else math.inf
+        # Unsigned, so that indexing skips the check for negatives.
+        segment, arm = np.uint64(tally.segment[run]), np.uint64(arms[run])
+        bought = tally.bought[run] = tally.bought[run] < chances[segment, arm]
+        tally.offers[segment, arm, run] += 1
+        tally.revenue[run] += margins[arm] * bought
+        tally.expected_regret[run] += shortfalls[segment, arm]
+    target = REACTIVITY_SHARE * truth.benchmarks[index] if t > REACTIVITY_AFTER else math.inf
     for run in range(runs):
         tally.reactivity[run] += tally.hits[run] < REACTIVITY_HITS
         tally.hits[run] += tally.revenue[run] >= target
 
 
 @inlined
-def write_row(log: Log, row: int, decision: Decision, tally: Tally) -> None:
+def learn_at_once(t: int, arms: Ints, bought: Floats, known: Knowledge) -> None:
+    """`remember` and then `recall`, in the usual case that only one arm's figures change."""
+    for run in range(len(arms)):
+        arm: Any = np.uint64(arms[run])
+        estimate(known, arm, run, known.pulls[arm, run] + 1, known.sales[arm, run] + bought[run])
+    known.turn[:] = t + 1
+    known.log_t[:] = math.log(t + 1)
+
+
+@inlined
+def write_row(log: Log, row: int, known: Knowledge, decision: Decision, tally: Tally) -> None:
     for run in range(len(decision.arm)):
         log.arm[row, run] = decision.arm[run]
         log.reason[row, run] = decision.reason[run]
+        log.segment[row, run] = tally.segment[run]
         log.bought[row, run] = tally.bought[run]
         log.revenue[row, run] = tally.revenue[run]
         log.expected_regret[row, run] = tally.expected_regret[run]
-        for arm in range(len(decision.scores)):
+        for arm in range(log.scores.shape[1]):
             log.scores[row, arm, run] = decision.scores[arm, run]
+        for arm in range(log.recalled.shape[2]):
+            log.recalled[row, 0, arm, run] = known.pulls[arm, run]
+            log.recalled[row, 1, arm, run] = known.sales[arm, run]
+        for arm in range(log.belief.shape[2]):
+            for note in range(3):
+                log.belief[row, note, arm, run] = known.notes[note, arm, run]
 
 
 def sell(
     choose: Choose,
-    start: int,
-    stop: int,
-    spacing: int,
     settings: Floats,
     known: Knowledge,
     decision: Decision,
+    start: int,
     truth: Truth,
     tally: Tally,
+    memory: Memory | None,
+    habits: Habits,
     log: Log,
+    spacing: int,
 ) -> None:
-    """Serve customers start + 1 to stop, logging the last step of every `spacing`."""
+    """Serve a stretch of customers after `start`, logging the last step of every `spacing`.
+
+    The compiler leaves out whichever side of each test of `memory` is not needed.
+    """
+    stop = start + len(truth.regimes)
     for t in range(start + 1, stop + 1):
+        arrive(t, truth, tally)
+        if memory is not None:
+            recall(tally.segment, memory, habits, known)
         choose(t, settings, known, decision)
-        serve(t, truth, decision.arm, known, tally)
+        serve(t, t - start - 1, truth, known.margins, decision.arm, tally)
         if t % spacing == 0 or t == stop:
-            write_row(log, (t - 1) // spacing, decision, tally)
+            write_row(log, (t - 1) // spacing, known, decision, tally)
+        if memory is None:
+            learn_at_once(t, decision.arm, tally.bought, known)
+        else:
+            remember(t, decision.arm, tally.bought, memory, habits, known)
 
 
 @cache
-def _compiled_sell(*types: Any) -> Any:
+def compiled_sell(*types: Any) -> Any:
     """The strategy comes in as a pointer, so one compiled loop serves all and can be cached."""
-    choose = numba.types.FunctionType(numba.void(numba.int64, *types[3:6]))
+    choose = numba.types.FunctionType(numba.void(numba.int64, *types[:3]))
     return kernel(sell, numba.void(choose, *types))
-
-
-class Batch:
-    """One strategy's state in several runs, and a log of them."""
-
-    def __init__(
-        self, seed: int, runs: range, margins: Floats, log: Columns, spacing: int = 1
-    ) -> None:
-        """`log` has the columns of a trace, each with a last axis for runs."""
-        width, grid = len(runs), (len(margins), len(runs))
-        self.known = Knowledge(
-            margins,
-            pulls=np.zeros(grid),
-            sales=np.zeros(grid),
-            means=np.zeros(grid),
-            doubt=np.zeros(grid),
-            luck=stream_keys(seed, runs, Purpose.CHOICES),
-        )
-        self.tally = Tally(
-            bought=np.zeros(width),
-            revenue=np.zeros(width),
-            expected_regret=np.zeros(width),
-            hits=np.zeros(width, np.int64),
-            reactivity=np.zeros(width, np.int64),
-        )
-        self._decision = Decision(
-            scores=np.zeros(grid),
-            arm=np.zeros(width, np.int64),
-            reason=np.zeros(width, np.int64),
-            top_score=np.zeros(width),
-            top_mean=np.zeros(width),
-        )
-        self._customers = stream_keys(seed, runs, Purpose.CUSTOMERS)
-        self._log = Log(**log)
-        self._spacing = spacing
-        self._sell: Any = None
-
-    def advance(self, market: Market, strategy: Strategy, steps: range) -> None:
-        choose, settings = compiled_form(strategy, market.prices.tolist())
-        shortfalls = market.rewards.max() - market.rewards
-        truth = Truth(market.chances, shortfalls, market.best_reward, self._customers)
-        state = (settings, self.known, self._decision, truth, self.tally, self._log)
-        arguments = (steps.start, steps.stop, self._spacing, *state)
-        self._sell = self._sell or _compiled_sell(*map(numba.typeof, arguments))
-        self._sell(choose, *arguments)

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.bandit.scenario import BanditScenario, Curve, Logit
+from engine.arrays import Array, Floats, Ints
+from engine.bandit.demand import Curve, Demand, DemandTable, Logit, chances
+from engine.bandit.scenario import BanditScenario
 
 # Reactivity is the tenth step after step 100 with mean reward at 95% of the benchmark.
 REACTIVITY_AFTER = 100
@@ -15,44 +16,108 @@ REACTIVITY_SHARE = 0.95
 
 
 @dataclass(frozen=True)
-class Market:
-    prices: Floats
-    margins: Floats
-    chances: Floats
+class Crowd:
+    """How one segment's customers behave at one time."""
+
+    demand: Demand
+    level: float  # of the season
+    chances: Floats  # [arm]
+    rewards: Floats  # [arm]: what each listed price earns a customer, on average
     # The benchmark for regret: the best price in the listed range, and what it earns a customer.
     best_price: float
     best_reward: float
 
     @classmethod
-    def of(cls, scenario: BanditScenario) -> Self:
-        prices, chances = np.array(scenario.prices), np.array(scenario.chances)
-        margins = prices - scenario.unit_cost
-        candidates = list(zip(margins * chances, prices, strict=True))
-        if isinstance(scenario.demand, Curve | Logit):
-            candidates.append(_peak(scenario.demand, scenario.unit_cost, prices))
-        reward, price = max(candidates, key=lambda candidate: candidate[0])
-        return cls(prices, margins, chances, float(price), float(reward))
+    def of(cls, demand: Demand, level: float, scenario: BanditScenario) -> Self:
+        prices, cost = scenario.prices, scenario.unit_cost
+        listed = np.array(chances(demand, prices, [price / level for price in prices]))
+        rewards = (np.array(prices) - cost) * listed
+        best = rewards.max(), prices[rewards.argmax()]
+        if not isinstance(demand, DemandTable):
+            peak = _peak(demand, level, cost, max(cost, min(prices)), max(prices))
+            best = max(best, peak, key=lambda candidate: candidate[0])
+        return cls(demand, level, listed, rewards, float(best[1]), float(best[0]))
+
+
+class Market:
+    """A regime is a stretch of time with one demand: a stage of the season, between changes."""
+
+    def __init__(self, scenario: BanditScenario) -> None:
+        self.prices: Floats = np.array(scenario.prices)
+        self.margins: Floats = self.prices - scenario.unit_cost
+        weights = np.array([segment.weight for segment in scenario.crowds.values()])
+        self.shares: Floats = weights / weights.sum()  # [segment]
+        eras, levels = list(scenario.eras()), scenario.cycle.levels
+        self.crowds = [  # [regime][segment]
+            [Crowd.of(demand, level, scenario) for demand in demands]
+            for _, demands in eras
+            for level in levels
+        ]
+        self.chances: Floats = np.array([[c.chances for c in regime] for regime in self.crowds])
+        rewards = self.margins * self.chances
+        # Expected reward lost against the best listed price.
+        self.shortfalls: Floats = rewards.max(axis=2, keepdims=True) - rewards
+        best = np.array([[c.best_reward for c in regime] for regime in self.crowds]) @ self.shares
+        self._era_starts = np.array([step for step, _ in eras])
+        self._stage_edges = np.array(scenario.cycle.edges)
+        by_stage = best.reshape(len(eras), len(levels)) * np.diff(self._stage_edges)
+        self._earned_by_edge = np.pad(by_stage.cumsum(axis=1), [(0, 0), (1, 0)])
 
     @property
-    def rewards(self) -> Floats:
-        """What each listed price earns a customer, on average."""
-        return self.margins * self.chances
+    def is_steady(self) -> bool:
+        return len(self.crowds) == 1
 
-    @property
-    def best_arm(self) -> int:
-        return int(self.rewards.argmax())
+    def regimes(self, steps: Array) -> Ints:
+        """The regime of each of these steps, counted from 1."""
+        done, edges = np.maximum(steps - 1, 0), self._stage_edges
+        era = np.searchsorted(self._era_starts, done, side="right") - 1
+        stage = np.searchsorted(edges, done % edges[-1], side="right") - 1
+        regimes: Ints = era * (len(edges) - 1) + stage
+        return regimes
+
+    def crowds_at(self, step: int) -> list[Crowd]:
+        return self.crowds[int(self.regimes(np.array(step)))]
+
+    def mix(self, segment: int | None) -> Floats:
+        """Weights that pick out one segment, or that blend all as they arrive."""
+        return self.shares if segment is None else np.eye(len(self.shares))[segment]
+
+    def chances_at(self, step: int, segment: int | None = None) -> Floats:
+        blended: Floats = self.mix(segment) @ self.chances[self.regimes(np.array(step))]
+        return blended
+
+    def curve_at(self, step: int, segment: int | None, prices: Floats) -> Floats:
+        """The chance of a sale at prices that need not be listed."""
+        listed, mix = self.prices.tolist(), self.mix(segment)
+        curves = [chances(c.demand, listed, list(prices / c.level)) for c in self.crowds_at(step)]
+        blended: Floats = mix @ np.array(curves)
+        return blended
+
+    def benchmark(self, steps: Array) -> Floats:
+        """What the best price for each customer is expected to earn by each of these steps."""
+        starts, edges = self._era_starts, self._stage_edges
+        total = np.zeros(np.shape(steps))
+        for start, stop, by_edge in zip(
+            starts, [*starts[1:], np.inf], self._earned_by_edge, strict=True
+        ):
+            for sign, step in ((1, np.clip(steps, start, stop)), (-1, start)):
+                periods, into = np.divmod(step, edges[-1])
+                total += sign * (periods * by_edge[-1] + np.interp(into, edges, by_edge))
+        return total
 
 
-def _peak(curve: Curve | Logit, cost: float, prices: Floats) -> tuple[float, float]:
+def _peak(
+    curve: Curve | Logit, level: float, cost: float, low: float, high: float
+) -> tuple[float, float]:
     """(reward, price) at the top of the curve, by zooming in on a grid.
 
     Each formula has one peak above the cost. A grid finds it even beside a long stretch of no
     sales, where a bracketing search is lost; ties go to the lower price, where the peak lies.
     """
-    low, high = max(cost, prices.min()), prices.max()
-    for _ in range(24):
-        grid = np.linspace(low, high, 17)
-        rewards = [(price - cost) * curve.chance(price) for price in grid]
-        top = int(np.argmax(rewards))
-        low, high = grid[max(top - 1, 0)], grid[min(top + 1, 16)]
-    return rewards[top], grid[top]
+    while True:
+        grid = [low + (high - low) * point / 8 for point in range(9)]
+        rewards = [(price - cost) * curve.chance(price / level) for price in grid]
+        top = rewards.index(max(rewards))
+        if high - low <= 1e-9 * high + 1e-30:
+            return rewards[top], grid[top]
+        low, high = grid[max(top - 1, 0)], grid[min(top + 1, 8)]

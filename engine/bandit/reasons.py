@@ -9,3 +9,10 @@ class Reason(IntEnum):
     EXPLORING = 2
     UNTRIED = 3
     FIXED = 4
+    DRAWN = 5  # the scores are chances
+    TESTING = 6
+    COMMITTED = 7
+    OWN_RULE = 8  # a plugin named a price without scores
+
+
+UNSCORED = (Reason.FIXED, Reason.NO_SALE_YET, Reason.OWN_RULE)

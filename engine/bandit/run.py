@@ -3,93 +3,155 @@
 import math
 from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.arrays import Array, Floats
+from engine.bandit.kinds import CurveLearner, Fixed, Strategy
 from engine.bandit.market import Market
-from engine.bandit.reasons import Reason
-from engine.bandit.scenario import BanditScenario, Fixed
+from engine.bandit.reasons import UNSCORED, Reason
+from engine.bandit.scenario import BanditScenario
 from engine.run import Mark, Run, Simulator
 from engine.schema import YOU
-from engine.stats import ratio
+from engine.stats import ratio, significant
 from engine.trace import Column, Columns, Keyframes
 
 
-def trace_layout(arms: int) -> dict[str, Column]:
+def trace_layout(
+    scenario: BanditScenario, *, scores: bool, recalled: bool = False, belief: bool = False
+) -> dict[str, Column]:
+    """A column that is not wanted has no entry for any price."""
+    arms = len(scenario.prices)
     return {
         "arm": Column("<u2", low=0, high=arms - 1),
         "reason": Column("u1", low=0, high=max(Reason)),
+        "segment": Column("u1", low=0, high=len(scenario.crowds) - 1),
         "bought": Column("u1", low=0, high=1),
-        "scores": Column("<f4", (arms,), low=-math.inf, high=math.inf),
         "revenue": Column("<f8"),
         "expected_regret": Column("<f8", low=0),
+        "scores": Column("<f4", (arms * scores,), low=-math.inf, high=math.inf),
+        "recalled": Column("<f4", (2, arms * recalled), low=0),
+        "belief": Column("<f4", (3, arms * belief), low=0, high=1),
     }
 
 
 class Pull(NamedTuple):
     arm: int
     reason: Reason
+    segment: int
     bought: bool
     scores: Floats
 
 
-class Standing(NamedTuple):
-    """Where a strategy stands after some step; the arrays have an entry for each price."""
+class Counts(NamedTuple):
+    """An entry for each price."""
 
     pulls: Floats
     sales: Floats
     means: Floats
-    revenue: float
-    regret: float
-    expected_regret: float
 
     @property
     def shares(self) -> Floats:
         return self.pulls / max(1.0, self.pulls.sum())
+
+    @property
+    def rates(self) -> Floats:
+        return ratio(self.sales, self.pulls)
+
+
+class Standing(NamedTuple):
+    revenue: float
+    regret: float
+    expected_regret: float
 
 
 class BanditRun(Run[BanditScenario]):
     CHOICE = "arm"
 
     def layout(self, name: str) -> dict[str, Column]:
-        return trace_layout(len(self.scenario.prices))
+        forms = self.forms(name)
+        return trace_layout(
+            self.scenario,
+            scores=True,
+            recalled=not all(phase.sees_everything(strategy) for phase, strategy in forms),
+            belief=any(isinstance(strategy, CurveLearner) for _, strategy in forms),
+        )
 
     @cached_property
     def markets(self) -> list[Market]:
         """The truth in each phase between edits."""
-        return [Market.of(scenario) for scenario in self.phases]
+        return [Market(scenario) for scenario in self.phases]
 
     def market_at(self, step: int) -> Market:
         return self.markets[self.phase(step)]
+
+    def strategy_at(self, name: str, step: int) -> Strategy:
+        return _strategy(self.scenario_at(step), name)
+
+    def forms(self, name: str) -> list[tuple[BanditScenario, Strategy]]:
+        """A strategy at first, and after each edit."""
+        return [(phase, _strategy(phase, name)) for phase in self.phases]
 
     def benchmark(self, steps: Array) -> Floats:
         """What the best price would have earned by each of these steps."""
         edges = [0, *(edit.step for edit in self.edits), self.scenario.steps]
         total = np.zeros(np.shape(steps))
         for market, start, stop in zip(self.markets, edges, edges[1:], strict=False):
-            total += market.best_reward * (np.clip(steps, start, stop) - start)
+            total += market.benchmark(np.clip(steps, start, stop))
+            total -= market.benchmark(np.array(start))
         return total
 
     def pull(self, name: str, step: int) -> Pull:
         track, row = self.tracks[name], step - 1
-        reason, scores = Reason(track["reason"][row]), track["scores"][row].astype(float)
-        return Pull(int(track["arm"][row]), reason, bool(track["bought"][row]), scores)
+        arm, reason, segment, bought = (
+            int(track[column][row]) for column in ("arm", "reason", "segment", "bought")
+        )
+        return Pull(arm, Reason(reason), segment, bool(bought), track["scores"][row].astype(float))
 
-    def pulls(self, name: str, step: int) -> Floats:
-        pulls: Floats = self._counts[name].at(step)[0]
-        return pulls
+    def offers(self, name: str, step: int) -> Floats:
+        """[segment, arm]: how often each price has been offered to each segment."""
+        offers: Floats = self._counts[name].at(step)[0]
+        return offers
+
+    def counts(self, name: str, step: int, segment: int | None = None) -> Counts:
+        """All that has happened by `step`, in one segment or in all."""
+        counts = self._counts[name].at(step)
+        return self._with_means(*(counts.sum(axis=1) if segment is None else counts[:, segment]))
+
+    def known(self, name: str, step: int) -> Counts:
+        """What a strategy knew when it chose: less than all, if it forgets or waits for batches."""
+        recalled = self.tracks[name]["recalled"][step - 1].astype(float)
+        if step and recalled.size:
+            return self._with_means(*recalled)
+        return self.counts(name, max(step - 1, 0), self.segment_in_mind(name, step))
+
+    def segment_of(self, step: int) -> int:
+        """The segment of a customer, who may be the next to come."""
+        if step <= self.length:
+            return self.pull(self.names[0], step).segment
+        if self.recorded:
+            return self.segment_of(self.length) if self.length else 0
+        from engine.bandit.batch import foresee_segment
+
+        return foresee_segment(self.scenario.seed, self.number, self.market_at(step), step)
+
+    def segment_in_mind(self, name: str, step: int) -> int | None:
+        """The customer's segment, if the strategy tells segments apart."""
+        apart = self.scenario.segments and (name == YOU or self.strategy_at(name, step).per_segment)
+        return self.pull(name, step).segment if apart and step else None
+
+    def belief(self, name: str, step: int) -> Floats | None:
+        """[low or centre or high, arm]: the curve learner's chances of a sale when it chose."""
+        learning = step and isinstance(self.strategy_at(name, step), CurveLearner)
+        return self.tracks[name]["belief"][step - 1].astype(float) if learning else None
 
     def standing(self, name: str, step: int) -> Standing:
-        pulls, sales = self._counts[name].at(step)
         revenue, expected_regret = (
             float(self.tracks[name][column][step - 1]) if step else 0.0
             for column in ("revenue", "expected_regret")
         )
-        means = ratio(self.markets[0].margins * sales, pulls)
-        regret = float(self.benchmark(np.array(step))) - revenue
-        return Standing(pulls, sales, means, revenue, regret, expected_regret)
+        return Standing(revenue, float(self.benchmark(np.array(step))) - revenue, expected_regret)
 
     def moments(self, name: str) -> list[Mark]:
         from engine.bandit.story import moments
@@ -103,21 +165,17 @@ class BanditRun(Run[BanditScenario]):
 
     def rows(self, steps: range) -> Iterator[dict[str, object]]:
         prices, margins = self.scenario.prices, self.markets[0].margins.tolist()
+        segments = list(self.scenario.segments)
         reasons = [reason.name.lower().replace("_", "-") for reason in Reason]
         benchmark = self.benchmark(np.arange(steps.start, steps.stop) + 1).tolist()
-        window = {
-            name: list(
-                zip(*(c[steps.start : steps.stop].tolist() for c in t.values()), strict=True)
-            )
-            for name, t in self.tracks.items()
-        }
+        window = {name: _records(track, steps) for name, track in self.tracks.items()}
         for row, step in enumerate(steps):
             for name, records in window.items():
-                arm, reason, bought, scores, revenue, expected_regret = records[row]
-                unscored = reason in (Reason.FIXED, Reason.NO_SALE_YET)
+                arm, reason, segment, bought, revenue, expected_regret, scores = records[row]
                 yield {
                     "step": step + 1,
                     "strategy": name,
+                    **({"segment": segments[segment]} if segments else {}),
                     "price": prices[arm],
                     "bought": bool(bought),
                     "reward": margins[arm] if bought else 0.0,
@@ -125,15 +183,15 @@ class BanditRun(Run[BanditScenario]):
                     "regret": benchmark[row] - revenue,
                     "expected_regret": expected_regret,
                     "reason": reasons[reason],
-                    "scores": [
-                        None if unscored or math.isinf(score) else float(f"{score:.7g}")
-                        for score in scores
-                    ],
+                    "scores": scores,
                 }
+
+    def _with_means(self, pulls: Floats, sales: Floats) -> Counts:
+        return Counts(pulls, sales, ratio(self.markets[0].margins * sales, pulls))
 
     @cached_property
     def _counts(self) -> dict[str, Keyframes]:
-        empty = np.zeros((2, len(self.scenario.prices)))
+        empty = np.zeros((2, len(self.scenario.crowds), len(self.scenario.prices)))
         return {name: Keyframes(empty, partial(_count, t)) for name, t in self.tracks.items()}
 
     def _outcomes(self, name: str, steps: int) -> Array:
@@ -143,32 +201,46 @@ class BanditRun(Run[BanditScenario]):
         return _BanditSimulator(self)
 
 
+def _strategy(scenario: BanditScenario, name: str, choice: int = 0) -> Strategy:
+    """The person playing counts as a fixed price that they keep changing."""
+    if name == YOU:
+        return Fixed(price=scenario.prices[choice], batch=1)
+    return scenario.strategies[name]
+
+
+def _records(track: Columns, steps: range) -> list[tuple[Any, ...]]:
+    """A track's rows as plain values; a score that decided nothing is None."""
+    rows = slice(steps.start, steps.stop)
+    scores = significant(track["scores"][rows].astype(float), 7)
+    blank = ~np.isfinite(scores) | np.isin(track["reason"][rows], UNSCORED)[:, np.newaxis]
+    plain = ("arm", "reason", "segment", "bought", "revenue", "expected_regret")
+    shown = scores.astype(object)
+    shown[blank] = None
+    return list(zip(*(track[c][rows].tolist() for c in plain), shown.tolist(), strict=True))
+
+
 def _count(track: Columns, counts: Floats, rows: slice) -> None:
-    arms = track["arm"][rows]
-    counts[0] += np.bincount(arms, minlength=counts.shape[1])
-    counts[1] += np.bincount(arms, track["bought"][rows], minlength=counts.shape[1])
+    _, segments, arms = counts.shape
+    cells = track["segment"][rows].astype(int) * arms + track["arm"][rows]
+    for totals, weights in zip(counts, (None, track["bought"][rows]), strict=True):
+        totals += np.bincount(cells, weights, segments * arms).reshape(segments, arms)
 
 
 class _BanditSimulator:
     def __init__(self, run: BanditRun) -> None:
-        from engine.bandit.loop import Batch  # late: replaying a recording needs no compiler
+        from engine.bandit.batch import Batch  # late: replaying a recording needs no compiler
 
         self._phases, self._markets = run.phases, run.markets
-        only_this_run = range(run.number, run.number + 1)
         self._batches = {
             name: Batch(
-                run.scenario.seed,
-                only_this_run,
-                run.markets[0].margins,
+                run.forms(name),
+                range(run.number, run.number + 1),
                 {column: values[..., np.newaxis] for column, values in track.items()},
             )
             for name, track in run.tracks.items()
         }
 
     def advance(self, phase: int, steps: range, choice: int | None) -> None:
-        scenario = self._phases[phase]
-        strategies = scenario.strategies
-        if choice is not None:
-            strategies = strategies | {YOU: Fixed(price=scenario.prices[choice])}
+        scenario, market = self._phases[phase], self._markets[phase]
         for name, batch in self._batches.items():
-            batch.advance(self._markets[phase], strategies[name], steps)
+            batch.advance(scenario, market, _strategy(scenario, name, choice or 0), steps)

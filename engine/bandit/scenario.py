@@ -1,30 +1,41 @@
 """What a bandit scenario file may say."""
 
-import math
+from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
+from engine.bandit.demand import (
+    MAX_PRICES,
+    Change,
+    Demand,
+    DemandTable,
+    Money,
+    Season,
+    Segment,
+    chances,
+)
+from engine.bandit.kinds import BatchSize, EpsilonGreedy, Fixed, Greedy, Strategy, Thompson, Ucb1
 from engine.schema import (
     MAX_RUNS,
     MAX_STEPS,
     MAX_STUDY_NUMBERS,
     BaseScenario,
+    KeyPath,
     NotAllowed,
-    Probability,
-    Table,
     entries,
     named,
-    number,
+    require_among,
     require_at_most,
     require_one_each,
     whole,
 )
 
-MAX_PRICES = 500
 MAX_STRATEGIES = 64
-
-Money = Annotated[float, number(0, 10**12)]
+MAX_SEGMENTS = 100
+MAX_CHANGES = 200
+MAX_CURVES = 10_000
+MAX_CHANCES = 2_000_000
 
 MARKET_FACTS = ("step", "best_price", "best_reward")
 STRATEGY_FACTS = (
@@ -41,68 +52,6 @@ STRATEGY_FACTS = (
 )
 
 
-class Curve(Table):
-    """A formula for the chance that a customer buys."""
-
-    curve: Literal["logistic", "linear", "exponential"]
-    a: Annotated[float, number(0, 10**12, above=True)]
-    b: Annotated[float, number(0, 10**12)]
-
-    def chance(self, price: float) -> float:
-        decay = math.exp(-self.b * price)
-        match self.curve:
-            case "logistic":  # a / (1 + exp(b × price)), in a form that cannot overflow
-                return self.a * decay / (1 + decay)
-            case "linear":
-                return max(0.0, self.a - self.b * price)
-            case "exponential":
-                return self.a * decay
-
-
-class Logit(Table):
-    """The chance of a sale is 1 / (1 + exp(−(intercept + slope × price)))."""
-
-    curve: Literal["logit"]
-    intercept: Annotated[float, number(-(10**12), 10**12)]
-    slope: Annotated[float, number(-(10**12), 0)]
-
-    def chance(self, price: float) -> float:
-        log_odds = self.intercept + self.slope * price
-        return math.exp(min(log_odds, 0)) / (1 + math.exp(-abs(log_odds)))
-
-
-class DemandTable(Table):
-    curve: Literal["table"]
-    probabilities: Annotated[list[Probability], entries(1, MAX_PRICES)]
-
-
-class Greedy(Table):
-    kind: Literal["greedy"] = "greedy"
-
-
-class EpsilonGreedy(Table):
-    kind: Literal["epsilon-greedy"] = "epsilon-greedy"
-    epsilon: Probability = 0.1
-
-
-class Ucb1(Table):
-    kind: Literal["ucb1"] = "ucb1"
-    c: Annotated[float, number(0, 10**12)] = 0.7
-    normalize: bool = True
-
-
-class Thompson(Table):
-    kind: Literal["thompson"] = "thompson"
-
-
-class Fixed(Table):
-    kind: Literal["fixed"] = "fixed"
-    price: Money
-
-
-Strategy = Annotated[Greedy | EpsilonGreedy | Ucb1 | Thompson | Fixed, Field(discriminator="kind")]
-
-
 def _published_strategies() -> dict[str, Strategy]:
     return {
         "greedy": Greedy(),
@@ -115,14 +64,18 @@ def _published_strategies() -> dict[str, Strategy]:
 
 class BanditScenario(BaseScenario):
     VIEWS: ClassVar = ("pulls", "race", "allocation", "demand", "study")
-    EDITABLE: ClassVar = ("strategies", "demand")
+    EDITABLE: ClassVar = ("strategies", "demand", "segments", "changes", "season", "batch")
 
     study: Literal["bandit"]
     runs: Annotated[int, whole(1, MAX_RUNS)] = 1_000
     steps: Annotated[int, whole(1, MAX_STEPS)] = 10_000
     prices: Annotated[list[Money], entries(1, MAX_PRICES)]
     unit_cost: Money = 0.0
-    demand: Annotated[Curve | Logit | DemandTable, Field(discriminator="curve")]
+    batch: BatchSize = 1
+    demand: Demand | None = None
+    segments: Annotated[dict[str, Segment], named, entries(0, MAX_SEGMENTS)] = {}
+    changes: Annotated[list[Change], entries(0, MAX_CHANGES)] = []
+    season: Season | None = None
     strategies: Annotated[dict[str, Strategy], named, entries(1, MAX_STRATEGIES)] = Field(
         default_factory=_published_strategies
     )
@@ -136,14 +89,37 @@ class BanditScenario(BaseScenario):
         return list(self.strategies)
 
     @property
-    def chances(self) -> list[float]:
-        """The true chance of a sale at each listed price."""
-        if isinstance(self.demand, DemandTable):
-            return self.demand.probabilities
-        return [self.demand.chance(price) for price in self.prices]
+    def crowds(self) -> dict[str, Segment]:
+        """The segments; a market without any is one."""
+        return {"all": Segment(demand=self.demand)} if self.demand else self.segments
+
+    @property
+    def cycle(self) -> Season:
+        """The season; a market without one stays level."""
+        return self.season or Season(period=1, swing=0)
+
+    def eras(self) -> Iterator[tuple[int, list[Demand]]]:
+        """Each segment's demand after step 0, and after each change."""
+        demands = {name: segment.demand for name, segment in self.crowds.items()}
+        yield 0, list(demands.values())
+        for change in sorted(self.changes, key=lambda change: change.step):
+            demands |= dict.fromkeys([change.segment] if change.segment else demands, change.demand)
+            yield change.step, list(demands.values())
+
+    def batch_of(self, strategy: Strategy) -> int:
+        return strategy.batch or self.batch
+
+    def sees_everything(self, strategy: Strategy) -> bool:
+        """Whether it knows each earlier customer's answer: none forgotten, and none held back."""
+        return strategy.forgetting == (0, 1.0) and self.batch_of(strategy) == 1
 
     def fixtures(self) -> dict[str, object]:
-        return {"the list of strategies": self.contenders}
+        return {
+            "the list of strategies": self.contenders,
+            "the list of segments": list(self.crowds),
+            **{f"{name}'s window": s.forgetting[0] for name, s in self.strategies.items()},
+            **{f"{name}'s per_segment": s.per_segment for name, s in self.strategies.items()},
+        }
 
     def knows_fact(self, name: str) -> bool:
         owner, _, fact = name.rpartition(".")
@@ -158,15 +134,41 @@ class BanditScenario(BaseScenario):
         if max(self.prices) <= self.unit_cost:
             rule = f"must be below the highest price, {max(self.prices):g}, or no sale can pay."
             raise NotAllowed(rule, "unit_cost")
-        if isinstance(self.demand, DemandTable):
-            require_one_each(self.chances, len(self.prices), "price", "demand", "probabilities")
-        for price, chance in zip(self.prices, self.chances, strict=True):
-            if chance > 1:
-                rule = f"makes the chance of a sale {chance:.4g} at price {price:g}"
-                raise NotAllowed(f"{rule}; it must be at most 1.", "demand", "a")
+        self._check_customers()
         for name, strategy in self.strategies.items():
             if isinstance(strategy, Fixed) and strategy.price not in self.prices:
                 listed = ", ".join(f"{price:g}" for price in self.prices)
                 raise NotAllowed(f"must be a listed price: {listed}.", "strategies", name, "price")
-        kept = self.runs * len(self.strategies) * len(self.prices)
+        kept = self.runs * len(self.strategies) * max(len(self.prices), len(self.segments))
         require_at_most(kept, MAX_STUDY_NUMBERS, "runs × strategies × prices", "runs")
+
+    def _check_customers(self) -> None:
+        if not self.demand and not self.segments:
+            raise NotAllowed("is missing.", "demand")
+        if self.demand and self.segments:
+            raise NotAllowed("cannot go with segments, which each have their own.", "demand")
+        curves = (len(self.changes) + 1) * len(self.cycle.levels) * len(self.crowds)
+        product = "changes × season stages × segments"
+        require_at_most(curves, MAX_CURVES, product, "changes")
+        require_at_most(curves * len(self.prices), MAX_CHANCES, f"{product} × prices", "changes")
+        if self.demand:
+            self._check_demand(self.demand, ("demand",))
+        for name, segment in self.segments.items():
+            self._check_demand(segment.demand, ("segments", name, "demand"))
+        for index, change in enumerate(self.changes):
+            self._check_demand(change.demand, ("changes", index, "demand"))
+            if change.segment:
+                require_among(change.segment, self.crowds, "changes", index, "segment")
+
+    def _check_demand(self, demand: Demand, path: KeyPath) -> None:
+        if isinstance(demand, DemandTable):
+            require_one_each(
+                demand.probabilities, len(self.prices), "price", *path, "probabilities"
+            )
+            return
+        cheapest, high_season = min(self.prices), max(self.cycle.levels)
+        [chance] = chances(demand, self.prices, [cheapest / high_season])
+        if chance > 1:
+            when = " in high season" if high_season > 1 else ""
+            rule = f"makes the chance of a sale {chance:.4g} at price {cheapest:g}{when}"
+            raise NotAllowed(f"{rule}; it must be at most 1.", *path, "a")

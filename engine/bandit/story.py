@@ -18,6 +18,11 @@ def moments(run: BanditRun, name: str) -> list[Mark]:
         *_new_favourites(run, name),
         *overtakes(name, standings, "expected regret"),
         *_reactivity(run, name),
+        *(
+            Mark(step=change.step + 1, caption="Demand changes here. No strategy is told.")
+            for change in run.scenario.changes
+            if change.step < run.length
+        ),
     ]
 
 
@@ -48,24 +53,25 @@ def _reactivity(run: BanditRun, name: str) -> Iterator[Mark]:
 
 def fact(run: BanditRun, name: str, step: int) -> str:
     market = run.market_at(step)
-    best, decimals = market.best_arm, decimals_for(market.best_reward)
+    rewards = market.margins * market.chances_at(step)
+    best, decimals = int(rewards.argmax()), decimals_for(rewards.max())
     strategy, _, figure = name.rpartition(".")
     if not strategy:
         return {
             "step": f"{step:,}",
             "best_price": plain(market.prices[best]),
-            "best_reward": amount(market.rewards[best], decimals),
+            "best_reward": amount(rewards[best], decimals),
         }[figure]
-    standing = run.standing(strategy, step)
-    favourite, whole = int(standing.pulls.argmax()), max(0, decimals - 2)
+    standing, counts = run.standing(strategy, step), run.counts(strategy, step)
+    favourite, whole = int(counts.pulls.argmax()), max(0, decimals - 2)
     return {
         "price": plain(market.prices[run.pull(strategy, step).arm]) if step else MISSING,
         "favourite": plain(market.prices[favourite]) if step else MISSING,
-        "favourite_share": percent(standing.shares[favourite]),
-        "best_share": percent(standing.shares[best]),
-        "best_pulls": amount(standing.pulls[best], 0),
-        "best_sales": amount(standing.sales[best], 0),
-        "best_mean": amount(standing.means[best], decimals),
+        "favourite_share": percent(counts.shares[favourite]),
+        "best_share": percent(counts.shares[best]),
+        "best_pulls": amount(counts.pulls[best], 0),
+        "best_sales": amount(counts.sales[best], 0),
+        "best_mean": amount(counts.means[best], decimals),
         "revenue": amount(standing.revenue, whole),
         "regret": amount(standing.regret, whole),
         "expected_regret": amount(standing.expected_regret, whole),

@@ -1,69 +1,40 @@
-"""The strategies. Each picks a price (an "arm") for one customer in each of many runs at once.
-
-Arrays are [arm, run] or [run], and the innermost loop is over runs, which lets the compiler use
-vector instructions. The live view calls the same code with a single run.
-"""
+"""The strategies that judge each price by its own sales alone."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, Keys
-from engine.bandit import scenario as config
+from engine.arrays import Floats
 from engine.bandit.beta import beta, quick_beta
+from engine.bandit.knowledge import (
+    Decision,
+    Knowledge,
+    any_arm,
+    draw_by_chances,
+    guess_until_first_sale,
+    highest,
+    normalise,
+    pick_highest,
+)
 from engine.bandit.reasons import Reason
 from engine.compiled import inlined, kernel
 from engine.streams import bits, uniform
 
-# Scores this close are a tie, so that rounding cannot make a decision depend on the currency.
-TIE = 1e-12
-
-
-class Knowledge(NamedTuple):
-    """All that a strategy may know."""
-
-    margins: Floats  # [arm]: price less unit cost
-    pulls: Floats
-    sales: Floats
-    means: Floats  # mean reward; 0 while untried
-    doubt: Floats  # 1 / √pulls
-    luck: Keys  # [run]: the key of the strategy's own random stream
-
-
-class Decision(NamedTuple):
-    scores: Floats
-    arm: Ints
-    reason: Ints
-    top_score: Floats
-    top_mean: Floats
-
-
-Choose = Callable[[int, Floats, Knowledge, Decision], None]
-
 
 @kernel
-def greedy(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
-    """The highest mean reward."""
+def epsilon_greedy(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
+    """With chance ε any price, the best included; otherwise the highest mean. Greedy is ε = 0."""
+    epsilon = settings[0]
     arms, runs = known.means.shape
     for arm in range(arms):
         for run in range(runs):
             decision.scores[arm, run] = known.means[arm, run]
     pick_highest(decision)
-    guess_until_first_sale(t, known, decision.top_score, decision)
-
-
-@kernel
-def epsilon_greedy(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
-    """With chance ε any price, the best included; otherwise greedy."""
-    epsilon = settings[0]
-    greedy(t, settings, known, decision)
-    for run in range(len(known.luck)):
-        explores = uniform(known.luck[run], 2 * t + 1) < epsilon
-        if explores & (decision.reason[run] == Reason.HIGHEST_SCORE.value):
+    for run in range(runs if epsilon else 0):
+        if uniform(known.luck[run], 2 * t + 1) < epsilon:
             decision.arm[run] = any_arm(t, known, run)
             decision.reason[run] = Reason.EXPLORING.value
+    guess_until_first_sale(t, known, decision.top_score, decision)
 
 
 @kernel
@@ -74,19 +45,50 @@ def ucb1(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None
     """
     c, normalize = settings[0], settings[1]
     arms, runs = known.means.shape
-    width = c * math.sqrt(2 * math.log(t))
-    top_mean = decision.top_mean
+    top_mean, scale, width = decision.top_mean, decision.top_score, decision.spare
     highest(known.means, top_mean, decision.arm)
+    for run in range(runs):
+        scale[run] = 1 / top_mean[run] if normalize and top_mean[run] > 0 else 1.0
+        width[run] = c * math.sqrt(2 * known.log_t[run])
     for arm in range(arms):
         for run in range(runs):
-            scale = top_mean[run] if normalize and top_mean[run] > 0 else 1.0
-            score = known.means[arm, run] / scale + width * known.doubt[arm, run]
+            score = known.means[arm, run] * scale[run] + width[run] * known.doubt[arm, run]
             decision.scores[arm, run] = score if known.pulls[arm, run] else math.inf
     pick_highest(decision)
-    for run in range(runs):
-        if decision.top_score[run] == math.inf:
-            decision.reason[run] = Reason.UNTRIED.value
     guess_until_first_sale(t, known, top_mean, decision)
+
+
+@kernel
+def kl_ucb(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
+    """The highest margin × q, for the largest chance q with pulls × KL(sales / pulls, q) ≤ ln t
+    (Garivier and Cappé, 2011)."""
+    arms, runs = known.means.shape
+    bounds = known.notes[0]
+    for arm in range(arms):
+        for run in range(runs):
+            pulls = known.pulls[arm, run]
+            if pulls:
+                rate, reach = known.sales[arm, run] / pulls, known.log_t[run] / pulls
+                bounds[arm, run] = _kl_bound(rate, reach, bounds[arm, run])
+            decision.scores[arm, run] = known.margins[arm] * bounds[arm, run] if pulls else math.inf
+    pick_highest(decision)
+
+
+@inlined
+def _kl_bound(p: float, reach: float, guess: float) -> float:
+    """The q above p with KL(p, q) = reach, by Newton's method from the last step's answer."""
+    if p <= 0 or p >= 1:
+        return 1 - (1 - p) * math.exp(-reach)
+    q = guess if p < guess < 1 else (1 + p) / 2
+    for _ in range(60):
+        excess = p * math.log(p / q) + (1 - p) * math.log((1 - p) / (1 - q)) - reach
+        step = excess * q * (1 - q) / (q - p)
+        # The error after a step is about step² over the distance to p or to 1.
+        settled = abs(step) < 1e-3 * min(q - p, 1 - q)
+        q = min(q - step, 1 - (1 - q) / 8)
+        if settled or q > 1 - 1e-9:
+            break
+    return q
 
 
 @kernel
@@ -96,13 +98,93 @@ def thompson(t: int, settings: Floats, known: Knowledge, decision: Decision) -> 
     for arm in range(arms):
         margin, scores = known.margins[arm], decision.scores[arm]
         for run in range(runs):
-            a, b, key = posterior(t, known, arm, run)
+            a, b, key = _posterior(t, known, arm, run)
             scores[run] = margin * quick_beta(a, b, key)
         for run in range(runs):
             if math.isnan(scores[run]):
-                a, b, key = posterior(t, known, arm, run)
+                a, b, key = _posterior(t, known, arm, run)
                 scores[run] = margin * beta(a, b, key)
     pick_highest(decision)
+
+
+@inlined
+def _posterior(t: int, known: Knowledge, arm: int, run: int) -> tuple[float, float, np.uint64]:
+    """The Beta belief about an arm's chance of a sale, and a key for this step's draw from it."""
+    sales, pulls = known.sales[arm, run], known.pulls[arm, run]
+    return 1 + sales, 1 + pulls - sales, bits(known.luck[run], t * len(known.margins) + arm)
+
+
+@kernel
+def softmax(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
+    """Chances in proportion to exp(mean / (temperature × the largest mean))."""
+    temperature = settings[0]
+    arms, runs = known.means.shape
+    top_mean = decision.top_mean
+    highest(known.means, top_mean, decision.arm)
+    for arm in range(arms):
+        for run in range(runs):
+            # An untried price is given the benefit of the doubt: it counts as the best.
+            judged = known.pulls[arm, run] > 0 and top_mean[run] > 0
+            lag = known.means[arm, run] / top_mean[run] - 1 if judged else 0.0
+            decision.scores[arm, run] = math.exp(lag / temperature)
+    normalise(decision.scores, decision.spare)
+    draw_by_chances(t, known, decision)
+
+
+@kernel
+def exp3(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
+    """Chances (1 − γ) w / Σw + γ / arms, where each reward multiplies its price's weight by
+    exp(γ × reward / (arms × the chance it had)) (Auer, Cesa-Bianchi, Freund and Schapire, 2002).
+    """
+    gamma, largest_reward = settings[0], settings[1]
+    arms, runs = known.means.shape
+    weights, counted, chances = known.notes[0], known.notes[1], known.notes[2]
+    for arm in range(arms):
+        for run in range(runs):
+            new_sales = known.sales[arm, run] - counted[arm, run]
+            if not chances[arm, run]:
+                weights[arm, run] = 1
+            elif new_sales:
+                reward = new_sales * known.margins[arm] / largest_reward
+                gain = gamma * reward / (arms * chances[arm, run])
+                weights[arm, run] = _grown(weights[arm, run], gain)
+            counted[arm, run] = known.sales[arm, run]
+    normalise(weights, decision.spare)
+    for arm in range(arms):
+        for run in range(runs):
+            chances[arm, run] = (1 - gamma) * weights[arm, run] + gamma / arms
+            decision.scores[arm, run] = chances[arm, run]
+    draw_by_chances(t, known, decision)
+
+
+@inlined
+def _grown(weight: float, gain: float) -> float:
+    """weight × exp(gain), kept within a float however large a batch of sales is."""
+    return max(weight * math.exp(min(gain, 300.0)), 1e-150)
+
+
+@kernel
+def explore_then_commit(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
+    """An A/B test: every price in turn until the test ends, then its best mean for good."""
+    test_steps = settings[0]
+    arms, runs = known.means.shape
+    verdict, committed = known.notes[0], known.notes[1, 0]
+    for run in range(runs):
+        if not committed[run]:
+            committed[run] = t > test_steps
+            for arm in range(arms):
+                verdict[arm, run] = known.means[arm, run]
+                if not known.pulls[arm, run]:
+                    committed[run] = False
+    for arm in range(arms):
+        for run in range(runs):
+            decision.scores[arm, run] = verdict[arm, run]
+    pick_highest(decision)
+    for run in range(runs):
+        decision.reason[run] = Reason.COMMITTED.value
+        if not committed[run]:
+            decision.arm[run] = (known.turn[run] - 1) % arms
+            decision.reason[run] = Reason.TESTING.value
 
 
 @kernel
@@ -111,59 +193,3 @@ def fixed(t: int, settings: Floats, known: Knowledge, decision: Decision) -> Non
     decision.scores[:] = 0
     decision.arm[:] = int(settings[0])
     decision.reason[:] = Reason.FIXED.value
-
-
-@inlined
-def posterior(t: int, known: Knowledge, arm: int, run: int) -> tuple[float, float, np.uint64]:
-    """The Beta belief about an arm's chance of a sale, and a key for this step's draw from it."""
-    sales, pulls = known.sales[arm, run], known.pulls[arm, run]
-    return 1 + sales, 1 + pulls - sales, bits(known.luck[run], t * len(known.margins) + arm)
-
-
-@inlined
-def highest(scores: Floats, top: Floats, winner: Ints) -> None:
-    """Each run's highest score and its arm; a tie goes to the arm listed first."""
-    arms, runs = scores.shape
-    for run in range(runs):
-        top[run], winner[run] = scores[0, run], 0
-    for arm in range(1, arms):
-        for run in range(runs):
-            score, best = scores[arm, run], top[run]
-            winner[run] = arm if score > best + TIE * abs(best) else winner[run]
-            top[run] = score if score > best else best
-
-
-@inlined
-def pick_highest(decision: Decision) -> None:
-    highest(decision.scores, decision.top_score, decision.arm)
-    for run in range(len(decision.reason)):
-        decision.reason[run] = Reason.HIGHEST_SCORE.value
-
-
-@inlined
-def any_arm(t: int, known: Knowledge, run: int) -> int:
-    return int(uniform(known.luck[run], 2 * t) * len(known.margins))
-
-
-@inlined
-def guess_until_first_sale(t: int, known: Knowledge, top_mean: Floats, decision: Decision) -> None:
-    """Until something has earned, the means tie at 0 and the first arm would always win."""
-    for run in range(len(top_mean)):
-        if top_mean[run] <= 0:
-            decision.arm[run] = any_arm(t, known, run)
-            decision.reason[run] = Reason.NO_SALE_YET.value
-
-
-def compiled_form(strategy: config.Strategy, prices: list[float]) -> tuple[Choose, Floats]:
-    """A strategy's function and the settings to call it with."""
-    match strategy:
-        case config.Greedy():
-            return greedy, np.zeros(0)
-        case config.EpsilonGreedy():
-            return epsilon_greedy, np.array([strategy.epsilon])
-        case config.Ucb1():
-            return ucb1, np.array([strategy.c, float(strategy.normalize)])
-        case config.Thompson():
-            return thompson, np.zeros(0)
-        case config.Fixed():
-            return fixed, np.array([float(prices.index(strategy.price))])

@@ -1,125 +1,62 @@
 """The many-run bandit study."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from engine.arrays import Array, Floats
 from engine.bandit.market import REACTIVITY_HITS, Market
 from engine.bandit.run import trace_layout
 from engine.bandit.scenario import BanditScenario
-from engine.stats import Interval, Stats
-from engine.study import Job, Results, Study, curve_positions, curve_spacing, notable_runs
+from engine.bandit.summary import BanditSummary, StrategyResult
+from engine.study import Job, Results, Study, curve_positions, curve_spacing, stretches
 
 # Enough runs to fill the vector lanes, and few enough to stay in the fastest cache.
 BATCH_SIZE = 128
-# Scores worked out between two looks at whether the study was cancelled.
-SCORES_PER_CALL = 4_000_000
-
-
-@dataclass(frozen=True)
-class StrategyResult:
-    """A strategy's results, with an entry for each run."""
-
-    regret: Floats
-    expected_regret: Floats
-    reactivity: Floats
-    reacted: Array
-    allocation: Floats  # [run, price]
-    mean_regret_curve: Floats
-    mean_expected_regret_curve: Floats
-
-
-@dataclass(frozen=True)
-class BanditSummary:
-    scenario: BanditScenario
-    market: Market
-    runs: int
-    curve_steps: Array
-    strategies: dict[str, StrategyResult]
-
-    def ranking(self) -> list[str]:
-        """Names, from the least mean expected regret to the most."""
-        return sorted(self.strategies, key=lambda n: self.strategies[n].expected_regret.mean())
-
-    def lead(self, leader: str, other: str) -> Interval:
-        """How much less expected regret `leader` has, paired by run."""
-        results = self.strategies
-        return Interval.of(results[other].expected_regret - results[leader].expected_regret)
-
-    def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
-        return notable_runs(self.strategies[name].expected_regret)
-
-    def as_data(self) -> dict[str, object]:
-        scenario = self.scenario
-        return {
-            **scenario.model_dump(include={"format", "study", "seed", "steps"}),
-            "runs": self.runs,
-            "prices": scenario.prices,
-            "optimum": {"price": self.market.best_price, "reward": self.market.best_reward},
-            "strategies": {
-                name: {
-                    "regret": Stats.of(result.regret),
-                    "expected_regret": Stats.of(result.expected_regret),
-                    "reactivity": Stats.of(result.reactivity),
-                    "never_reacted": 1 - result.reacted.mean(),
-                    "allocation": result.allocation.mean(axis=0),
-                    "allocation_stats": [Stats.of(shares) for shares in result.allocation.T],
-                }
-                for name, result in self.strategies.items()
-            },
-        }
-
-    def rows(self) -> Iterator[dict[str, object]]:
-        for name, result in self.strategies.items():
-            samples: list[tuple[str, float | None, Array]] = [
-                ("regret", None, result.regret),
-                ("expected_regret", None, result.expected_regret),
-                ("reactivity", None, result.reactivity),
-                ("never_reacted", None, 1.0 - result.reacted),
-            ]
-            for price, shares in zip(self.scenario.prices, result.allocation.T, strict=True):
-                samples.append(("allocation", price, shares))
-            for metric, at_price, sample in samples:
-                row = {"strategy": name, "metric": metric, "price": at_price}
-                yield row | Stats.of(sample)._asdict()
+CACHED_SCORES = 4_096
+MOST_REMEMBERED = 4_000_000
 
 
 class BanditStudy(Study[BanditScenario, BanditSummary]):
-    def __init__(self, scenario: BanditScenario, batch_size: int = BATCH_SIZE) -> None:
-        super().__init__(scenario, batch_size)
-        self._market = Market.of(scenario)
+    def __init__(self, scenario: BanditScenario, batch_size: int | None = None) -> None:
+        window = max(1, *(strategy.forgetting[0] for strategy in scenario.strategies.values()))
+        fitting = max(16, CACHED_SCORES // len(scenario.prices) // 16 * 16)
+        super().__init__(
+            scenario, batch_size or min(BATCH_SIZE, fitting, MOST_REMEMBERED // window)
+        )
         self._curve_steps = curve_positions(scenario.steps)
 
+    @cached_property
+    def _market(self) -> Market:
+        return Market(self.scenario)
+
     def _jobs(self, runs: range) -> Iterator[Job]:
-        return (partial(self._simulate, name, runs) for name in self.scenario.strategies)
+        strategies = self.scenario.strategies
+        return (partial(self._simulate, self._market, name, runs) for name in strategies)
 
-    def _simulate(self, name: str, runs: range) -> Results:
-        from engine.bandit.loop import Batch
+    def _simulate(self, market: Market, name: str, runs: range) -> Results:
+        from engine.bandit.batch import Batch
 
-        scenario, market = self.scenario, self._market
+        scenario, strategy = self.scenario, self.scenario.strategies[name]
         log = {
             key: np.zeros((len(self._curve_steps), *column.shape, len(runs)), column.dtype)
-            for key, column in trace_layout(len(market.prices)).items()
+            for key, column in trace_layout(scenario, scores=False).items()
         }
-        batch = Batch(scenario.seed, runs, market.margins, log, curve_spacing(scenario.steps))
-        stretch = max(1, SCORES_PER_CALL // batch.known.pulls.size)
-        for start in range(0, scenario.steps, stretch):
-            steps = range(start, min(start + stretch, scenario.steps))
-            batch.advance(market, scenario.strategies[name], steps)
+        batch = Batch([(scenario, strategy)], runs, log, curve_spacing(scenario.steps))
+        for steps in stretches(range(scenario.steps)):
+            batch.advance(scenario, market, strategy, steps)
             self._report(len(steps) * len(runs))
         tally = batch.tally
-        regret_curves = market.best_reward * self._curve_steps[:, np.newaxis] - log["revenue"]
+        regret_curves = market.benchmark(self._curve_steps)[:, np.newaxis] - log["revenue"]
         return {
-            (name, "regret"): market.best_reward * scenario.steps - tally.revenue,
+            (name, "regret"): regret_curves[-1].copy(),
             (name, "expected_regret"): tally.expected_regret,
             (name, "reactivity"): tally.reactivity.astype(float),
             (name, "reacted"): tally.hits >= REACTIVITY_HITS,
-            (name, "allocation"): batch.known.pulls.T / scenario.steps,
-            (name, "regret_curve"): regret_curves.sum(axis=1)[np.newaxis],
-            (name, "expected_curve"): log["expected_regret"].sum(axis=1)[np.newaxis],
+            (name, "allocation"): tally.offers.sum(axis=0).T / scenario.steps,
+            (name, "favourites"): tally.offers.argmax(axis=1).T.astype(np.uint16),
+            ("curve", name, "regret"): regret_curves.sum(axis=1)[np.newaxis],
+            ("curve", name, "expected"): log["expected_regret"].sum(axis=1)[np.newaxis],
         }
 
     def _summarise(self, results: Results, runs: int) -> BanditSummary:
@@ -130,8 +67,9 @@ class BanditStudy(Study[BanditScenario, BanditSummary]):
                 reactivity=results[name, "reactivity"],
                 reacted=results[name, "reacted"],
                 allocation=results[name, "allocation"],
-                mean_regret_curve=results[name, "regret_curve"].sum(axis=0) / runs,
-                mean_expected_regret_curve=results[name, "expected_curve"].sum(axis=0) / runs,
+                favourites=results[name, "favourites"],
+                regret_curve=results["curve", name, "regret"].sum(axis=0) / runs,
+                expected_regret_curve=results["curve", name, "expected"].sum(axis=0) / runs,
             )
             for name in self.scenario.strategies
         }

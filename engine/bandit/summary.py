@@ -1,0 +1,144 @@
+"""The result of a bandit study."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Array, Floats
+from engine.bandit.kinds import Strategy
+from engine.bandit.market import Market
+from engine.bandit.scenario import BanditScenario
+from engine.stats import Interval, Stats
+from engine.study import notable_runs
+
+HABITS = {"per_segment", "batch", "window", "discount"}
+
+
+@dataclass(frozen=True)
+class StrategyResult:
+    """A strategy's results. The curves are means; the rest have an entry for each run."""
+
+    regret: Floats
+    expected_regret: Floats
+    reactivity: Floats
+    reacted: Array
+    allocation: Floats  # [run, price]
+    favourites: Array  # [run, segment]: the arm offered most
+    regret_curve: Floats
+    expected_regret_curve: Floats
+
+    def learned_arm(self, segment: int) -> tuple[int, float]:
+        """The most usual favourite for a segment, and the share of runs that have it."""
+        runs = np.bincount(self.favourites[:, segment])
+        return int(runs.argmax()), float(runs.max() / runs.sum())
+
+
+class Twins(NamedTuple):
+    """One strategy with and without a habit: forgetting, batches, or learning by segment."""
+
+    variant: str
+    plain: str
+    saving: Interval  # in expected regret, by the variant
+    pays_from: int | None  # the step from which its mean expected regret stays the lower
+
+
+@dataclass(frozen=True)
+class BanditSummary:
+    scenario: BanditScenario
+    market: Market
+    runs: int
+    curve_steps: Array
+    strategies: dict[str, StrategyResult]
+
+    def ranking(self) -> list[str]:
+        """Names, from the least mean expected regret to the most."""
+        return sorted(self.strategies, key=lambda n: self.strategies[n].expected_regret.mean())
+
+    def lead(self, leader: str, other: str) -> Interval:
+        """How much less expected regret `leader` has, paired by run."""
+        results = self.strategies
+        return Interval.of(results[other].expected_regret - results[leader].expected_regret)
+
+    def twins(self) -> Iterator[Twins]:
+        strategies = self.scenario.strategies
+        plain = {_core(s): name for name, s in strategies.items() if self._is_plain(s)}
+        for name, strategy in strategies.items():
+            if not self._is_plain(strategy) and (twin := plain.get(_core(strategy))):
+                own, other = (self.strategies[n].expected_regret_curve for n in (name, twin))
+                behind = np.flatnonzero(own >= other)
+                ahead = self.curve_steps[behind[-1] + 1 if len(behind) else 0 :]
+                yield Twins(
+                    name, twin, self.lead(name, twin), int(ahead[0]) if len(ahead) else None
+                )
+
+    def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
+        return notable_runs(self.strategies[name].expected_regret)
+
+    @property
+    def optimum(self) -> tuple[float | None, float]:
+        """The best price, if one is best throughout, and the benchmark's reward a customer."""
+        prices = {crowd.best_price for regime in self.market.crowds for crowd in regime}
+        steps = self.scenario.steps
+        reward = float(self.market.benchmark(np.array(steps))) / steps
+        return prices.pop() if len(prices) == 1 else None, reward
+
+    def as_data(self) -> dict[str, object]:
+        scenario = self.scenario
+        return {
+            **scenario.model_dump(include={"format", "study", "seed", "steps"}),
+            "runs": self.runs,
+            "prices": scenario.prices,
+            "optimum": dict(zip(("price", "reward"), self.optimum, strict=True)),
+            "strategies": {name: self._data_of(result) for name, result in self.strategies.items()},
+            "twins": list(self.twins()),
+        }
+
+    def rows(self) -> Iterator[dict[str, object]]:
+        for name, result in self.strategies.items():
+            samples: list[tuple[str, float | None, Array]] = [
+                ("regret", None, result.regret),
+                ("expected_regret", None, result.expected_regret),
+                ("reactivity", None, result.reactivity),
+                ("never_reacted", None, 1.0 - result.reacted),
+            ]
+            for price, shares in zip(self.scenario.prices, result.allocation.T, strict=True):
+                samples.append(("allocation", price, shares))
+            for metric, at_price, sample in samples:
+                row = {"strategy": name, "metric": metric, "price": at_price}
+                yield row | Stats.of(sample)._asdict()
+
+    def curve_rows(self) -> Iterator[dict[str, object]]:
+        for name, result in self.strategies.items():
+            curves = (self.curve_steps, result.regret_curve, result.expected_regret_curve)
+            for step, regret, expected in zip(*(curve.tolist() for curve in curves), strict=True):
+                yield {
+                    "strategy": name,
+                    "step": step,
+                    "regret": regret,
+                    "expected_regret": expected,
+                }
+
+    def _data_of(self, result: StrategyResult) -> dict[str, object]:
+        learned = (result.learned_arm(index) for index in range(len(self.scenario.segments)))
+        return {
+            "regret": Stats.of(result.regret),
+            "expected_regret": Stats.of(result.expected_regret),
+            "reactivity": Stats.of(result.reactivity),
+            "never_reacted": 1 - result.reacted.mean(),
+            "allocation": result.allocation.mean(axis=0),
+            "allocation_stats": [Stats.of(shares) for shares in result.allocation.T],
+            "segments": {
+                segment: {"price": self.scenario.prices[arm], "share_of_runs": share}
+                for segment, (arm, share) in zip(self.scenario.segments, learned, strict=True)
+            },
+        }
+
+    def _is_plain(self, strategy: Strategy) -> bool:
+        remembers = strategy.forgetting == (0, 1.0) and not strategy.per_segment
+        return remembers and self.scenario.batch_of(strategy) == self.scenario.batch
+
+
+def _core(strategy: Strategy) -> str:
+    return strategy.model_dump_json(exclude=HABITS)
