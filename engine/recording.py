@@ -29,7 +29,7 @@ FORMAT = 1
 SUFFIX = ".pricelab"
 HEADER = "pricelab.json"
 MAX_HEADER_BYTES = 16_000_000
-MAX_FILE_BYTES = 2_200_000_000
+MAX_FILE_BYTES = 4_100_000_000
 CHUNK_BYTES = 1 << 22
 
 
@@ -86,7 +86,7 @@ def save(recording: Recording, path: Path) -> None:
 def load(path: Path) -> Recording:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is too large for a recording; the limit is 2 GB.")
+            raise InputError(f"{path} is too large for a recording; the limit is 4 GB.")
         with path.open("rb") as file:
             if file.read(2) != b"PK":
                 raise InputError(

@@ -1,5 +1,6 @@
 """One run of a scenario: a pure function of the scenario, its number, edits and choices."""
 
+import copy
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -17,9 +18,10 @@ from engine.schema import PLACEHOLDER, YOU, Caption, Step, Table, text
 from engine.settings import apply_settings, parse_setting
 from engine.trace import Column, Columns, blank_columns
 
-MAX_TRACE_BYTES = 2_000_000_000
+MAX_TRACE_BYTES = 4_000_000_000
 MAX_EDITS = 200
 MAX_MARKS = 10_000
+LONGEST_SETTING = 20_000
 
 S = TypeVar("S", AirfareScenario, BanditScenario)
 
@@ -28,7 +30,7 @@ class Edit(Table):
     """A `KEY=VALUE` setting that holds for the steps after `step`."""
 
     step: Step
-    setting: Annotated[str, text(1, 20_000)]
+    setting: Annotated[str, text(1, LONGEST_SETTING)]
 
 
 class Mark(Table):
@@ -102,6 +104,11 @@ class Run(ABC, Generic[S]):
         """The steps in one long jump: a flight, or 100 customers."""
         return 100
 
+    @property
+    def size(self) -> int:
+        """The bytes that the whole trace takes."""
+        return sum(c.size(self.steps) for layout in self.layouts.values() for c in layout.values())
+
     def is_coherent(self) -> bool:
         """Whether columns that are each in range also fit together."""
         return True
@@ -126,6 +133,10 @@ class Run(ABC, Generic[S]):
                 self._simulator.advance(self.phase(stop), range(self.length, stop), choice)
                 self.length = stop
         return self
+
+    def snapshot(self) -> Self:
+        """The run as it stands, whatever another thread goes on to add."""
+        return copy.copy(self)
 
     def fork(self, edits: Sequence[Edit]) -> Self:
         """An empty run like this one but for its edits; `retrace` fills it."""
@@ -166,8 +177,7 @@ class Run(ABC, Generic[S]):
         return cast(S, edited)
 
     def _refuse_if_too_large(self) -> None:
-        size = sum(c.size(self.steps) for layout in self.layouts.values() for c in layout.values())
-        if size > MAX_TRACE_BYTES:
+        if (size := self.size) > MAX_TRACE_BYTES:
             raise InputError(
                 f"A trace of these {self.steps:,} steps would take {size / 1e9:.1f} GB and the "
                 f"limit is {MAX_TRACE_BYTES / 1e9:g} GB, which is about "

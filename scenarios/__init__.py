@@ -5,6 +5,7 @@ BUNDLED = (
     "bandit",
     "airfare-original",
     "clearance",
+    "airfare-learning",
     "bandit-drift",
     "bandit-segments",
     "bandit-batches",

@@ -12,7 +12,7 @@ from engine.arrays import Floats
 from engine.bandit import kinds, strategies
 from engine.bandit.kinds import Strategy
 from engine.bandit.knowledge import NOTES, Choose, Decision, Knowledge
-from engine.bandit.loop import Log, Tally, Truth, compiled_sell, segment_of
+from engine.bandit.loop import Log, Tally, Truth, compiled_sell
 from engine.bandit.market import Market
 from engine.bandit.memory import Habits, Memory
 from engine.bandit.plugin_host import PluginHost, call_back
@@ -123,11 +123,6 @@ class Batch:
         else:
             self._choose, settings = _compiled_form(strategy, scenario)
             self._settings = np.array(settings, np.float64)
-
-
-def foresee_segment(seed: int, run: int, market: Market, step: int) -> int:
-    [arrivals] = stream_keys(seed, range(run, run + 1), Purpose.OPENING)
-    return segment_of(step, arrivals, market.shares.cumsum())
 
 
 def _compiled_form(

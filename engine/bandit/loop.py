@@ -54,18 +54,15 @@ class Log(NamedTuple):
     belief: Array  # [row, the first three notes, arm, run]
 
 
-@kernel
-def segment_of(t: int, arrivals: np.uint64, shares_up_to: Floats) -> int:
-    u, segment = uniform(arrivals, t), 0
-    for other in range(len(shares_up_to) - 1):
-        segment += shares_up_to[other] <= u
-    return segment
-
-
 @inlined
 def arrive(t: int, truth: Truth, tally: Tally) -> None:
-    for run in range(len(tally.segment) if len(truth.shares_up_to) > 1 else 0):
-        tally.segment[run] = segment_of(t, truth.arrivals[run], truth.shares_up_to)
+    """Draw the segment of each run's customer."""
+    segments = len(truth.shares_up_to)
+    for run in range(len(tally.segment) if segments > 1 else 0):
+        u, segment = uniform(truth.arrivals[run], t), 0
+        for other in range(segments - 1):
+            segment += truth.shares_up_to[other] <= u
+        tally.segment[run] = segment
 
 
 @inlined

@@ -18,6 +18,7 @@ from typing import Any
 from engine.arrays import Floats
 from engine.bandit.kinds import Plugin
 from engine.errors import InputError
+from engine.schema import BaseScenario
 
 _registered: dict[str, Callable[..., Any]] = {}
 
@@ -101,6 +102,12 @@ def find(plugin: Plugin) -> Callable[..., Any]:
     except TypeError as error:
         raise InputError(f"{home_of(strategy)}: {plugin.function}: {error}.") from error
     return strategy
+
+
+def require_all(scenario: BaseScenario) -> None:
+    for strategy in getattr(scenario, "strategies", {}).values():
+        if isinstance(strategy, Plugin):
+            find(strategy)
 
 
 def source_of(strategy: Any) -> tuple[str, int]:

@@ -126,16 +126,6 @@ class BanditRun(Run[BanditScenario]):
             return self._with_means(*recalled)
         return self.counts(name, max(step - 1, 0), self.segment_in_mind(name, step))
 
-    def segment_of(self, step: int) -> int:
-        """The segment of a customer, who may be the next to come."""
-        if step <= self.length:
-            return self.pull(self.names[0], step).segment
-        if self.recorded:
-            return self.segment_of(self.length) if self.length else 0
-        from engine.bandit.batch import foresee_segment
-
-        return foresee_segment(self.scenario.seed, self.number, self.market_at(step), step)
-
     def segment_in_mind(self, name: str, step: int) -> int | None:
         """The customer's segment, if the strategy tells segments apart."""
         apart = self.scenario.segments and (name == YOU or self.strategy_at(name, step).per_segment)

@@ -109,6 +109,13 @@ class BanditSummary:
                 row = {"strategy": name, "metric": metric, "price": at_price}
                 yield row | Stats.of(sample)._asdict()
 
+    def run_rows(self) -> Iterator[dict[str, object]]:
+        metrics = ("regret", "expected_regret", "reactivity")
+        for name, result in self.strategies.items():
+            columns = (getattr(result, metric).tolist() for metric in metrics)
+            for run, figures in enumerate(zip(*columns, strict=True)):
+                yield {"strategy": name, "run": run, **dict(zip(metrics, figures, strict=True))}
+
     def curve_rows(self) -> Iterator[dict[str, object]]:
         for name, result in self.strategies.items():
             curves = (self.curve_steps, result.regret_curve, result.expected_regret_curve)

@@ -1,0 +1,108 @@
+"""What an airfare study found, in words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.airfare.summary import AirfareSummary, Comparison
+from engine.figures import amount, count, decimals_for, listing, percent
+from engine.stats import Stats
+from tui.airfare.compare import simulated, verdict
+from tui.airfare.grids import tally
+
+# A learned value this far from its exact target has not converged.
+FAR = 0.05
+
+
+def conclusion(summary: AirfareSummary) -> list[str]:
+    """The main finding comes first."""
+    solution, flights = summary.solution, summary.runs * summary.scenario.episodes
+    findings = list(_about_learners(summary))
+    for each in summary.comparisons():
+        findings.append(verdict(solution, each.baseline, each.challenger))
+        if not summary.scenario.learners:
+            findings.append(simulated(each.challenger, each.simulated_difference, flights))
+            findings += _about_tests(summary, each)
+    if not summary.scenario.learners:
+        findings += _about_convergence(summary)
+    best = max(solution.policies, key=lambda name: solution.policies[name].revenue)
+    optimum = solution.optimum.value
+    gap = percent(1 - solution.policies[best].revenue / optimum if optimum else 0, 1)
+    return [
+        *findings,
+        f"The optimum, which sees the exact seat count, earns "
+        f"{amount(optimum, decimals_for(optimum, 5))}; {best} falls {gap} short of it.",
+    ]
+
+
+def _about_learners(summary: AirfareSummary) -> Iterator[str]:
+    scenario, solution = summary.scenario, summary.solution
+    medians = {name: float(np.median(summary.learner(name).revenues)) for name in scenario.learners}
+    if not medians:
+        return
+    best, optimum = max(medians, key=medians.__getitem__), solution.optimum.value
+    decimals = decimals_for(optimum, 5)
+    yield (
+        f"After {count(scenario.episodes, 'flight')}, {best} has the best policy: it earns "
+        f"{amount(medians[best], decimals)} in the median run, "
+        f"{percent(medians[best] / optimum if optimum else 1, 1)} of the optimum."
+    )
+    fixed = max(solution.policies, key=lambda name: solution.policies[name].revenue)
+    behind = [name for name, median in medians.items() if median < solution.policies[fixed].revenue]
+    if ahead := [name for name in medians if name not in behind]:
+        yield f"At or above {fixed}, the best fixed policy: {listing(ahead)}."
+    for name in behind:
+        coarse = len(scenario.bands_of(name)) <= len(scenario.bands) < scenario.capacity
+        cause = " Its wide bands hide how many seats are left." * coarse
+        yield f"{name} is still below {fixed}, at {amount(medians[name], decimals)}.{cause}"
+
+
+def _about_tests(summary: AirfareSummary, comparison: Comparison) -> Iterator[str]:
+    baseline, challenger, tests = (
+        comparison.baseline,
+        comparison.challenger,
+        comparison.learned_tests,
+    )
+    exact = comparison.exact_test
+    silent = ", so it cannot name a winner" if exact.outcome == "mixed" else ""
+    yield (
+        f"By exact values the state-by-state test finds {challenger} {exact.outcome} "
+        f"({tally(exact)}){silent}."
+    )
+    for direct, swapped, itself in zip(tests[::3], tests[1::3], tests[2::3], strict=True):
+        if itself.runs_better <= summary.runs / 2 or direct.runs_better <= summary.runs / 2:
+            continue
+        yield (
+            f"By {direct.evaluator}'s values {challenger} is ahead in {direct.ahead} of "
+            f"{direct.states} states. That proves nothing: with the policies swapped it is "
+            f"{swapped.ahead} of {swapped.states}, and {baseline} against itself is "
+            f"{itself.ahead} of {itself.states}. Values that are too low flatter any challenger."
+        )
+        if (
+            learned := summary.scenario.learned_segments(direct.evaluator)
+        ) < summary.scenario.segments:
+            partial = [
+                summary.solution.policies[name].revenue_by_segment[:learned].sum()
+                for name in (baseline, challenger)
+            ]
+            one, other = (amount(figure, decimals_for(max(partial), 5)) for figure in partial)
+            yield (
+                f"It also ignores the last segment, without which {baseline} earns {one} and "
+                f"{challenger} {other}."
+            )
+
+
+def _about_convergence(summary: AirfareSummary) -> Iterator[str]:
+    name, flights = summary.scenario.contenders[0], count(summary.scenario.episodes, "flight")
+    policy = summary.solution.policies[name]
+    for evaluator in summary.scenario.evaluators:
+        target = policy.value_of_flight(summary.solution.target(name, evaluator))
+        values = summary.estimates(name, evaluator).flight_values
+        decimals, error = decimals_for(target, 5), Stats.of(np.abs(values - target)).median
+        typical = amount(Stats.of(values).median, decimals)
+        found = f"{typical} against an exact {amount(target, decimals)}"
+        if error > FAR * target:
+            yield f"{evaluator} has not converged after {flights}: it values {name} at {found}."
+        elif target:
+            off = f"the typical run is {percent(error / target, 2)} off"
+            yield f"After {flights}, {evaluator} values {name} at {found}; {off}."

@@ -1,0 +1,165 @@
+"""The many-run result of a bandit study, for the study view and the printed report."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.bandit.summary import BanditSummary, Twins
+from engine.figures import amount, count, decimals_for, listing, percent, plain
+from engine.stats import Interval, Stats
+from tui.bandit.allocation import best_arms, segment_table, share_table
+from tui.draw.axes import Horizontal
+from tui.draw.chart import Series, chart
+from tui.draw.palette import FAINT
+from tui.draw.text import FRAME, Block, Panel, Part, indented, panels, paragraph, table
+from tui.scene import ink_of, label_of
+
+TERMS = (
+    "Regret is the revenue lost against the best price. Expected regret leaves out luck and "
+    "counts against the best listed price; ± is its 95% interval. Reactivity is the tenth step "
+    "after step 100 with mean revenue at 95% of the best; a run that never gets there counts "
+    "as its last step."
+)
+
+
+def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -> Block:
+    """The table and the first chart fit in `height`, if they can; the rest follows."""
+    scenario, inner = summary.scenario, width - FRAME
+    block = indented(_regret_table(summary, width - 2, focus), 2)
+    best = best_arms(summary.market, scenario.steps) if summary.market.is_steady else None
+    shares = {name: result.allocation.mean(axis=0) for name, result in summary.strategies.items()}
+    single = best[0] if best and not scenario.segments else None
+    title = "Mean share of offers" + (" · * the best price" if single is not None else "")
+    allocation = panels(
+        width, None, Panel(title, share_table(scenario, shares, single, inner, focus))
+    )
+    if scenario.segments:
+        learned = {
+            name: [result.learned_arm(segment)[0] for segment in range(len(scenario.segments))]
+            for name, result in summary.strategies.items()
+        }
+        title = "Price offered most to each segment, in most runs"
+        by_segment = segment_table(scenario, best, learned, inner, focus)
+        allocation = panels(width, None, Panel(title, by_segment)) + allocation
+    room = height - len(block)
+    room = max(9, room - len(allocation) if room - len(allocation) >= 14 else room)
+    expected = Panel("Mean expected regret by customer", lambda w, h: _curves(summary, w, h, True))
+    realised = Panel("Mean regret by customer", lambda w, h: _curves(summary, w, h, False))
+    if width >= 118:
+        block += panels(width, room, expected, realised) + allocation
+    else:
+        block += panels(width, room, expected) + allocation + panels(width, room, realised)
+    return block + indented(paragraph(TERMS, width - 2, FAINT))
+
+
+def _decimals(summary: BanditSummary) -> int:
+    return decimals_for(max(result.regret.mean() for result in summary.strategies.values()), 3)
+
+
+def _regret_table(summary: BanditSummary, width: int, focus: str) -> Block:
+    decimals = _decimals(summary)
+    rows: list[list[Part]] = []
+    for name in summary.ranking():
+        result = summary.strategies[name]
+        regret, expected = Stats.of(result.regret), Interval.of(result.expected_regret)
+        reactivity = Stats.of(result.reactivity)
+        figures = (expected.mean, expected.high - expected.mean, *regret[:3])
+        rows.append(
+            [
+                label_of(summary.scenario, name, focus),
+                *(amount(figure, decimals) for figure in figures),
+                amount(reactivity.median, 0),
+                percent(1 - result.reacted.mean()),
+                amount(reactivity.mean, 0),
+                amount(reactivity.std, 0),
+            ]
+        )
+    header = ["", "expected\nregret", "±", "regret\nmean", "median", "sd", "reactivity\nmedian"]
+    return table([*header, "never", "mean", "sd"], rows, gap=1 if width < 90 else 3, width=width)
+
+
+def _curves(summary: BanditSummary, width: int, height: int, expected: bool) -> Block:
+    steps = np.append(0, summary.curve_steps)
+    series = [
+        Series(
+            steps,
+            np.append(0, result.expected_regret_curve if expected else result.regret_curve),
+            ink_of(summary.scenario, name),
+            name,
+        )
+        for name, result in summary.strategies.items()
+    ]
+    return chart(width, height, Horizontal(0, summary.scenario.steps, whole=True), series)
+
+
+def conclusion(summary: BanditSummary) -> list[str]:
+    """The main finding comes first."""
+    twins = (_about_twins(summary, twins) for twins in summary.twins())
+    return [_about_winner(summary), *twins, *_about_market(summary)]
+
+
+def _about_winner(summary: BanditSummary) -> str:
+    best, *others = summary.ranking()
+    decimals = _decimals(summary)
+    loss = amount(summary.strategies[best].expected_regret.mean(), decimals)
+    over = f"over {count(summary.scenario.steps, 'customer')}"
+    if not others:
+        return f"{best} has an expected regret of {loss} {over}."
+    lead = summary.lead(best, others[0])
+    if math.isnan(lead.low):
+        return f"{best} has the least expected regret, {loss} {over}, but one run proves nothing."
+    close = [name for name in others if not summary.lead(best, name).low > 0]
+    if close:
+        return (
+            f"{best} has the least expected regret, {loss} {over}, but "
+            f"{count(summary.runs, 'run')} cannot tell it from {listing(close)}."
+        )
+    return (
+        f"{best} does best: its expected regret is {loss} {over}, {amount(lead.mean, decimals)} "
+        f"less than {others[0]}'s (95% interval {amount(lead.low, decimals)} to "
+        f"{amount(lead.high, decimals)})."
+    )
+
+
+def _about_twins(summary: BanditSummary, twins: Twins) -> str:
+    scenario, saving = summary.scenario, twins.saving
+    strategy = scenario.strategies[twins.variant]
+    habits = {
+        "learning each segment separately": strategy.per_segment,
+        "forgetting": strategy.forgetting != (0, 1),
+        f"learning every {count(scenario.batch_of(strategy), 'customer')}": (
+            scenario.batch_of(strategy) != scenario.batch
+        ),
+    }
+    habit = listing([words for words, has in habits.items() if has]).capitalize()
+    pair, size = (
+        f"{twins.variant} against {twins.plain}",
+        amount(abs(saving.mean), _decimals(summary)),
+    )
+    if saving.low > 0 and twins.pays_from:
+        return f"{habit} saves {size} ({pair}), and pays from about customer {twins.pays_from:,}."
+    if saving.high < 0:
+        return f"{habit} costs {size} ({pair})."
+    return f"{habit} makes no difference that these runs can tell ({pair})."
+
+
+def _about_market(summary: BanditSummary) -> Iterator[str]:
+    market, (price, reward) = summary.market, summary.optimum
+    decimals = decimals_for(reward, 5)
+    if not market.is_steady:
+        yield f"The best price at each step would earn {amount(reward, decimals)} a customer."
+        return
+    rewards = market.margins * market.chances_at(1)
+    single = f"{plain(market.prices[rewards.argmax()])}, earns {amount(rewards.max(), decimals)}"
+    if summary.scenario.segments:
+        each = market.shares @ [crowd.rewards.max() for crowd in market.crowds_at(1)]
+        yield (
+            f"The best listed price for each segment earns {amount(each, decimals)} a customer; "
+            f"the best single price, {single}."
+        )
+    elif price is None or price in market.prices:
+        yield f"The best price, {single} a customer."
+    else:
+        exact = f"{amount(price, decimals_for(price))}, would earn {amount(reward, decimals)}"
+        yield f"The best listed price, {single} a customer; the curve's best, {exact}."

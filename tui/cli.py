@@ -1,0 +1,284 @@
+"""The command line: names, options and help. The work is in `commands`."""
+
+import gc
+import inspect
+import math
+import os
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from engine.errors import InputError
+from engine.fit.options import Options, flag
+from tui import commands
+from tui.source import Source
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _speed(text: str) -> float:
+    with suppress(ValueError):
+        if (speed := math.inf if text.lower() == "max" else float(text)) > 0:
+            return speed
+    raise typer.BadParameter("must be a number above 0, or max.")
+
+
+Scenario = Annotated[str, Argument(metavar="SCENARIO", help="A bundled name, or a file.")]
+Seed = Annotated[int | None, Option(metavar="N", help="Use this seed.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a key, as in demand.b=0.05. Repeatable."),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE.py", help="Race your own strategies too. Runs that file."),
+]
+RUN_NUMBER = Option("--run", min=0, max=10**9, metavar="N", help="Which run, from 0.")
+Speed = Annotated[
+    float | None, Option(parser=_speed, metavar="STEPS_PER_SECOND", help="Or max, for flat out.")
+]
+Paused = Annotated[bool, Option("--paused", help="Start paused.")]
+Ascii = Annotated[bool, Option("--ascii", help="Draw with ASCII only.")]
+Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
+Format = Annotated[Literal["text", "json", "csv"], Option("--format", case_sensitive=False)]
+Workers = Annotated[
+    int | None, Option(min=1, max=256, metavar="N", help="Threads; one for each core if not given.")
+]
+
+
+def _source(scenario: str, seed: int | None, settings: list[str] | None) -> Source:
+    return Source(scenario, [*(settings or ()), *[f"seed={seed}"] * (seed is not None)])
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"pricelab {version('pricelab')}")
+        raise typer.Exit
+
+
+@app.callback(invoke_without_command=True)
+def home(
+    context: typer.Context,
+    ascii_only: Ascii = False,
+    version: Annotated[
+        bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Watch pricing algorithms learn, beside the exact answers.
+
+    With no command, opens the home screen.
+    """
+    if context.invoked_subcommand is None:
+        raise typer.Exit(commands.home(ascii_only))
+
+
+@app.command()
+def play(
+    scenario: Scenario,
+    speed: Speed = None,
+    paused: Paused = False,
+    number: Annotated[int, RUN_NUMBER] = 0,
+    seed: Seed = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+    ascii_only: Ascii = False,
+) -> None:
+    """Watch one run, or take a tour, in the live view."""
+    source = _source(scenario, seed, settings)
+    raise typer.Exit(commands.play(source, plugins or (), number, speed, paused, ascii_only))
+
+
+@app.command()
+def run(
+    scenario: Scenario,
+    form: Format = "text",
+    table: Annotated[
+        Literal["summary", "curves", "runs"], Option(help="What CSV or JSON holds.")
+    ] = "summary",
+    workers: Workers = None,
+    seed: Seed = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+    ascii_only: Ascii = False,
+) -> None:
+    """Run the whole study and print its results."""
+    commands.run(_source(scenario, seed, settings), plugins or (), form, table, workers, ascii_only)
+
+
+@app.command()
+def trace(
+    scenario: Annotated[str, Argument(metavar="SCENARIO", help="A scenario, or a recording.")],
+    number: Annotated[int | None, RUN_NUMBER] = None,
+    limit: Annotated[int | None, Option(min=1, metavar="STEPS", help="Stop after these.")] = None,
+    form: Annotated[
+        Literal["text", "jsonl", "csv"], Option("--format", case_sensitive=False)
+    ] = "text",
+    seed: Seed = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+) -> None:
+    """Print one run, a line for each step."""
+    commands.trace(_source(scenario, seed, settings), plugins or (), number, limit, form)
+
+
+@app.command()
+def record(
+    scenario: Scenario,
+    file: Annotated[Path, Argument(metavar="FILE", help="Such as demo.pricelab.")],
+    number: Annotated[int, RUN_NUMBER] = 0,
+    force: Force = False,
+    seed: Seed = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+) -> None:
+    """Save one run as a recording."""
+    commands.record(_source(scenario, seed, settings), plugins or (), file, number, force)
+
+
+@app.command()
+def replay(
+    file: Annotated[Path, Argument(metavar="FILE", help="A recording.")],
+    speed: Speed = None,
+    paused: Paused = False,
+    plugins: Plugins = None,
+    ascii_only: Ascii = False,
+) -> None:
+    """Open a recording in the live view."""
+    raise typer.Exit(commands.replay(file, plugins or (), speed, paused, ascii_only))
+
+
+@app.command()
+def sweep(
+    scenario: Scenario,
+    vary: Annotated[
+        list[str], Option(metavar="KEY=VALUES", help="a,b,c or start:stop:step. Once or twice.")
+    ],
+    measure: Annotated[
+        str | None,
+        Option(metavar="NAME", help="expected_regret, regret, reactivity; revenue, value_error."),
+    ] = None,
+    of: Annotated[
+        str | None, Option(metavar="NAME", help="Measure only this strategy, policy or learner.")
+    ] = None,
+    form: Format = "text",
+    workers: Workers = None,
+    seed: Seed = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+    ascii_only: Ascii = False,
+) -> None:
+    """Run the study over a grid of settings, and find the best."""
+    source = _source(scenario, seed, settings)
+    commands.sweep(source, plugins or (), vary, measure, of, form, workers, ascii_only)
+
+
+def fit(
+    log: Annotated[
+        Path, Argument(metavar="LOG", help="CSV, TSV or xlsx; or sample-offers, sample-bookings.")
+    ],
+    out: Annotated[Path | None, Option(metavar="FILE", help="The scenario to write.")] = None,
+    form: Format = "text",
+    force: Force = False,
+    ascii_only: Ascii = False,
+    **options: Any,
+) -> None:
+    """Fit a scenario to a log of offers or bookings."""
+    commands.fit(log, out, Options(**options), form, force, ascii_only)
+
+
+def _with_log_options(command: Any) -> Any:
+    """The options that describe a log are listed once, for this command and for the screen."""
+    *own, _ = inspect.signature(command).parameters.values()
+    added = [
+        inspect.Parameter(
+            option.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=Option(None, flag(option.name), metavar="TEXT", help=option.metadata["help"]),
+            annotation=list[str] | None if option.name == "where" else str | None,
+        )
+        for option in fields(Options)
+    ]
+    command.__signature__ = inspect.Signature([*own, *added])
+    return command
+
+
+app.command()(_with_log_options(fit))
+
+
+@app.command("list")
+def list_bundled() -> None:
+    """List the bundled scenarios."""
+    commands.list_bundled()
+
+
+@app.command()
+def new(
+    scenario: Scenario,
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="SCENARIO.toml if not given.")
+    ] = None,
+    force: Force = False,
+    seed: Seed = None,
+    settings: Settings = None,
+) -> None:
+    """Copy a bundled scenario, to edit."""
+    commands.new(scenario, file, _source(scenario, seed, settings).settings, force)
+
+
+@app.command()
+def check(
+    scenario: Scenario, seed: Seed = None, settings: Settings = None, plugins: Plugins = None
+) -> None:
+    """Check a scenario file."""
+    commands.check(_source(scenario, seed, settings), plugins or ())
+
+
+def execute(arguments: list[str] | None = None) -> int:
+    """Run a command; returns its exit status."""
+    try:
+        try:
+            app(arguments, prog_name="pricelab")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as leaving:
+        return leaving.code if isinstance(leaving.code, int) else 0
+    except InputError as error:
+        return _fail(str(error), 2)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 0  # whoever was reading has seen enough
+    except OSError as error:
+        return _fail(f"Cannot write the output: {error.strerror}.", 2)
+    except MemoryError:
+        return _fail("There is not enough memory for that. Try fewer steps or runs.", 2)
+    return 0
+
+
+def _fail(words: str, status: int) -> int:
+    with suppress(OSError):
+        print(words, file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    # The matrices here are small: a pool of BLAS threads would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # importing makes many objects, and none of them garbage
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = execute()
+    # A thread that is compiling cannot be stopped, and nothing it does is needed any more.
+    os._exit(status)

@@ -1,0 +1,254 @@
+"""What each command does. Each imports only what it needs, so the light ones answer at once."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from engine.errors import InputError, printable, suggestion
+from engine.figures import count
+from engine.files import refuse_to_overwrite, replacing
+from scenarios import BUNDLED
+from tui.source import Source
+
+if TYPE_CHECKING:
+    from engine.fit.options import Options
+    from engine.scenario import Scenario
+    from engine.studies import AnyRun
+    from tui.screens.page import Page
+
+
+def read(source: Source, plugins: Sequence[Path] = ()) -> "Scenario":
+    from engine.scenario import load
+
+    if not plugins:
+        return load(source.given, source.settings)
+    from engine.bandit import plugins as registry
+
+    with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with results
+        tables = {
+            name: registry.table_for(name) for path in plugins for name in registry.load(path)
+        }
+    scenario = load(source.given, source.settings, tables)
+    registry.require_all(scenario)
+    return scenario
+
+
+def _require_terminal() -> None:
+    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError(
+            "The live view needs a terminal; over SSH, use ssh -t.",
+            "Without one, pricelab run prints a study and pricelab trace a single run.",
+        )
+
+
+def _show(first: Callable[[], "Page"], ascii_only: bool) -> int:
+    from tui import console
+    from tui.app import PricelabApp
+    from tui.terminal.encoding import Encoding
+
+    app = PricelabApp(first, Encoding.of(sys.stdout, ascii_only=ascii_only))
+    status = app.show()
+    for words in dict.fromkeys(app.parting_words):
+        console.notice(words)
+    return status
+
+
+def home(ascii_only: bool) -> int:
+    _require_terminal()
+    from tui.screens.home import Home
+
+    return _show(Home, ascii_only)
+
+
+def play(
+    source: Source,
+    plugins: Sequence[Path],
+    number: int,
+    speed: float | None,
+    paused: bool,
+    ascii_only: bool,
+) -> int:
+    from engine.recording import Recording
+    from engine.studies import new_run
+
+    opened = Recording(new_run(read(source, plugins), number))
+    _require_terminal()
+    from tui.screens.opening import live_view
+
+    return _show(lambda: live_view(source, opened, speed, paused=paused), ascii_only)
+
+
+def replay(
+    file: Path, plugins: Sequence[Path], speed: float | None, paused: bool, ascii_only: bool
+) -> int:
+    from engine import recording
+    from engine.bandit import plugins as registry
+
+    opened = recording.load(file)
+    for path in plugins:
+        registry.load(path)
+    _require_terminal()
+    from tui.screens.opening import live_view
+
+    return _show(lambda: live_view(Source(str(file)), opened, speed, paused=paused), ascii_only)
+
+
+def run(
+    source: Source,
+    plugins: Sequence[Path],
+    form: str,
+    table: str,
+    workers: int | None,
+    ascii_only: bool,
+) -> None:
+    if form == "text" and table != "summary":
+        raise InputError(f"--table {table} goes with --format csv or json.")
+    scenario = read(source, plugins)
+    from engine.studies import new_study
+    from tui import console, outputs, reports
+
+    summary = console.finish(new_study(scenario), "runs", workers)
+    if form == "text":
+        console.show(
+            reports.study_report(summary, source.name, console.width()), ascii_only=ascii_only
+        )
+    else:
+        console.emit(outputs.result_pieces(summary, source, form, table))
+
+
+def sweep(
+    source: Source,
+    plugins: Sequence[Path],
+    vary: list[str],
+    measure: str | None,
+    of: str | None,
+    form: str,
+    workers: int | None,
+    ascii_only: bool,
+) -> None:
+    scenario = read(source, plugins)
+    from engine.sweep import Sweep
+    from tui import console, outputs, reports, sweep_report
+
+    summary = console.finish(Sweep(scenario, vary, measure, of), "points", workers)
+    if form != "text":
+        console.emit(outputs.result_pieces(summary, source, form))
+        return
+    width, size = console.width(), f"{count(len(summary.points), 'point')}, seed {scenario.seed}"
+    body, conclusion = sweep_report.sections(summary, width, 18), sweep_report.conclusion(summary)
+    report = reports.printed(f"Sweep of {source.name}", size, body, conclusion, width)
+    console.show(report, ascii_only=ascii_only)
+
+
+def trace(
+    source: Source, plugins: Sequence[Path], number: int | None, limit: int | None, form: str
+) -> None:
+    from engine import recording
+    from engine.studies import new_run
+    from tui import console, outputs
+    from tui.trace_text import text_lines
+
+    traced: AnyRun
+    if source.file and recording.is_recording(source.file):
+        if source.settings or number is not None or plugins:
+            raise InputError(
+                "A recording is one finished run: --run, --seed, --set and --plugin do not apply."
+            )
+        traced = recording.load(source.file).run
+    else:
+        traced = new_run(read(source, plugins), number or 0, limit=limit)
+    steps = min(traced.length if traced.recorded else traced.steps, limit or traced.steps)
+    if form == "text":
+        console.emit(text_lines(traced, outputs.trace_rows(traced, steps)))
+    else:
+        console.emit(outputs.trace_pieces(traced, steps, source, form))
+
+
+def record(source: Source, plugins: Sequence[Path], file: Path, number: int, force: bool) -> None:
+    if not force:
+        refuse_to_overwrite(file)
+    from engine import recording
+    from engine.studies import new_run
+    from engine.study import stretches
+    from tui import console
+
+    recorded = new_run(read(source, plugins), number)
+    for steps in stretches(range(recorded.steps)):  # in pieces, for Ctrl+C to get through
+        recorded.advance(len(steps))
+    recording.save(recording.Recording(recorded), file)
+    console.notice(printable(f"Recorded run {number}, {count(recorded.steps, 'step')}, in {file}."))
+
+
+def fit(
+    log: Path, out: Path | None, options: "Options", form: str, force: bool, ascii_only: bool
+) -> None:
+    if out and out.exists() and log.exists() and out.samefile(log):
+        raise InputError(f"--out {out} is the log itself. Choose another name.")
+    if out and not force:
+        refuse_to_overwrite(out)
+    from engine.export import csv_pieces, json_text
+    from engine.fit.fitting import fit as fit_log
+    from tui import console, fit_report, outputs, reports
+
+    result = fit_log(log, options)
+    if out:
+        outputs.write_text(out, [result.scenario_text])
+    if form == "text":
+        width = console.width()
+        body, title = fit_report.sections(result, width, 16), printable(f"Fit of {log}")
+        report = reports.printed(title, fit_report.size(result), body, result.findings, width)
+        console.show(report, ascii_only=ascii_only)
+    else:
+        console.emit([json_text(result.as_data())] if form == "json" else csv_pieces(result.rows()))
+        for words in result.findings:
+            console.notice(words)
+    saved = f"Wrote {out}. Watch it with: pricelab play {out}"
+    console.notice(printable(saved) if out else "Add --out FILE.toml to save this as a scenario.")
+
+
+def list_bundled() -> None:
+    from tui.catalogue import bundled
+
+    for item in bundled():
+        print(f"{item.name:<18}{item.title}")
+
+
+def new(name: str, file: Path | None, settings: Sequence[str], force: bool) -> None:
+    from engine.scenario import as_written, read_text
+
+    if name not in BUNDLED and not Path(name).is_file():
+        raise InputError(
+            f"{name} is not a bundled scenario.{suggestion(name, BUNDLED)}",
+            f"Bundled: {', '.join(BUNDLED)}.",
+        )
+    file = file or Path(f"{Path(name).stem}.toml")
+    if not force:
+        refuse_to_overwrite(file)
+    text, scenario = read_text(name), read(Source(name, settings))
+    if settings:
+        from engine.editing import rewritten
+
+        text = rewritten(text, as_written(scenario))
+    with replacing(file) as copy:
+        copy.write(text.encode())
+    print(printable(f"Wrote {file}. Edit it, then: pricelab play {file}"), file=sys.stderr)
+
+
+def check(source: Source, plugins: Sequence[Path]) -> None:
+    scenario: Any = read(source, plugins)
+    if scenario.study == "bandit":
+        parts = [
+            count(len(scenario.prices), "price"),
+            count(len(scenario.strategies), "strategy", "strategies"),
+        ]
+        length = count(scenario.steps, "customer")
+    else:
+        parts = [
+            count(len(scenario.policies), "policy", "policies"),
+            count(len(scenario.learners), "learner"),
+        ]
+        length = count(scenario.episodes, "flight")
+    size = f"{', '.join(parts)}, {count(scenario.runs, 'run')} of {length}"
+    print(printable(f"{source.given} is a valid {scenario.study} scenario: {size}."))

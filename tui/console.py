@@ -1,0 +1,72 @@
+"""What commands print: results on standard output, progress and notices on standard error."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import redirect_stdout
+from typing import Any
+
+from tui.draw.text import Block, clip
+from tui.job import Job, Work
+from tui.terminal.encoding import Encoding
+
+WIDEST = 120
+# A log file gets a line of progress this often, and a terminal a bar that moves.
+LOG_SECONDS = 5
+
+
+def width() -> int:
+    return max(70, min(WIDEST, shutil.get_terminal_size().columns)) if sys.stdout.isatty() else 100
+
+
+def show(block: Block, *, ascii_only: bool = False) -> None:
+    emit([Encoding.of(sys.stdout, ascii_only=ascii_only).text(block)])
+
+
+def emit(pieces: Iterable[str]) -> None:
+    results = sys.stdout
+    with redirect_stdout(sys.stderr):  # the pieces may be made by a plugin that prints
+        results.writelines(pieces)
+    results.flush()
+
+
+def notice(words: str) -> None:
+    print(Encoding.of(sys.stderr).characters(words), file=sys.stderr)
+
+
+def finish(work: Work, parts: str, workers: int | None) -> Any:
+    """Do the work, showing progress if it takes long enough to wonder; returns its summary."""
+    with redirect_stdout(sys.stderr):
+        return _finish(work, parts, workers)
+
+
+def _finish(work: Work, parts: str, workers: int | None) -> Any:
+    from tui.reports import progress_line
+
+    job, encoding = Job(work, workers), Encoding.of(sys.stderr)
+    due, shown = time.monotonic() + (0.3 if encoding.styled else 1), False
+    try:
+        while not job.wait(0.1):
+            if time.monotonic() < due:
+                continue
+            words = (
+                f"{work.parts_done:,} of {work.parts:,} {parts}"
+                if work.progress
+                else "getting ready"
+            )
+            if encoding.styled:
+                room = shutil.get_terminal_size().columns - 1
+                bar = encoding.text([clip(progress_line(work.progress, words, room), room)])
+                print(f"\r{bar.rstrip()}\x1b[K", end="", file=sys.stderr, flush=True)
+                shown = True
+            else:
+                notice(f"{work.progress:.0%}: {words}")
+                due += LOG_SECONDS
+    finally:
+        job.cancel()
+        if shown:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+    if job.failure:
+        raise job.failure
+    return job.summary()

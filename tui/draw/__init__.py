@@ -1,0 +1,1 @@
+"""Drawing with styled text. Nothing here knows of Textual or of either study."""

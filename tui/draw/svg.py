@@ -1,0 +1,53 @@
+"""A screen as a picture for slides. Braille becomes dots, since few fonts draw it to the grid."""
+
+import re
+from collections.abc import Iterator
+from xml.sax.saxutils import escape
+
+from rich.cells import cell_len
+from rich.style import Style
+
+from tui.draw.text import Block, widest
+
+CELL_WIDTH, CELL_HEIGHT, MARGIN = 12, 23, 16
+BACKGROUND, FOREGROUND = "#16181d", "#e2e4e8"
+FONT = 'font-family="\'DejaVu Sans Mono\', Menlo, Consolas, monospace" font-size="19.93"'
+# Where each bit of a braille character lies in its cell of 2 by 4 dots.
+DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
+# Anything but ASCII and rules is placed singly, in case its glyph comes from a wider font.
+_PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|([─━┈█▓▒░])\1*|[^ ]")
+
+
+def svg(block: Block) -> str:
+    width, height = widest(block) * CELL_WIDTH + 2 * MARGIN, len(block) * CELL_HEIGHT + 2 * MARGIN
+    shapes = [f'<rect width="{width}" height="{height}" rx="10" fill="{BACKGROUND}"/>']
+    for row, content in enumerate(block):
+        x = MARGIN
+        for text, style, _ in content:
+            shapes += _shapes(text, style or Style(), x, MARGIN + row * CELL_HEIGHT)
+            x += cell_len(text) * CELL_WIDTH
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" {FONT}>'
+    return "\n".join([opening, *shapes, "</svg>\n"])
+
+
+def _shapes(text: str, style: Style, left: int, top: int) -> Iterator[str]:
+    colour = style.color.get_truecolor().hex if style.color and style.color.number else FOREGROUND
+    if style.reverse:
+        size = f'width="{cell_len(text) * CELL_WIDTH}" height="{CELL_HEIGHT}"'
+        yield f'<rect x="{left}" y="{top}" {size} fill="{colour}"/>'
+        colour = BACKGROUND
+    looks = f'fill="{colour}"' + ' font-weight="bold"' * bool(style.bold)
+    looks += ' text-decoration="underline"' * bool(style.underline)
+    dots = ""
+    for piece in _PIECES.finditer(text):
+        x, words = left + cell_len(text[: piece.start()]) * CELL_WIDTH, piece[0]
+        if "\u2800" <= words[0] <= "\u28ff":
+            lit = (dot for bit, dot in enumerate(DOTS) if (ord(words) - 0x2800) >> bit & 1)
+            dots += "".join(
+                f"M{x + 3 + 6 * across} {top + 3 + 5.75 * down:g}h0" for across, down in lit
+            )
+        elif words.isprintable():
+            length = f' textLength="{cell_len(words) * CELL_WIDTH}"' * (len(words) > 1)
+            yield f'<text x="{x}" y="{top + 18}"{length} {looks}>{escape(words)}</text>'
+    if dots:
+        yield f'<path d="{dots}" stroke="{colour}" stroke-width="3.6" stroke-linecap="round"/>'

@@ -1,0 +1,1 @@
+"""Watching one run: playback, marks, what-ifs and saving, for either study."""

@@ -1,0 +1,116 @@
+"""What surrounds a view: the status line, the tabs, the caption and the timeline."""
+
+from rich.segment import Segment
+
+from engine.airfare.run import AirfareRun
+from engine.run import Mark
+from tui.draw.palette import ACCENT, BAD, BOLD, FAINT, GOOD, PLAIN, REVERSE, WARN
+from tui.draw.text import (
+    Block,
+    Line,
+    bold,
+    cells_to_line,
+    faint,
+    line,
+    paragraph,
+    sized,
+    spread,
+)
+from tui.live.session import Session
+from tui.scene import label_of
+
+# While playing, a mark's caption stays up this long after it has passed.
+LINGER_SECONDS = 3
+
+
+def status(session: Session, width: int) -> Line:
+    run, step, playback = session.run, session.cursor, session.playback
+    left = line(" ", bold(session.source.name[:24]), "  ", label_of(run.scenario, session.focus))
+    right = line(faint(f" run {run.number}  ")) if width >= 100 or run.number else line(" ")
+    if isinstance(run, AirfareRun):
+        total = f"{run.scenario.episodes:,}"
+        flight = f"flight {-(-step // run.stride):,}" + f"/{total}" * (width >= 100)
+        right += line(flight.ljust(9 + len(total) + (len(total) + 1) * (width >= 100)))
+    total = f"{run.steps:,}"
+    state = Segment(
+        " PLAYING " if playback.playing else " PAUSED  ",
+        (GOOD if playback.playing else WARN) + REVERSE + BOLD,
+    )
+    counter = line(
+        bold(f"step {step:,}"), faint(f"/{total}".ljust(2 * len(total) + 3 - len(f"{step:,}")))
+    )
+    return spread(left, line(right, counter, state, faint(f" {playback.label:<9}")), width)
+
+
+def tabs(session: Session, width: int) -> Line:
+    names = [
+        Segment(
+            f" {number} {name.capitalize()} ", BOLD + REVERSE if name == session.view else FAINT
+        )
+        for number, name in enumerate(session.run.scenario.VIEWS, 1)
+    ]
+    flags = {
+        "truth hidden": session.hidden,
+        "recording": session.run.recorded,
+        "what-if": bool(session.run.edits),
+        "unsaved": session.unsaved,
+    }
+    shown = [flag for flag, on in flags.items() if on]
+    room = width - sum(len(name.text) for name in names) - 2
+    while len(" · ".join(shown)) > room and shown:
+        shown.pop()
+    return spread(line(" ", *names), Segment(" · ".join(shown) + " ", WARN), width)
+
+
+def timeline(session: Session, stops: list[Mark], width: int) -> Line:
+    run, span = session.run, width - 2
+
+    def place(step: int) -> int:
+        return step * (span - 1) // run.steps
+
+    here = place(session.cursor)
+    cells = [("━", ACCENT) if column < here else ("─", FAINT) for column in range(span)]
+    for mark in stops:
+        cells[place(mark.step)] = ("┿", ACCENT) if place(mark.step) < here else ("┼", FAINT)
+    for step in [*session.marks, *(edit.step for edit in run.edits)]:
+        cells[place(min(step, run.steps))] = ("◆", WARN)
+    cells[here] = ("●", BOLD)
+    return line(" ", cells_to_line(cells))
+
+
+def tour_caption(session: Session, width: int) -> Block:
+    """Every stop gets the same room, so that the view above holds still."""
+    run, stop = session.run, session.stop
+    if stop is None or session.stop_number is None:
+        return []
+    tour = run.scenario.tour
+    longest = max(tour, key=lambda each: len(each.caption)).caption
+    rows = min(6, len(paragraph("00/00 " + longest, width - 4)))
+    known = session.ready and run.length >= stop.step
+    words = run.caption(stop.caption, stop.step) if known else ""
+    text = paragraph(f"{session.stop_number + 1}/{len(tour)} {words}", width - 4, BOLD, most=9)
+    return [
+        line(Segment(" ┃ ", ACCENT), row) for row in sized(text, width - 4, max(rows, len(text)))
+    ]
+
+
+def message(session: Session, stops: list[Mark], width: int) -> Block:
+    """The most pressing thing to say, if there is any."""
+    run, step, playback = session.run, session.cursor, session.playback
+    since = step - LINGER_SECONDS * playback.speed * playback.playing
+    passed = [mark for mark in stops if since <= mark.step <= step]
+    words, style = "", PLAIN
+    if session.notice:
+        words, style = session.notice, WARN
+    elif session.problem and step == run.length and session.ready:
+        words, style = session.problem, BAD
+    elif session.ready and session.goal > step:
+        words, style = f"Simulating up to step {session.goal:,}…", FAINT
+    elif session.stop:
+        return []
+    elif passed:
+        captions = [mark.caption for mark in passed if mark.step == passed[-1].step]
+        words, style = f"◆ Step {passed[-1].step:,}: {' '.join(captions)}", ACCENT
+    elif step == run.steps:
+        words, style = "The end of the run. Space plays it again, and R starts another.", FAINT
+    return [line(" ", row) for row in paragraph(words, width - 2, style, most=4)]

@@ -1,0 +1,58 @@
+"""Results as text for other programs, the same from a command as from the screen."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from engine.export import Row, csv_pieces, json_text, jsonl_pieces
+from engine.figures import plain
+from engine.files import replacing
+from engine.scenario import as_data
+from engine.studies import AnyRun
+from engine.study import stretches
+from tui.source import Source
+
+
+def result_pieces(summary: Any, source: Source, form: str, table: str = "summary") -> Iterable[str]:
+    """A study's or a sweep's summary as "json" or "csv"."""
+    scenario = summary.scenario
+    rows = getattr(summary, {"summary": "rows", "curves": "curve_rows", "runs": "run_rows"}[table])
+    if form == "csv":
+        origin = source.columns(scenario.seed)
+        return csv_pieces(
+            row | {key: row.get(key, origin[key]) for key in origin} for row in rows()
+        )
+    if table == "summary":
+        data = summary.as_data()
+    else:
+        data = scenario.model_dump(include={"format", "study", "seed"}) | {table: list(rows())}
+    return [json_text(data | {"scenario": as_data(scenario)})]
+
+
+def trace_rows(run: AnyRun, limit: int) -> Iterator[dict[str, object]]:
+    """Simulating as it goes, if need be, so that the first rows come at once."""
+    for steps in stretches(range(limit)):
+        if run.length < steps.stop:
+            run.advance(steps.stop - run.length)
+        yield from run.rows(steps)
+
+
+def trace_pieces(run: AnyRun, limit: int, source: Source, form: str) -> Iterable[str]:
+    """One run as "jsonl" or "csv"."""
+    origin = source.columns(run.scenario.seed) | {"run": run.number}
+    rows = trace_rows(run, limit)
+    if form == "jsonl":
+        return jsonl_pieces(row | origin for row in rows)
+    prices = getattr(run.scenario, "prices", [])
+    names = [f"score_{plain(price).replace(',', '')}" for price in prices]
+
+    def flat(row: dict[str, Any]) -> Row:
+        row.update(zip(names, row.pop("scores", ()), strict=True))
+        return row | origin
+
+    return csv_pieces(map(flat, rows))
+
+
+def write_text(path: Path, pieces: Iterable[str]) -> None:
+    with replacing(path) as file:
+        file.writelines(piece.encode() for piece in pieces)

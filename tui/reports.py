@@ -1,0 +1,62 @@
+"""Reports of a study, a sweep or a fit: printed by a command, or scrolled on a screen."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from engine.figures import count, percent
+from tui.draw.marks import progress_bar
+from tui.draw.palette import BAD, BOLD
+from tui.draw.text import Block, Line, bold, faint, indented, line, paragraph
+from tui.job import Job
+from tui.kits import kit_for
+
+
+def findings(sentences: Sequence[str], width: int) -> Block:
+    return indented([row for words in sentences for row in paragraph(words, width - 2)])
+
+
+def printed(title: str, subtitle: str, body: Block, conclusion: Sequence[str], width: int) -> Block:
+    heading = [*paragraph(title, width - 2, BOLD), line(faint(subtitle)), []]
+    return [
+        *indented(heading),
+        *body,
+        [],
+        line(" ", bold("Conclusion")),
+        *findings(conclusion, width),
+    ]
+
+
+def on_screen(body: Any, conclusion: Sequence[str], width: int, height: int) -> Block:
+    """The main finding leads, since the rest may lie below the fold."""
+    lead = indented(paragraph(conclusion[0], width - 2, BOLD))
+    return [*lead, *body(height - len(lead)), *findings(conclusion[1:], width)]
+
+
+def study_size(summary: Any) -> str:
+    scenario = summary.scenario
+    bandit = scenario.study == "bandit"
+    length = count(scenario.steps, "customer") if bandit else count(scenario.episodes, "flight")
+    return f"{count(summary.runs, 'run')} of {length}, seed {scenario.seed}"
+
+
+def study_report(summary: Any, name: str, width: int) -> Block:
+    kit = kit_for(summary.scenario)
+    body = kit.sections(summary, width, 22, "")
+    title = summary.scenario.title or name
+    return printed(title, study_size(summary), body, kit.conclusion(summary), width)
+
+
+def job_status(job: Job, parts: str, when_done: str, width: int) -> Block:
+    """`parts` is what the job counts: runs, or points."""
+    work = job.work
+    if problem := job.problem():
+        return indented(paragraph(problem, width - 2, BAD))
+    done = f"{work.parts_done:,} of {work.parts:,} {parts}"
+    if job.running:
+        return [line(" ", progress_line(work.progress, done, width - 14), faint("  c cancels"))]
+    words = when_done if job.complete else f"Cancelled after {done}. c starts again."
+    return [line(" ", faint(words))]
+
+
+def progress_line(share: float, words: str, width: int) -> Line:
+    return line(progress_bar(share, max(4, min(40, width - 32))), f" {percent(share):>4}  {words}")

@@ -1,0 +1,55 @@
+"""What a view is drawn from. A view reads the trace at a step, and never simulates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic, Self, TypeVar
+
+from engine.airfare.run import AirfareRun
+from engine.bandit.run import BanditRun
+from engine.schema import YOU, BaseScenario
+from tui.draw import palette
+from tui.draw.marks import labelled
+from tui.draw.palette import Ink
+from tui.draw.text import Block, Draw, Line, clip
+
+R = TypeVar("R", AirfareRun, BanditRun)
+LONGEST_NAME = 20
+
+
+@dataclass(frozen=True)
+class Scene(Generic[R]):
+    run: R
+    step: int
+    focus: str  # the strategy, policy or learner in the foreground
+    evaluator: str = ""
+    state: int = 0  # which of the visited airfare states to chart
+    unchanged: R | None = None  # the run without its what-ifs
+    pick: int | None = None  # the price or fare that the person is about to offer
+    upcoming: int | None = None  # their next customer's segment, or next flight's seats booked
+    hidden: bool = False  # whether the truth is kept from them
+    through: float = 1.0  # how much of this step has been shown, for animation
+    # Charts are dear to draw and to send, so while playing they are kept for a few frames.
+    kept: dict[Any, Block] = field(default_factory=dict, compare=False)
+
+    def slowly(self, draw: Callable[[Self, int, int], Block]) -> Draw:
+        def drawn(width: int, height: int) -> Block:
+            if (draw, width, height) not in self.kept:
+                self.kept[draw, width, height] = draw(self, width, height)
+            return self.kept[draw, width, height]
+
+        return drawn
+
+    def ink(self, name: str) -> Ink:
+        return ink_of(self.run.scenario, name)
+
+    def label(self, name: str) -> Line:
+        return label_of(self.run.scenario, name, self.focus)
+
+
+def ink_of(scenario: BaseScenario, name: str) -> Ink:
+    """A contender keeps its colour and symbol in every view and report."""
+    return palette.PLAYER if name == YOU else palette.ink(scenario.contenders.index(name))
+
+
+def label_of(scenario: BaseScenario, name: str, focus: str = "") -> Line:
+    return clip(labelled(ink_of(scenario, name), name, chosen=name == focus), LONGEST_NAME)

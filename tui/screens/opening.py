@@ -1,0 +1,47 @@
+"""From a scenario or a recording to its live view."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from engine import recording
+from engine.recording import Recording
+from engine.scenario import load
+from engine.studies import new_run
+from scenarios import BUNDLED
+from tui.live import rescue
+from tui.live.session import Session
+from tui.screens.live import Live
+from tui.screens.page import Page
+from tui.source import Source
+
+
+def live_view(
+    source: Source, opened: Recording, speed: float | None = None, *, paused: bool = False
+) -> Live:
+    """A tour waits at its first stop, and rescued work where it was left; all else plays."""
+    file = source.file
+    rescued = file.absolute() if file and opened.run.recorded and rescue.holds(file) else None
+    session = Session(source, opened, speed, rescued)
+    if opened.run.scenario.tour and not rescued and not opened.run.interactive:
+        session.visit(0)
+    if not paused and not rescued and (speed or not session.stop):
+        session.playback.play()
+    return Live(session)
+
+
+async def open_source(page: Page, given: str, tell: Callable[[str], object]) -> None:
+    lab = page.lab
+
+    def read() -> Recording:
+        if given not in BUNDLED and recording.is_recording(Path(given)):
+            return recording.load(Path(given))
+        return Recording(new_run(load(given)))
+
+    async def show(opened: Recording) -> None:
+        if lab.pages[-1] is page:
+            await lab.open(live_view(Source(given), opened))
+
+    if given in BUNDLED:
+        await show(read())
+    else:  # a long recording takes seconds to unpack
+        lab.in_background(read, lambda opened: lab.call_later(show, opened), tell)

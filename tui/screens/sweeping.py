@@ -1,0 +1,106 @@
+"""A sweep from the screen."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from engine.scenario import Scenario
+from engine.sweep import MEASURES, Sweep
+from tui import reports, sweep_report
+from tui.draw.text import Block
+from tui.job import Job
+from tui.live.settings import suggested_sweep
+from tui.outputs import result_pieces, write_text
+from tui.screens.dialogs import Field, Form
+from tui.screens.page import Key, Page, bindings
+from tui.screens.report import REPORT_KEYS, Report
+from tui.screens.saving import Saveable, offer, picture_of
+from tui.source import Source
+
+
+async def ask_for_sweep(
+    page: Page, source: Source, scenario: Scenario, focus: str = "", evaluator: str = ""
+) -> None:
+    async def submit(values: list[str], _: int) -> None:
+        vary, measure, of = (
+            [text for text in values[:2] if text],
+            values[2] or None,
+            values[3] or None,
+        )
+        await page.lab.open(Sweeping(source, lambda: Sweep(scenario, vary, measure, of)))
+
+    measures = ", ".join(measure.name for measure in MEASURES[scenario.study])
+    how = "KEY=a,b,c or KEY=start:stop:step, for any key of the scenario."
+    fields = [
+        Field("Vary", suggested_sweep(scenario, focus, evaluator), how),
+        Field("And vary", "", f"Optional, for a heat map. {how}"),
+        Field("Measure", "", f"Optional: {measures}."),
+        Field("Of", "", f"Optional: {', '.join(scenario.contenders)}."),
+    ]
+    words = "Run the whole study for each value of a setting, on the same customers."
+    await page.lab.open(Form(page, "Sweep", words, fields, submit))
+
+
+class Sweeping(Report):
+    KEYS = (Key("c", "cancel", "c", "Cancel, or start again"), *REPORT_KEYS)
+    BINDINGS = bindings(KEYS)
+
+    def __init__(self, source: Source, make: Callable[[], Sweep]) -> None:
+        super().__init__(f"Sweep of {source.name}")
+        self._source, self._make = source, make
+        self._job = Job(make())
+        self._report: tuple[object, Block] = (None, [])
+        self._shown_running = True
+
+    def on_mount(self) -> None:
+        self._ticker = self.set_interval(0.25, self._tick)
+
+    def on_unmount(self) -> None:
+        self._job.cancel()
+
+    @property
+    def busy(self) -> bool:
+        return self._shown_running
+
+    def _tick(self) -> None:
+        self._shown_running = self._job.running
+        if not self._shown_running:
+            self._ticker.pause()
+        if self.lab.painter.has_room or not self._shown_running:
+            self.redraw()
+
+    def body(self, width: int, height: int) -> Block:
+        job = self._job
+        status = reports.job_status(job, "points", f"{job.work.parts:,} points", width)
+        if not (summary := job.summary()):
+            return status
+        if self._report[0] != (key := (id(summary), width, height)):
+            conclusion = sweep_report.conclusion(summary)
+            self._report = (
+                key,
+                reports.on_screen(
+                    lambda room: sweep_report.sections(summary, width, room),
+                    conclusion,
+                    width,
+                    height - 2,
+                ),
+            )
+        return status + self._report[1]
+
+    def action_cancel(self) -> None:
+        if self._job.running:
+            self._job.cancel()
+        elif not self._job.complete:
+            self._job, self._shown_running = Job(self._make()), True
+            self._ticker.resume()
+
+    async def action_save(self) -> None:
+        stem, summary = f"{self._source.name}-sweep", self._job.summary()
+
+        def result(form: str) -> Saveable:
+            def write(path: Path) -> None:
+                write_text(path, result_pieces(summary, self._source, form))
+
+            return Saveable(f"Results, {form.upper()}", f"{stem}.{form}", write)
+
+        results = [result("csv"), result("json")] if self._job.complete else []
+        await offer(self, [*results, picture_of(self, stem)], self.tell)

@@ -1,0 +1,208 @@
+"""Drawing a session, and pacing the frames so that keys stay instant on a slow link."""
+
+import time
+from typing import Any
+
+from textual.message import Message
+from textual.timer import Timer
+
+from engine.studies import new_study
+from tui import reports
+from tui.draw.palette import BAD, FAINT
+from tui.draw.text import Block, indented, paragraph
+from tui.job import Job
+from tui.live import frame
+from tui.live.session import Session
+from tui.screens.live_keys import hints
+from tui.screens.page import Page, footer
+
+TICK = 1 / 15
+CHART_SECONDS = 0.5
+# A key this soon after the last is being held down, and its frame may be dropped.
+REPEAT_SECONDS = 0.12
+# Unasked-for frames may take at most one part in this many of the time.
+REST = 7
+
+
+class Progress(Message):
+    """A thread has news."""
+
+
+class Watching(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.study: Job | None = None
+        self._started = False
+        self._frame: Block = []
+        self._frame_size = (0, 0)
+        self._charts: dict[Any, Block] = {}
+        self._report: tuple[object, Block] = (None, [])
+        self._charts_at = self._key_at = self._rest_until = 0.0
+        self._shown: object = None  # what the frame was drawn from
+        self._ticker: Timer | None = None
+
+    def on_mount(self) -> None:
+        self._ticker = self.set_interval(TICK, self._tick, pause=True)
+
+    def on_unmount(self) -> None:
+        self.session.close()
+        if self.study:
+            self.study.cancel()
+
+    def on_screen_resume(self) -> None:
+        self.show()
+
+    def on_screen_suspend(self) -> None:
+        self.session.playback.pause()
+
+    def on_progress(self) -> None:
+        self._wake()
+
+    @property
+    def busy(self) -> bool:
+        stale = self._shown != self._situation() and not self.session.playback.playing
+        return not self._started or stale or self.session.busy or self._studying
+
+    def watch_session(self, session: Session) -> None:
+        self.session.close()
+        self.session = session
+        self.show()
+
+    def tell(self, notice: str) -> None:
+        self.session.notice = notice
+        self.show()
+
+    def before_key(self) -> None:
+        self.session.notice = ""
+
+    def after_key(self) -> None:
+        now = time.monotonic()
+        held, self._key_at = now - self._key_at < REPEAT_SECONDS, now
+        self.session.tick()
+        if held and not self.lab.painter.has_room:
+            self._shown = None
+            self._wake()
+            self.redraw()
+        else:
+            self.show()
+
+    def show(self) -> None:
+        """Draw everything afresh."""
+        self._charts.clear()
+        self._frame, self._charts_at = [], time.monotonic()
+        self._wake()
+        self.redraw()
+
+    def _wake(self) -> None:
+        if not self._started:
+            return
+        session = self.session
+        session.notify = lambda: self.post_message(Progress())
+        session.sync()
+        if session.view == "study" and not session.hidden and not self.study:
+            self.study = Job(new_study(session.run.scenario))
+        if self._ticker:
+            self._ticker.resume()
+
+    def _start(self) -> None:
+        """Only once the first frame is out, which the threads' imports would otherwise delay."""
+        self._started = True
+        self._wake()
+
+    @property
+    def _studying(self) -> bool:
+        return self.study is not None and self.study.running
+
+    def _situation(self) -> object:
+        session, study = self.session, self.study if self.session.view == "study" else None
+        progress = study and (study.running, study.work.parts_done, int(100 * study.work.progress))
+        playback = session.playback
+        return (
+            session.run,
+            session.ready,
+            session.cursor,
+            playback.through,
+            playback.playing,
+            session.busy,
+            progress,
+        )
+
+    def _tick(self) -> None:
+        session, now = self.session, time.monotonic()
+        session.tick()
+        self._wake()
+        moving = session.playback.playing or self._studying or session.goal > session.cursor
+        if self._shown != self._situation() and self.is_current:
+            if not moving and now - self._key_at >= REPEAT_SECONDS:
+                self.show()
+            elif self.lab.painter.has_room and now >= self._rest_until:
+                if now - self._charts_at >= CHART_SECONDS:
+                    self._charts.clear()
+                    self._charts_at = now
+                self._frame = []
+            self.redraw()
+        elif self._ticker and not (moving and session.ready) and not self._studying:
+            self._ticker.pause()
+
+    def picture(self, width: int, height: int) -> Block:
+        if not self._started:
+            self.call_after_refresh(self._start)
+        if self._frame_size != (width, height):
+            self._frame, self._frame_size = [], (width, height)
+        if not self._frame:
+            self._shown = self._situation()
+        return super().picture(width, height)
+
+    def draw(self, width: int, height: int) -> Block:
+        if not self._frame:
+            began = time.thread_time()
+            self._frame = self._whole_frame(width, height - 1)
+            self._rest_until = time.monotonic() + (time.thread_time() - began) * REST
+        return [frame.status(self.session, width), *self._frame]
+
+    def _whole_frame(self, width: int, height: int) -> Block:
+        session = self.session
+        stops = session.stops()
+        caption, message = frame.tour_caption(session, width), frame.message(session, stops, width)
+        room = height - 3 - (len(caption) or 1)
+        block = [*self.scrolled(self._body(width, room), width, room), *(caption or [[]])]
+        # A long message covers the foot of the view, so that the view holds still.
+        end = len(block) - len(caption)
+        block[end - len(message) : end] = message
+        bars = [frame.timeline(session, stops, width), footer(hints(session), width)]
+        return [frame.tabs(session, width), *block, *bars]
+
+    def _body(self, width: int, height: int) -> Block:
+        session = self.session
+        if session.view == "study":
+            return self._study_view(width, height)
+        if session.ready:
+            return session.kit.views[session.view](session.scene(self._charts), width, height)
+        scenario = session.run.scenario
+        waiting = "Getting ready. The first time, compiling takes a few seconds."
+        parts = [paragraph(words, width - 8) for words in (scenario.title, scenario.description)]
+        parts.append(
+            paragraph(session.problem or waiting, width - 8, BAD if session.problem else FAINT)
+        )
+        return indented([row for part in parts for row in [[], *part]], 4)
+
+    def _study_view(self, width: int, height: int) -> Block:
+        session, study = self.session, self.study
+        if session.hidden or not study:
+            words = "The study would give the truth away. t reveals it." * session.hidden
+            return indented(paragraph(words, width - 2))
+        summary = study.summary()
+        done = reports.study_size(summary) if summary else ""
+        status = reports.job_status(
+            study, "runs", done + ", without the what-ifs" * bool(session.run.edits), width
+        )
+        key = (id(summary), width, height, session.focus)
+        if summary and self._report[0] != key:
+            kit = session.kit
+
+            def body(room: int) -> Block:
+                return kit.sections(summary, width, room, session.focus)
+
+            self._report = key, reports.on_screen(body, kit.conclusion(summary), width, height - 2)
+        return status + (self._report[1] if summary else [])

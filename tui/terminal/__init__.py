@@ -1,0 +1,1 @@
+"""Getting text to a terminal that may be slow, plain or gone."""
