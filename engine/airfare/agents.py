@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.airfare import control
-from engine.airfare.control import Beliefs, Notes
+from engine.airfare.control import Beliefs, Method, Notes
 from engine.airfare.estimation import DemandEstimate
 from engine.airfare.flights import Luck, Sales
 from engine.airfare.learned import LearnedPolicy, first_actions
@@ -16,7 +16,7 @@ from engine.airfare.planning import TIE, Demand, Planner, improved
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.simulation import Stage
 from engine.airfare.step_sizes import pace_of
-from engine.airfare.tables import Control, ModelBased, PolicyIteration
+from engine.airfare.tables import Control, Explorer, Learner, ModelBased, PolicyIteration
 from engine.arrays import Floats, Ints
 from engine.trace import Column, Columns
 
@@ -27,6 +27,16 @@ RULES = {
 }
 # Lets a band that no flight reaches weigh its seat counts equally.
 LEAST_WEIGHT = 1e-30
+
+
+def _method(learner: Learner) -> Method:
+    epsilon = (
+        (learner.epsilon, learner.epsilon_decay) if isinstance(learner, Explorer) else (0.0, 0.0)
+    )
+    if isinstance(learner, Control):
+        pace = pace_of(learner.alpha, learner.decay, learner.power)
+        return Method(RULES[learner.kind], *epsilon, pace)
+    return Method(control.NO_RULE, *epsilon, pace_of(1.0, 0.0, 0.0))
 
 
 class Agent:
@@ -53,6 +63,7 @@ class Agent:
             tries=np.zeros((*best.shape, len(fares)), np.int64),
             untried=np.full(best.shape, len(fares)),
             best=best,
+            rival=np.zeros(best.shape),
         )
         self._planner = Planner(bands, fares, pause)
         self._sales = Sales(*(columns[field] for field in Sales._fields))
@@ -81,15 +92,9 @@ class Agent:
             start = stop
 
     def _sell(self, stage: Stage, start: int, stop: int, row: int) -> None:
-        learner = stage.scenario.learners[self._name]
-        epsilon = 0.0 if isinstance(learner, PolicyIteration) else learner.epsilon
-        rule, pace = control.NO_RULE, pace_of(1.0, 0.0, 0.0)
-        if isinstance(learner, Control):
-            rule, pace = RULES[learner.kind], pace_of(learner.alpha, learner.decay, learner.power)
-        control.act_and_learn(
-            stage.world, self._luck, self._beliefs, rule, epsilon, pace,
-            self._sales, self._notes, start, stop, row,
-        )  # fmt: skip
+        method = _method(stage.scenario.learners[self._name])
+        trace = (self._sales, self._notes, start, stop, row)
+        control.act_and_learn(stage.world, self._luck, self._beliefs, method, *trace)
 
     def _plan(self, stage: Stage) -> None:
         """A planner's work at a departure."""

@@ -8,7 +8,7 @@ Monte Carlo the return that really followed (Sutton and Barto, 2018, sections 6.
 import math
 from typing import NamedTuple
 
-from engine.airfare.flights import Luck, Sales, World, following, seats_booked, sell
+from engine.airfare.flights import Luck, Sales, World, following, index, seats_booked, sell
 from engine.airfare.layout import Reason
 from engine.airfare.step_sizes import Pace, step_size
 from engine.arrays import Array, Floats, Ints
@@ -30,10 +30,18 @@ class Beliefs(NamedTuple):
     tries: Ints  # [segment, band, action]
     untried: Ints  # [segment, band]: how many actions have no value
     best: Ints  # [segment, band]; negative where none has
+    rival: Floats  # [segment, band]: no action but the best has a higher value than this
+
+
+class Method(NamedTuple):
+    rule: int
+    epsilon: float
+    epsilon_decay: float
+    pace: Pace
 
 
 class Notes(NamedTuple):
-    """Columns of a trace."""
+    """Columns of a trace that explain its steps. A study leaves them empty."""
 
     reason: Array
     values: Array
@@ -49,9 +57,7 @@ def act_and_learn(
     world: World,
     luck: Luck,
     beliefs: Beliefs,
-    rule: int,
-    epsilon: float,
-    pace: Pace,
+    method: Method,
     sales: Sales,
     notes: Notes,
     start: int,
@@ -60,21 +66,24 @@ def act_and_learn(
 ) -> None:
     """Take steps start to stop − 1, writing from `first_row` on."""
     values, segments = beliefs.values, len(beliefs.values)
-    segment = start % segments
+    flight, segment = start // segments, index(start % segments)
+    rule, pace = method.rule, method.pace
     for step in range(start, stop):
-        row = first_row + step - start
+        row = index(first_row + step - start)
         booked = seats_booked(world, luck, sales, step, row, segment)
-        band = beliefs.band_of[booked]
-        action, notes.reason[row] = choose(beliefs, segment, band, epsilon, luck, step)
-        if len(notes.values):
+        band = index(beliefs.band_of[booked])
+        epsilon = method.epsilon / (1 + method.epsilon_decay * flight)
+        action, reason = choose(beliefs, segment, band, epsilon, luck, step)
+        if len(notes.reason):
+            notes.reason[row] = reason
             for each in range(len(beliefs.fares)):
                 notes.values[row, each] = values[segment, band, each]
-        sold = sell(world, luck, sales, step, row, segment, booked, action)
+        sold = sell(world, luck, sales, step, row, segment, booked, index(action))
 
         departs, future = segment == segments - 1, 0.0
         if rule in (Q_LEARNING, SARSA):
             if not departs:
-                band = beliefs.band_of[booked + sold]
+                band = index(beliefs.band_of[booked + sold])
                 action = beliefs.best[segment + 1, band]
                 if rule == SARSA:  # the next step makes this same draw
                     action, _ = choose(beliefs, segment + 1, band, epsilon, luck, step + 1)
@@ -84,7 +93,7 @@ def act_and_learn(
         elif rule == MONTE_CARLO and departs:
             for back in range(segments):
                 future = update(beliefs, pace, sales, notes, row - back, segment - back, future)
-        segment = following(segment, segments)
+        flight, segment = flight + departs, following(segment, segments)
 
 
 @inlined
@@ -109,19 +118,33 @@ def update(
     beliefs: Beliefs, pace: Pace, sales: Sales, notes: Notes, row: int, segment: int, future: float
 ) -> float:
     """Move the value of the row's action toward its target, and return that target."""
-    band, action = beliefs.band_of[sales.booked[row]], sales.action[row]
+    band, action = index(beliefs.band_of[sales.booked[row]]), sales.action[row]
     values, tries = beliefs.values[segment, band], beliefs.tries[segment, band, action]
     target: float = sales.sold[row] * beliefs.fares[action] + beliefs.discount * future
-    before, alpha = values[action] if tries else 0.0, step_size(pace, tries)
+    before, alpha = values[action] if tries else 0.0, step_size(pace, index(tries))
     values[action] = after = before + alpha * (target - before)
 
     beliefs.tries[segment, band, action] += 1
     beliefs.untried[segment, band] -= tries == 0
-    best, highest = 0, -math.inf
-    for each in range(len(values)):
-        if values[each] > highest:
-            best, highest = each, values[each]
-    beliefs.best[segment, band] = notes.greedy[row] = best
-    notes.before[row], notes.future[row] = before, future
-    notes.alpha[row], notes.after[row] = alpha, after
+    best = keep_best(beliefs, segment, band, action)
+    if len(notes.reason):
+        notes.before[row], notes.future[row], notes.alpha[row] = before, future, alpha
+        notes.after[row], notes.greedy[row] = after, best
     return target
+
+
+@inlined
+def keep_best(beliefs: Beliefs, segment: int, band: int, changed: int) -> int:
+    """The state's best action, now that one value has changed. It seldom takes a search."""
+    values = beliefs.values[segment, band]
+    best: int = beliefs.best[segment, band]
+    rival = max(beliefs.rival[segment, band], 0.0 if changed == best else values[changed])
+    if best < 0 or values[index(best)] < rival:
+        highest = rival = -1.0  # no value is negative
+        for action in range(len(values)):
+            if values[action] > highest:
+                best, highest, rival = action, values[action], highest
+            elif values[action] > rival:
+                rival = values[action]
+    beliefs.best[segment, band], beliefs.rival[segment, band] = best, rival
+    return best

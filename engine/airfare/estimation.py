@@ -1,20 +1,20 @@
 """Estimating demand from an airline's own sales.
 
 Each segment and fare has a mean and a variance. A sell-out shows only that demand was at least
-the seats left, so the fit is by expectation-maximisation: fill in each sell-out from the present
-estimate, estimate again, and repeat. A fare with few sales leans on its segment's other fares.
+the seats left, so it counts as the demand then to be expected, with a weight for how much it
+tells. That depends on the estimate, so each fit refines the last: a step of Newton's method.
 """
 
 import numpy as np
 
 from engine.airfare.flights import Sales
 from engine.airfare.planning import Demand
-from engine.arrays import Array, Floats
+from engine.airfare.pooling import pooled_means
+from engine.arrays import Floats
 from engine.compiled import kernel
 
-ROUNDS = 5
 # A fare's variance starts from its segment's, with the weight of this many flights.
-BORROWED_FLIGHTS = 5
+BORROWED_FLIGHTS = 20
 LEAST_MEAN = 0.01
 LEAST_VARIANCE = 0.1
 # Demand this much rarer than the commonest is left out.
@@ -37,55 +37,38 @@ class DemandEstimate:
         _tally(sales, self._capacity, self._seen, self._sell_outs, start, stop)
 
     def fit(self) -> Demand:
-        self.mean = np.nan_to_num(self.mean, nan=LEAST_MEAN)
-        for _ in range(ROUNDS):
-            sums = self._seen.copy()
-            _fill_in(self.mean, self._variance, self._sell_outs, sums, self._scratch)
-            self._estimate(*sums)
+        if np.isnan(self.mean).any():
+            self._guess()
+        self._refine()
         _tabulate(self.mean, self._variance, *self._demand, self._scratch)
         return self._demand
 
-    def _estimate(self, count: Floats, total: Floats, squares: Floats) -> None:
-        own = total / np.maximum(count, 1)
-        level = np.maximum(own + 1 / np.maximum(count, 1), LEAST_MEAN)
+    def _guess(self) -> None:
+        """Start from the mean of all sales, as if every segment and fare were alike."""
+        seats = np.arange(self._sell_outs.shape[2])
+        sold = self._seen[1].sum() + (self._sell_outs * seats).sum()
+        sales = self._seen[0].sum() + self._sell_outs.sum()
+        self.mean[:] = self._variance[:] = (sold + 1) / (sales + 1)
+
+    def _refine(self) -> None:
+        mean, (count, total, squares) = self.mean, self._seen
+        # The weight of all sales, and the sums of their errors and squared errors.
+        sums = np.array([count, total - count * mean, squares - mean * (2 * total - count * mean)])
+        _add_sell_outs(mean, self._variance, self._sell_outs, sums, self._scratch)
+        weight, errors, squared_errors = sums
+        shift = errors / np.maximum(weight, RARE)
+        size = mean + 1 / (1 + weight)  # never near 0 on little evidence
 
         # Dispersion is variance over mean. With no evidence it is 1, as for Poisson demand.
-        spread, freedom = (squares - total * own) / level, np.maximum(count - 1, 0)
-        pooled = (_across(spread) + 1) / (_across(freedom) + 1)
+        spread = np.maximum(squared_errors - shift * errors, 0) / size
+        freedom = np.maximum(weight - 1, 0)
+        pooled = (spread.sum(1, keepdims=True) + 1) / (freedom.sum(1, keepdims=True) + 1)
         dispersion = (spread + BORROWED_FLIGHTS * pooled) / (freedom + BORROWED_FLIGHTS)
 
-        # Each mean is drawn toward the line as far as its own noise explains the gap between
-        # them: a random-effects regression.
-        precision = count / np.maximum(dispersion * level, LEAST_VARIANCE)
-        misfit = _across(precision * (own - self._line(own, precision)) ** 2)
-        by_chance = np.maximum(_across(count > 0) - 2, 0)
-        scatter = np.maximum(misfit - by_chance, 0) / _effective(precision)
-        weight = precision / (1 + scatter * precision)
-        line = self._line(own, weight)
-        mean = line + scatter * weight * (own - line)
-
-        self.mean = np.clip(mean, LEAST_MEAN, len(self._scratch) - 1)
-        self._variance = np.maximum(dispersion * self.mean, np.minimum(self.mean, LEAST_VARIANCE))
-
-    def _line(self, means: Floats, weight: Floats) -> Floats:
-        """Each segment's weighted least-squares line of demand on fare, never rising."""
-        share = weight / np.maximum(_across(weight), 1e-300)
-        offset = self._fares - _across(share * self._fares)
-        centre = _across(share * means)
-        slope = _across(share * offset * (means - centre)) / (_across(share * offset**2) + 1e-12)
-        return centre + np.minimum(slope, 0) * offset
-
-
-def _across(cells: Array) -> Floats:
-    """Sums over each segment's fares."""
-    sums: Floats = np.add.reduce(cells, axis=1, keepdims=True)
-    return sums
-
-
-def _effective(precision: Floats) -> Floats:
-    """How much the misfit grows with each unit of scatter (DerSimonian and Laird)."""
-    total = np.maximum(_across(precision), 1e-9)
-    return np.maximum(total - _across(precision**2) / total, 1e-9)
+        precision = weight / np.maximum(dispersion * size, LEAST_VARIANCE)
+        mean = pooled_means(self._fares, mean + shift, precision, size.mean(1, keepdims=True))
+        self.mean = mean = np.clip(mean, LEAST_MEAN, len(self._scratch) - 1)
+        self._variance = np.maximum(dispersion * mean, np.minimum(mean, LEAST_VARIANCE))
 
 
 @kernel
@@ -126,25 +109,29 @@ def _katz(mean: float, variance: float, chances: Floats) -> tuple[int, int]:
 
 
 @kernel
-def _fill_in(
-    mean: Floats, variance: Floats, sell_outs: Floats, sums: Floats, chances: Floats
+def _add_sell_outs(
+    means: Floats, variances: Floats, sell_outs: Floats, sums: Floats, chances: Floats
 ) -> None:
-    """Add to `sums`, for each sell-out, 1, E[d] and E[d²] given d ≥ the seats that were left."""
+    """Add each sell-out's weight, error and squared error, given d ≥ the seats that were left."""
     segments, actions, size = sell_outs.shape
     for segment in range(segments):
         for action in range(actions):
-            low, high = _katz(mean[segment, action], variance[segment, action], chances)
+            mean, variance = means[segment, action], variances[segment, action]
+            low, high = _katz(mean, variance, chances)
             tail = first = second = 0.0
-            for demand in range(max(high, size) - 1, 0, -1):
-                if low <= demand < high:
-                    tail += chances[demand]
-                    first += chances[demand] * demand
-                    second += chances[demand] * demand * demand
-                count = sell_outs[segment, action, demand] if demand < size else 0.0
-                if count:
-                    sums[0, segment, action] += count
-                    sums[1, segment, action] += count * (first / tail if tail else demand)
-                    sums[2, segment, action] += count * (second / tail if tail else demand * demand)
+            for left in range(max(high, size) - 1, low, -1):
+                error, weight = left - mean, 1.0
+                if left < high and chances[left] + tail:
+                    tail += chances[left]
+                    first += chances[left] * error
+                    second += chances[left] * error * error
+                    error = first / tail
+                    # The share of demand's variance that the sell-out removes.
+                    weight = max(1 - (second / tail - error * error) / variance, 1 - tail)
+                count = sell_outs[segment, action, left] if left < size else 0.0
+                sums[0, segment, action] += count * weight
+                sums[1, segment, action] += count * error
+                sums[2, segment, action] += count * error * error
 
 
 @kernel

@@ -8,7 +8,7 @@ takes the next state's value, and Monte Carlo the return that really followed (S
 import math
 from typing import NamedTuple
 
-from engine.airfare.flights import Sales, following
+from engine.airfare.flights import Sales, following, index
 from engine.airfare.step_sizes import Pace, step_size
 from engine.arrays import Floats, Ints
 from engine.compiled import inlined, kernel
@@ -45,14 +45,14 @@ def td0(
 ) -> None:
     """Learn from rows start to stop − 1, of which row 0 begins a flight."""
     values, segments = estimate.values, len(estimate.values)
-    segment, value = start % segments, flight_value(estimate)
-    for row in range(start, stop):
-        band = estimate.band_of[sales.booked[row]]
+    segment, value = index(start % segments), flight_value(estimate)
+    for row in range(index(start), stop):
+        band = index(estimate.band_of[sales.booked[row]])
         if segment < schedule.learned_segments:
-            next_band = estimate.band_of[sales.booked[row] + sales.sold[row]]
+            next_band = index(estimate.band_of[sales.booked[row] + sales.sold[row]])
             future = values[segment + 1, next_band] if segment + 1 < segments else 0.0
             n = estimate.all_visits[0] if schedule.count_all else estimate.visits[segment, band]
-            alpha = step_size(schedule.pace, n)
+            alpha = step_size(schedule.pace, index(n))
             update(estimate, updates, row, segment, band, sales.reward[row], future, alpha)
             estimate.all_visits[0] += 1
         if segment == 0:

@@ -9,7 +9,7 @@ from engine.arrays import Array, Floats, Ints
 from engine.compiled import inlined, kernel
 from engine.streams import uniform
 
-GUIDE_SIZE = 64
+GUIDE_SIZE = 256
 
 
 class World(NamedTuple):
@@ -18,18 +18,23 @@ class World(NamedTuple):
     capacity: int
     fares: Floats
     opening_at_most: Floats
+    opening_guide: Array
     demand_at_most: Floats
-    # [segment, action, i]: the least demand that a draw in the i-th slice of [0, 1) can give.
-    guide: Ints
+    demand_guide: Array
 
     @classmethod
     def of(cls, market: Market) -> Self:
-        slices = np.arange(GUIDE_SIZE) / GUIDE_SIZE
-        guide = np.apply_along_axis(np.searchsorted, 2, market.at_most, slices, side="right")
-        opening = cumulative(market.opening)
-        return cls(
-            market.capacity, market.fares, opening, market.at_most, np.array(guide, order="C")
-        )
+        opening, demand = cumulative(market.opening), market.at_most
+        return cls(market.capacity, market.fares, opening, _guide(opening), demand, _guide(demand))
+
+
+def _guide(at_most: Floats) -> Array:
+    """[..., i]: the least outcome that a draw in the i-th slice of [0, 1) can give."""
+    slices = np.arange(GUIDE_SIZE) / GUIDE_SIZE
+    guide = np.empty((*at_most.shape[:-1], GUIDE_SIZE), np.uint16)
+    for cell in np.ndindex(at_most.shape[:-1]):
+        guide[cell] = at_most[cell].searchsorted(slices, side="right")
+    return guide
 
 
 class Luck(NamedTuple):
@@ -50,27 +55,36 @@ class Sales(NamedTuple):
 
 
 @inlined
-def draw(at_most: Floats, u: float) -> int:
-    """The first outcome whose running total of chances passes u."""
-    low, size = 0, len(at_most)
-    while size > 1:
-        half = size // 2
-        low += half * (at_most[low + half - 1] <= u)
-        size -= half
-    return low
+def index(number: int) -> int:
+    """`number`, in a form that the compiler can tell is not negative.
+
+    It then drops the test for counting from an array's end, which is a third of a step's work.
+    """
+    return number & 0x7FFF_FFFF
+
+
+@inlined
+def draw(at_most: Floats, least: int, u: float) -> int:
+    """The first outcome whose running total of chances passes u, known not to be below `least`."""
+    outcome = index(least)
+    while at_most[outcome] <= u:
+        outcome = index(outcome + 1)
+    return outcome
 
 
 @inlined
 def following(segment: int, segments: int) -> int:
     """The next step's segment. Counting it costs much less than dividing for it."""
-    return segment + 1 if segment + 1 < segments else 0
+    return index(segment + 1 if segment + 1 < segments else 0)
 
 
 @inlined
 def seats_booked(world: World, luck: Luck, sales: Sales, step: int, row: int, segment: int) -> int:
     if segment == 0:
-        return draw(world.opening_at_most, uniform(luck.opening, step))
-    return int(np.int64(sales.booked[row - 1] + sales.sold[row - 1]))  # signed, like the draw
+        u = uniform(luck.opening, step)
+        return draw(world.opening_at_most, world.opening_guide[index(int(u * GUIDE_SIZE))], u)
+    last = index(row - 1)
+    return index(sales.booked[last] + sales.sold[last])
 
 
 @inlined
@@ -86,10 +100,9 @@ def sell(
 ) -> int:
     """One segment. Its one draw is a quantile of demand, so all fares meet the same shock."""
     u = uniform(luck.demand, step)
-    demand: int = world.guide[segment, action, int(u * GUIDE_SIZE)]
-    while world.demand_at_most[segment, action, demand] <= u:
-        demand += 1
-    sold = min(demand, world.capacity - booked)
+    least = world.demand_guide[segment, action, index(int(u * GUIDE_SIZE))]
+    demand = draw(world.demand_at_most[segment, action], least, u)
+    sold = index(min(demand, world.capacity - booked))
     sales.booked[row], sales.action[row], sales.sold[row] = booked, action, sold
     sales.reward[row] = sold * world.fares[action]
     return sold
@@ -101,16 +114,20 @@ def follow(
     luck: Luck,
     band_of: Ints,
     action_at_most: Floats,
+    first_action: Ints,
     sales: Sales,
     start: int,
     stop: int,
     first_row: int,
 ) -> None:
     """Take steps start to stop − 1 by a policy, writing from `first_row` on."""
-    segment = start % len(action_at_most)
+    segment = index(start % len(action_at_most))
     for step in range(start, stop):
-        row = first_row + step - start
+        row = index(first_row + step - start)
         booked = seats_booked(world, luck, sales, step, row, segment)
-        action = draw(action_at_most[segment, band_of[booked]], uniform(luck.choices, step))
+        band = index(band_of[booked])
+        action = index(first_action[segment, band])
+        if action_at_most[segment, band, action] < 1:  # the policy leaves it to chance
+            action = draw(action_at_most[segment, band], action, uniform(luck.choices, step))
         sell(world, luck, sales, step, row, segment, booked, action)
         segment = following(segment, len(action_at_most))

@@ -10,6 +10,7 @@ from engine.airfare.scenario import AirfareScenario
 from engine.airfare.tables import Control, ModelBased
 from engine.trace import Column
 
+SALES = ("booked", "action", "sold", "reward")
 UPDATE_TERMS = ("before", "future", "alpha", "after")
 # Ten round numbers for each power of ten, about 25% apart.
 ROUND_NUMBERS = (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)

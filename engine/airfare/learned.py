@@ -33,9 +33,10 @@ class LearnedPolicy(NamedTuple):
         band = np.arange(count)
         below = np.maximum.accumulate(np.where(known, band, -count), axis=1)
         above = np.minimum.accumulate(np.where(known, band, 2 * count)[:, ::-1], axis=1)[:, ::-1]
-        nearest = np.where(band - below <= above - band, below, above) % count
-        actions = np.take_along_axis(best, nearest, axis=1)
-        actions[actions == UNKNOWN] = np.abs(scenario.adjustments).argmin()
+        nearest = np.where(below + above >= 2 * band, below, above) % count
+        actions = best[np.arange(len(best))[:, np.newaxis], nearest]
+        if actions.min() == UNKNOWN:
+            actions[actions == UNKNOWN] = np.abs(scenario.adjustments).argmin()
         return cls(bands, actions, known)
 
     def as_policy(self, scenario: AirfareScenario) -> Policy:

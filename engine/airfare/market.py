@@ -93,6 +93,12 @@ class Plan:
     def at_most(self) -> Floats:
         return cumulative(self.chances)
 
+    @cached_property
+    def first_actions(self) -> Ints:
+        """[segment, band]: the first action that has a chance."""
+        first: Ints = (self.chances > 0).argmax(axis=2)
+        return first
+
     def by_seats(self, segment: int) -> Floats:
         """[action, seats booked]: the chance of each action."""
         chances: Floats = self.chances[segment, self.bands.of_seats].T

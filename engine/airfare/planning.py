@@ -73,8 +73,8 @@ class Planner:
 
 def improved(values: Floats, actions: Ints) -> Ints:
     """The actions with the highest values, keeping those of `actions` that tie with them."""
-    held = np.take_along_axis(values, actions[..., np.newaxis], axis=-1)[..., 0]
-    return np.where(held >= values.max(axis=-1) * (1 - TIE), actions, values.argmax(axis=-1))
+    states, best = np.indices(actions.shape, sparse=True), values.argmax(axis=-1)
+    return np.where(values[*states, actions] >= values[*states, best] * (1 - TIE), actions, best)
 
 
 @kernel

@@ -60,7 +60,7 @@ class PolicyTrack:
         """Take `steps`, writing from `first_row` on; row 0 must be the start of a flight."""
         scenario = stage.scenario
         sales, rows = self._sales, (first_row, first_row + len(steps))
-        policy = (plan.bands.of_seats, plan.at_most)
+        policy = (plan.bands.of_seats, plan.at_most, plan.first_actions)
         follow(stage.world, self._luck, *policy, sales, steps.start, steps.stop, first_row)
         for name, settings in scenario.evaluators.items():
             estimate, updates = self._estimates[name], self._updates[name]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.airfare.layout import learner_layout, trace_layout
+from engine.airfare.layout import SALES, learner_layout, trace_layout
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
 from engine.airfare.summary import AirfareSummary, pairings
@@ -69,7 +69,7 @@ class AirfareStudy(Study[AirfareScenario, AirfareSummary]):
 
     def _learner_column(self, key: str, column: Column) -> Array:
         """Columns that only explain a step are left with no room, and so are not written."""
-        rows = len(column.at) if column.at else self._window * (key not in ("values", "expected"))
+        rows = len(column.at) if column.at else self._window * (key in SALES)
         return np.zeros((rows, *column.shape), column.dtype)
 
     def _evaluate(self, stage: "Stage", runs: range) -> Results:

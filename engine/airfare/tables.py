@@ -124,13 +124,21 @@ class BaseLearner(Table):
         return 1
 
 
-class Control(BaseLearner):
+class Explorer(BaseLearner):
+    """After n flights it picks a fare at random with chance epsilon / (1 + epsilon_decay × n)."""
+
+    epsilon: Probability
+    epsilon_decay: Decay
+
+
+class Control(Explorer):
     """Learns action values from rewards, with step size alpha / (1 + decay × n) ** power."""
 
-    epsilon: Probability = 0.3
+    epsilon: Probability = 0.35
+    epsilon_decay: Decay = 0.0
     alpha: Alpha = 1.0
-    decay: Decay = 1.0
-    power: Power = 0.7
+    decay: Decay = 0.2
+    power: Power = 1.0
 
     def default_width(self, seats: int, segments: int) -> int:
         return round(math.sqrt(seats / segments))
@@ -142,15 +150,20 @@ class QLearning(Control):
 
 class Sarsa(Control):
     kind: Literal["sarsa"] = "sarsa"
+    epsilon: Probability = 0.3
+    decay: Decay = 0.1
 
 
 class MonteCarloControl(Control):
     kind: Literal["monte-carlo-control"] = "monte-carlo-control"
+    epsilon: Probability = 0.2
+    decay: Decay = 0.5
 
 
-class ModelBased(BaseLearner):
+class ModelBased(Explorer):
     kind: Literal["model-based"] = "model-based"
-    epsilon: Probability = 0.3
+    epsilon: Probability = 1.0
+    epsilon_decay: Decay = 0.005
 
 
 class PolicyIteration(BaseLearner):
