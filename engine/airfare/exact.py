@@ -12,15 +12,17 @@ from engine.stats import ratio
 
 # A state rarer than this counts as never visited: its value would be made of rounding errors.
 NEGLIGIBLE = 1e-12
+# The Fourier transform's rounding errors are a tenth of this chance.
+NOISE = 1e-15
+# From this many possible demands on, the transform is faster than summing over them.
+WIDE = 256
 
 
-def expected_reward(market: Market, segment: int) -> Floats:
+def expected_reward(market: Market, segment: int, seats: slice = slice(None)) -> Floats:
     """[action, seats booked]: fare × E[min(demand, seats left)]."""
-    more_than = 1 - market.at_most[segment]
-    sold_given_room = np.cumsum(np.pad(more_than, [(0, 0), (1, 0)]), axis=1)
-    room = np.minimum(np.arange(market.capacity, -1, -1), more_than.shape[1])
-    reward: Floats = market.fares[:, np.newaxis] * sold_given_room[:, room]
-    return reward
+    by_room = market.fares[:, np.newaxis] * market.expected_sales(segment)
+    room = np.arange(market.capacity, -1, -1)[seats]
+    return by_room.take(room, axis=1, mode="clip")
 
 
 def action_values(
@@ -28,11 +30,23 @@ def action_values(
 ) -> Floats:
     """[action, seats booked]: Q = E[r + later(seats booked next)], for `actions` or for all."""
     chances, values = market.demand_chances(segment), expected_reward(market, segment)
+    width = chances.shape[1]
     # Demand beyond the capacity leaves the flight full.
-    padded = np.concatenate([later, np.full(chances.shape[1] - 1, later[-1])])
-    for action in range(len(values)) if actions is None else actions:
-        values[action] += np.correlate(padded, chances[action])
+    padded = np.concatenate([later, np.full(width - 1, later[-1])])
+    actions = np.arange(len(values)) if actions is None else actions
+    if width < WIDE:
+        values[actions] += [np.correlate(padded, chances[action]) for action in actions]
+    else:
+        values[actions] += _convolve(padded, chances[actions, ::-1])[:, width - 1 : len(padded)]
     return values
+
+
+def _convolve(left: Floats, right: Floats) -> Floats:
+    """Along the last axis, for sequences with no negative entry, by the Fourier transform."""
+    length = left.shape[-1] + right.shape[-1] - 1
+    size = 1 << (length - 1).bit_length()
+    spectrum = np.fft.rfft(left, size) * np.fft.rfft(right, size)
+    return np.maximum(np.fft.irfft(spectrum, size)[..., :length], 0)
 
 
 def plan_values(market: Market, plan: Plan, segment: int, later: Floats) -> Floats:
@@ -50,8 +64,28 @@ def seat_values(market: Market, plan: Plan, discount: float) -> Floats:
     return values
 
 
+def revenue_by_segment(market: Market, plan: Plan) -> Floats:
+    """Follows only the flights with seats left, and only the counts that they are likely to have.
+
+    This is quick enough to ask at every frame, but too coarse for the values of rare states.
+    """
+    revenues, mass, first = np.zeros(market.segments), market.opening, 0
+    for segment in range(market.segments):
+        likely = np.flatnonzero(mass[: market.capacity - first] > NOISE)
+        if not len(likely):
+            break
+        mass, first = mass[likely[0] : likely[-1] + 1], first + likely[0]
+        seats = slice(first, first + len(mass))
+        taking = plan.chances[segment, plan.bands.of_seats[seats]].T * mass
+        revenues[segment] = (taking * expected_reward(market, segment, seats)).sum()
+        used = taking.any(axis=1)
+        demand = market.demand_chances(segment)[used, : market.capacity - first]
+        mass = _convolve(taking[used], demand).sum(axis=0)
+    return revenues
+
+
 def revenue(market: Market, plan: Plan) -> float:
-    return float(market.opening @ seat_values(market, plan, 1.0)[0])
+    return float(revenue_by_segment(market, plan).sum())
 
 
 class Optimum(NamedTuple):
@@ -138,12 +172,7 @@ class PolicySolution:
 
     @cached_property
     def revenue_by_segment(self) -> Floats:
-        return np.array(
-            [
-                (self.plan.by_seats(segment) * expected_reward(self.market, segment)).sum(0) @ mass
-                for segment, mass in enumerate(self.occupancy[:-1])
-            ]
-        )
+        return revenue_by_segment(self.market, self.plan)
 
     @property
     def revenue(self) -> float:

@@ -35,10 +35,18 @@ class Market:
     def segments(self) -> int:
         return len(self.at_most)
 
-    def demand_chances(self, segment: int) -> Floats:
+    def demand_chances(self, segment: int | slice) -> Floats:
         """[action, d]: the chance that demand is exactly d."""
-        chances: Floats = np.diff(self.at_most[segment], prepend=0.0)
+        at_most = self.at_most[segment]
+        chances: Floats = at_most.copy()
+        chances[..., 1:] -= at_most[..., :-1]
         return chances
+
+    def expected_sales(self, segment: int | slice) -> Floats:
+        """[action, room]: E[min(demand, room)]. More room than the table has sells no more."""
+        more_than = 1 - self.at_most[segment]
+        sales: Floats = more_than.cumsum(axis=-1) - more_than
+        return sales
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,11 @@ TIE = 1e-12
 
 class Demand(NamedTuple):
     chances: Floats  # [segment, action, d]
-    sells: Floats  # [segment, action, room]: E[min(d, room)]; more room sells no more
+    sells: Floats  # [segment, action, room]: E[min(d, room)]
 
     @classmethod
     def of(cls, market: Market) -> Self:
-        more_than = 1 - market.at_most
-        return cls(np.diff(market.at_most, prepend=0.0), more_than.cumsum(axis=2) - more_than)
+        return cls(market.demand_chances(slice(None)), market.expected_sales(slice(None)))
 
 
 class Planner:

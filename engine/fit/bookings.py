@@ -35,6 +35,11 @@ class Bookings(NamedTuple):
         return np.equal(self.flight[1:], self.flight[:-1])
 
     @property
+    def each_day(self) -> Ints:
+        """Where each flight's rows of each day begin."""
+        return np.flatnonzero(np.append(True, ~self.follows | (np.diff(self.days) != 0)))
+
+    @property
     def totals(self) -> Ints:
         return np.add.reduceat(self.sold, self.firsts)
 
@@ -49,9 +54,10 @@ def read_bookings(log: Log) -> Bookings:
     fares, flight = log.amounts(price), _flights(log, departure)
     log.refuse(price, fares == 0, "but a fare must be above zero")
     order = np.lexsort((-days, flight))
-    rows = Bookings(flight[order], days[order], fares[order], days[order] * 0 + 1, order, None)
+    rows = Bookings(flight[order], days[order], fares[order], np.ones_like(days), order, None)
     if departure is not None:
         rows = rows._replace(departure=departure[order[rows.firsts]])
+    _refuse_merged_flights(log, rows)
     return _with_seats(log, rows, price)
 
 
@@ -122,11 +128,23 @@ def _flights(log: Log, departure: Floats | None) -> Ints:
     return np.asarray(firsts.argsort().argsort()[places])
 
 
+def _refuse_merged_flights(log: Log, rows: Bookings) -> None:
+    """Single bookings come in uneven numbers; the same number on every day is something else."""
+    sizes, flight = np.diff(rows.each_day, append=len(rows.days)), rows.flight[rows.each_day]
+    even = (np.diff(sizes)[np.diff(flight) == 0] == 0).all()
+    if even and sizes.min() > 1 and len(sizes) >= 3 * len(rows.firsts):
+        first, second = log.row_numbers[rows.row[:2]]
+        raise log.error(
+            f"rows {first:,} and {second:,} are for the same flight and day, and so on throughout.",
+            "Tell departures apart with --departure COLUMN or --flight COLUMN, or pick one cabin "
+            "or copy with --where.",
+        )
+
+
 def _with_seats(log: Log, rows: Bookings, price: Column) -> Bookings:
-    same_day = rows.follows & (np.diff(rows.days) == 0)
     sold = None if log.options.sold == "1" and not log.called("1") else read_sold(log)
     if sold is None:
-        if not same_day.any() and not log.options.sold:
+        if len(rows.each_day) == len(rows.days) and not log.options.sold:
             raise log.error(
                 "found no column of seats sold. Say which with --sold COLUMN, or add --sold 1 if "
                 "each row is one seat.",
@@ -147,50 +165,3 @@ def _with_seats(log: Log, rows: Bookings, price: Column) -> Bookings:
         )
     log.notices.append(f"Fares are from {price.name} and seats sold from {sold.meaning}.")
     return rows
-
-
-def read_opening(log: Log, rows: Bookings) -> Ints:
-    """[flight]: seats booked before its first row, from a running count if there is one."""
-    if column := log.find("booked"):
-        running = log.numbers(column, counting=True)[rows.row]
-        for before in (running, running - rows.sold):  # it may include the row's own sale
-            adds_up = np.diff(before)[rows.follows] == rows.sold[:-1][rows.follows]
-            if adds_up.all() and np.isin(before, np.arange(MAX_CAPACITY + 1)).all():
-                return before[rows.firsts].astype(np.int64)
-        raise log.error(
-            f"{column.name} is not a running count of the seats sold in each flight's rows.",
-            "Check that no row of a flight is missing or repeated, or rename that column.",
-        )
-    return np.zeros(len(rows.firsts), np.int64)
-
-
-def read_capacity(log: Log, rows: Bookings, final: Ints) -> int:
-    """The seats on the aircraft, given each flight's seats booked at the end."""
-    text, fullest = log.options.capacity, int(final.max())
-    if text and text[0].isdigit() and not log.called(text):
-        capacity = log.typed_number(text, "--capacity")
-    elif column := log.find("capacity"):
-        seats = log.counts(column)
-        capacity = seats[0]
-        advice = f"Fit one size of aircraft at a time, with --where '{column.name}={capacity:g}'."
-        log.refuse(column, seats != capacity, f"but the first flight has {capacity:g}", advice)
-    else:
-        capacity = fullest
-        log.notices.append(
-            f"The capacity is taken as {fullest:,} seats, which "
-            f"{count(int((final == fullest).sum()), 'flight')} reached and none passed. If there "
-            "are more seats, give --capacity: it changes the results."
-        )
-    if not 1 <= capacity <= MAX_CAPACITY or capacity % 1:
-        raise log.error(
-            f"the capacity comes to {capacity:,.12g}; it must be a whole number from 1 to "
-            f"{MAX_CAPACITY:,}. Check --capacity, and that --flight tells departures apart."
-        )
-    if fullest > capacity:
-        row = log.row_numbers[rows.row[rows.firsts[final.argmax()]]]
-        raise log.error(
-            f"row {row:,}: this flight books {fullest:,} seats, but the capacity is {capacity:g}.",
-            "Give --capacity with any overbooking, and check that --flight and --departure tell "
-            "departures apart and that no row is repeated.",
-        )
-    return int(capacity)

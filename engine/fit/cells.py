@@ -4,8 +4,8 @@ import math
 import re
 import unicodedata
 import warnings
+from contextlib import suppress
 from datetime import date, datetime
-from functools import lru_cache
 
 from dateutil import parser
 
@@ -13,7 +13,6 @@ from dateutil import parser
 Cell = object
 
 MARKS = {"point": ".", "comma": ","}
-DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 _UNIT = r"[A-Z]{0,3}[$¢£¤¥฿₠-₿]|[A-Z]{3}|(?i:eur|euros?|usd|gbp|kr|zł|kč|ft|fr|rs|lei)\.?|[円元R]"
 _AMOUNT = re.compile(
@@ -28,7 +27,7 @@ _DIGITS = {
     )
     for mark, other in ((".", ","), (",", "."))
 }
-_TIME = re.compile(r"[ T,]+[0-9]{1,2}:[0-9]{2}.*")
+_TIME = re.compile(r"[ T][0-9][0-9]?:[^\0]*")
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 
 
@@ -62,18 +61,19 @@ def amount_in(cell: Cell, mark: str) -> tuple[float, str]:
     return float(sign + digits + (found[5] or "")), found[2] or found[6] or ""
 
 
-def day_in(cell: Cell, order: str) -> float:
+def without_times(cells: list[Cell]) -> list[str]:
+    """Dates as text. A million moments are only some hundreds of days."""
+    texts = (cell if isinstance(cell, str) else label(cell) for cell in cells)
+    return _TIME.sub("", "\0".join(text.replace("\0", " ") for text in texts)).split("\0")
+
+
+def day_in(text: str, order: str) -> float:
     """A date's day number, with its parts in this order where that is in doubt; else NaN."""
-    if isinstance(cell, date):
-        return cell.toordinal()
-    return _day(_TIME.sub("", cell if isinstance(cell, str) else label(cell)), order)
-
-
-@lru_cache(20_000)
-def _day(text: str, order: str) -> float:
-    text = label(text)
+    text = label(text).rstrip(",")
     if re.fullmatch(r"[2-7][0-9]{4}([.,][0-9]+)?", text):  # a spreadsheet's count of days
         return _SPREADSHEET_EPOCH + int(text[:5])
+    with suppress(ValueError):
+        return date.fromisoformat(text).toordinal()
     if len(text) > 40:
         return math.nan
     order = "ymd" if re.match("[0-9]{4}", text) else order
@@ -81,7 +81,9 @@ def _day(text: str, order: str) -> float:
         with warnings.catch_warnings(action="ignore"):
             # The parser fills in what is missing, so a whole date is one that two defaults share.
             day, again = (
-                parser.parse(text, default, dayfirst=order == "dmy", yearfirst=order == "ymd")
+                parser.parse(
+                    text, default=default, dayfirst=order == "dmy", yearfirst=order == "ymd"
+                )
                 for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
             )
     except (ValueError, ArithmeticError):

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,15 +11,17 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError, suggestion
 from engine.fit import names
-from engine.fit.cells import DATE_ORDERS, MARKS, amount_in, day_in, folded, label, quoted
+from engine.fit.cells import MARKS, amount_in, day_in, folded, label, quoted, without_times
 from engine.fit.options import Options, flag
 from engine.fit.sheet import Column, listing, read_sheet
 from engine.fit.sources import Row
 
 LARGEST = 1e12
 SMALLEST = 1e-9
+MAX_DATES = 20_000
 RULE = re.compile(r"(.*?)\s*(!=|>=|<=|==|=|>|<)\s*(.*)", re.DOTALL)
-_LIKE_THOUSANDS = re.compile(r"(?m)^[1-9][0-9]{0,2}\.[0-9]{3}$")
+_ENOUGH_CELLS = 200
+_LIKE_THOUSANDS = re.compile(r"(?m)^ *[1-9][0-9]{0,2}\.[0-9]{3} *$")
 
 
 class Log:
@@ -146,15 +148,18 @@ class Log:
         if self.options.decimal != "comma":
             with suppress(ValueError, TypeError):  # the quick way, when every cell is plain
                 values = np.array(column.cells, float)
-                text = "\n".join(cell.strip() for cell in column.cells if isinstance(cell, str))
-                settled = self._separator == "," and not counting
+                text = "\n".join([cell for cell in column.cells if isinstance(cell, str)])
+                settled = self.options.decimal or (self._separator == "," and not counting)
                 if "_" not in text and (settled or not _LIKE_THOUSANDS.search(text)):
                     return values[column.codes]
         marks = [self.options.decimal] if self.options.decimal else list(MARKS)
-        readings = {mark: self._read(column, mark) for mark in marks}
-        readings = _fewest(readings, {mark: np.isnan(v) for mark, v in readings.items()})
+        if len(column.cells) > _ENOUGH_CELLS:  # the first usually settle it, and halve the work
+            first = column.cells[:_ENOUGH_CELLS]
+            trials = {m: np.array([amount_in(cell, MARKS[m])[0] for cell in first]) for m in marks}
+            marks = list(_readable(trials))
+        readings = _readable({mark: self._read(column, mark) for mark in marks})
         if counting:
-            readings = _fewest(readings, {m: v != np.floor(v) for m, v in readings.items()})
+            readings = _readable(readings, lambda values: values != np.floor(values))
         if (doubt := _disagreement(readings)).any():
             return readings[self._settle_mark(column, readings, doubt, counting)]
         return next(iter(readings.values()))
@@ -171,7 +176,7 @@ class Log:
         self, column: Column, readings: Mapping[str, Floats], doubt: Flags, counting: bool
     ) -> str:
         """Whether 1,234 is about one or over a thousand, from the rest of the file."""
-        cells = [cell for other in self.columns.values() for cell in other.cells[:200]]
+        cells = [cell for other in self.columns.values() for cell in other.cells[:_ENOUGH_CELLS]]
         readable = np.isfinite([[amount_in(c, mark)[0] for mark in MARKS.values()] for c in cells])
         seen = readable[readable.sum(axis=1) == 1].any(axis=0)
         if seen.sum() == 1:
@@ -191,13 +196,16 @@ class Log:
 
     def dates(self, *columns: Column) -> list[Floats]:
         """[row] for each column: day numbers. One order of day and month serves them all."""
+        texts = [without_times(column.cells) for column in columns]
+        distinct = set().union(*texts)
+        if len(distinct) > MAX_DATES:
+            raise self.error(f"{columns[0].name} holds over {MAX_DATES:,} different dates.")
         readings = {}
-        for order in [self.options.date_order] if self.options.date_order else DATE_ORDERS[:2]:
-            days = [np.array([day_in(c, order) for c in col.cells])[col.codes] for col in columns]
-            readings[order] = np.array(days, float)
-            if not any(re.match(r"\W*\d\d?\D", str(c)) for col in columns for c in col.cells):
-                break  # no date begins with a part that could be the day or the month
-        readings = _fewest(readings, {order: np.isnan(days) for order, days in readings.items()})
+        for order in [self.options.date_order] if self.options.date_order else ["dmy", "mdy"]:
+            day = {text: day_in(text, order) for text in distinct}
+            days = (np.fromiter(map(day.__getitem__, cells), float) for cells in texts)
+            readings[order] = np.array([d[c.codes] for d, c in zip(days, columns, strict=True)])
+        readings = _readable(readings)
         chosen = next(iter(readings.values()))
         for column, found, doubt in zip(columns, chosen, _disagreement(readings), strict=True):
             self.refuse(column, np.isnan(found), "not a date with a day, a month and a year")
@@ -206,9 +214,12 @@ class Log:
         return list(chosen)
 
 
-def _fewest(readings: dict[str, Floats], faults: Mapping[str, Flags]) -> dict[str, Floats]:
-    least = min(fault.sum() for fault in faults.values())
-    return {way: values for way, values in readings.items() if faults[way].sum() == least}
+def _readable(
+    readings: dict[str, Floats], faulty: Callable[[Floats], Flags] = np.isnan
+) -> dict[str, Floats]:
+    """The ways of reading that have the fewest faults."""
+    faults = {way: faulty(values).sum() for way, values in readings.items()}
+    return {way: readings[way] for way in readings if faults[way] == min(faults.values())}
 
 
 def _disagreement(readings: Mapping[str, Floats]) -> Flags:

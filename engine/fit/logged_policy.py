@@ -21,7 +21,12 @@ def choose_bands(log: Log, flights: Flights) -> Bands:
         lowest = whole_numbers(log, text, "--bands", capacity)[:MAX_BANDS]
         if lowest != sorted(set(lowest)) or lowest[0] > fewest:
             raise log.error(f"--bands {text} must rise, from {fewest} or fewer seats.")
-    elif state and booked and all(found := [STATE.fullmatch(str(cell)) for cell in state.cells]):
+    elif (
+        state
+        and booked
+        and log.called("evaluator")
+        and all(found := [STATE.fullmatch(str(cell)) for cell in state.cells])
+    ):
         # A trace names each row's band, which shows where the bands begin.
         band = np.array([int(name[2]) for name in found if name])[state.codes]
         seats = log.counts(booked)

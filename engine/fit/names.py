@@ -26,19 +26,32 @@ ROLES = {
         "price": _PRICE,
         "sold": f"{_SALES}, seats sold, tickets sold, tickets, passengers, pax | seats, bought",
         "booked": "booked, seats booked, booked so far",
+        "seats_left": "seats left, seats remaining, seats available, remaining, inventory, stock",
         "flight": "flight, flight id, flight no, flight number | episode, event, sailing, trip",
     },
 }
 # Columns of pricelab's own traces.
-TRACE = ("policy", "learner", "evaluator", "state", "adjustment")
+TRACE = ("policy", "evaluator", "state", "adjustment")
 
 # A longer name with one of these words is about something else: order id, sales amount.
-_ELSE = {"id", "rate", "pct", "percent", "ratio", "per", "revenue", "amount", "value", "cost"}
+_ELSE = {
+    "id",
+    "stock",
+    "rate",
+    "pct",
+    "percent",
+    "ratio",
+    "per",
+    "revenue",
+    "amount",
+    "value",
+    "cost",
+}
 _ELSE |= {"competitor", "class", "type", "name", "group", "change", "left", "remaining", "time"}
-_ELSE |= {"available", "cumulative", "cum", "old", "previous", "not", "no", "lost", "stock"}
+_ELSE |= {"available", "cumulative", "cum", "old", "previous", "not", "no", "lost", "out"}
 _PRODUCT = re.compile(
-    r"(product|item|article|sku|asin|upc|ean|route|cabin|currency|produkt|artikel|produit)"
-    r"( ?(id|name|code|no|number|title|type))?|(sell|listing|plan|stock) ?(id|code)"
+    r"(product|(menu )?item|article|sku|asin|upc|ean|route|cabin|currency|produkt|artikel|produit)"
+    r"( ?(id|name|code|no|number|title|type|description))?|(sell|listing|plan|stock) ?(id|code)"
 )
 
 

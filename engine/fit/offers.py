@@ -25,7 +25,7 @@ def read_offers(log: Log) -> Offers:
     if price is None or sold is None:
         wanted = {"price": "prices" * (price is None), "sold": "sales" * (sold is None)}
         raise log.missing(**{role: what for role, what in wanted.items() if what})
-    prices, (visitors, described) = log.amounts(price), _visitors(log)
+    prices, (visitors, described) = log.amounts(price), _visitors(log, sold)
     problems = mixed_products(log)
     if visitors is None and not np.isin(sold.counts, (0, 1)).all():
         problems += _no_visitors(log, sold)
@@ -41,7 +41,7 @@ def read_offers(log: Log) -> Offers:
     return rows
 
 
-def _visitors(log: Log) -> tuple[Floats | None, str]:
+def _visitors(log: Log, sold: Sold) -> tuple[Floats | None, str]:
     text = log.options.visitors
     if text and not log.called(text) and not np.isnan(amount_in(text, ".")[0]):
         number = log.typed_number(text, "--visitors")
@@ -49,8 +49,24 @@ def _visitors(log: Log) -> tuple[Floats | None, str]:
             raise log.error(f"--visitors {text} must be a column, or a whole number from 1 up.")
         return np.full(len(log), number), f"each row is taken as {count(int(number), 'visitor')}"
     if column := log.find("visitors"):
-        return log.counts(column), f"visitors are from {column.name}"
+        visitors = log.counts(column)
+        if not text and _look_like_customers(sold, visitors):
+            raise log.error(
+                f"no row has more than one sale, so {column.name} may count something other than "
+                "the visitors who saw the price.",
+                "Add --visitors 1 if each row is one customer, or else "
+                f"--visitors {shlex.quote(column.name)}.",
+            )
+        return visitors, f"visitors are from {column.name}"
     return None, "each row is one offer"
+
+
+def _look_like_customers(sold: Sold, visitors: Floats) -> bool:
+    if sold.counts.max() > 1 or visitors.max() <= 1:
+        return False
+    # Were the rows totals, about this many would have two sales.
+    doubles = (visitors * (visitors - 1)).sum() / 2 * (sold.counts.sum() / visitors.sum()) ** 2
+    return sold.is_yes_or_no or bool(doubles > 5)
 
 
 def _no_visitors(log: Log, sold: Sold) -> list[str]:

@@ -44,6 +44,7 @@ class Options:
     departure: str | None = _option("The column of departure dates.", "airfare")
     capacity: str | None = _option("Seats on the aircraft: a number or a column.", "airfare")
     booked: str | None = _option("The column with the running count of seats booked.", "airfare")
+    seats_left: str | None = _option("The column with the running count of seats left.", "airfare")
     segments: str | None = _option(
         "How many segments, or the days in each, such as 20,20,10,10.", "airfare"
     )

@@ -54,13 +54,15 @@ class Sold(NamedTuple):
     counts: Floats  # [row]
     meaning: str
     is_guess: bool  # whether the column was found by its name alone
+    is_yes_or_no: bool
 
 
 def read_sold(log: Log) -> Sold | None:
     """--sold is a column, a rule about a column, or only the values that mean a sale."""
     text = log.options.sold
     if column := log.called(text) if text else log.recognised("sold"):
-        return Sold(column, _sales_in(log, column), column.name, not text)
+        worded = any(folded(cell).rstrip(".") in _YES + _NO for cell in column.cells)
+        return Sold(column, _sales_in(log, column, worded), column.name, not text, worded)
     if not text:
         return None
     rule = RULE.fullmatch(text)
@@ -71,13 +73,15 @@ def read_sold(log: Log) -> Sold | None:
     if column is None or not (rule or _among(log, column, value)[0].any()):
         column = log.named(text, "--sold")
     sales = _passing(log, column, sign, value, "--sold")
-    return Sold(column, sales.astype(float), f"{column.name} {sign} {value}", False)
+    return Sold(column, sales.astype(float), f"{column.name} {sign} {value}", False, True)
 
 
-def _sales_in(log: Log, column: Column) -> Floats:
-    answers = np.array([_ANSWERS.get(folded(cell).rstrip("."), np.nan) for cell in column.cells])
-    worded = any(folded(cell).rstrip(".") in _YES + _NO for cell in column.cells)
-    values = answers[column.codes] if worded else log.numbers(column, counting=True)
+def _sales_in(log: Log, column: Column, worded: bool) -> Floats:
+    if worded:
+        answers = [_ANSWERS.get(folded(cell).rstrip("."), np.nan) for cell in column.cells]
+        values = np.array(answers)[column.codes]
+    else:
+        values = log.numbers(column, counting=True)
     if np.isnan(values).any():
         example = "=VALUE,VALUE" if worded or np.isnan(values).all() else ">0"
         log.refuse(

@@ -8,8 +8,9 @@ import numpy as np
 from engine.airfare.scenario import MAX_SEGMENTS
 from engine.arrays import Flags, Floats, Ints
 from engine.figures import count
-from engine.fit.bookings import MAX_DAYS, Bookings, read_capacity, read_opening
+from engine.fit.bookings import MAX_DAYS, Bookings
 from engine.fit.log import Log
+from engine.fit.seats import read_seats
 from engine.fit.sheet import listing
 
 FEWEST_FOUND, FEW_DAYS, MOST_FOUND = 4, 12, 60
@@ -46,8 +47,7 @@ def whole_numbers(log: Log, text: str, option: str, most: int) -> list[int]:
 
 
 def cut_into_segments(log: Log, rows: Bookings) -> Flights:
-    opening = read_opening(log, rows)
-    capacity = read_capacity(log, rows, opening + rows.totals)
+    capacity, opening = read_seats(log, rows)
     starts = _starts(log, rows)
     shape = (len(opening), len(starts))
     if shape[0] * shape[1] > MAX_FLIGHT_SEGMENTS:
@@ -89,7 +89,7 @@ def _starts(log: Log, rows: Bookings) -> Ints:
     a_row_a_segment = (
         len(rows.days) == len(rows.firsts) * len(days) and np.diff(days).min(initial=0) < -1
     )
-    if len(days) <= (MAX_SEGMENTS if a_row_a_segment or log.called("state") else FEW_DAYS):
+    if len(days) <= (MAX_SEGMENTS if a_row_a_segment or log.called("evaluator") else FEW_DAYS):
         return days
     places = np.searchsorted(-days, -np.array(_fare_changes(rows)))
     if len(places) > MOST_FOUND:
@@ -130,7 +130,7 @@ def _chosen_starts(log: Log, text: str, days: Ints) -> Ints:
     starts = np.cumsum(lengths[::-1])[::-1] - 1 + last_day
     if len(np.unique(np.searchsorted(-starts, -days, side="right"))) < len(starts):
         raise log.error(f"--segments {text} makes a segment in which the log has no rows.")
-    return starts
+    return np.asarray(starts)
 
 
 def _whole_flights(

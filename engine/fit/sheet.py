@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
-from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +24,7 @@ MAX_HEADER_ROW = 50
 
 _TOTAL = r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|average):?"
 _IS_TOTAL = re.compile(_TOTAL, re.IGNORECASE)
-_BLANK_OR_TOTAL = re.compile(rf"\n[^\S\n]*(?:{_TOTAL}[^\S\n]*)?\n", re.IGNORECASE)
+_BLANK_OR_TOTAL = re.compile(rf"\n(?!\d)[^\S\n]*(?:{_TOTAL}[^\S\n]*)?\n", re.IGNORECASE)
 
 
 @dataclass
@@ -147,15 +146,15 @@ class _Body:
             kept = [pair for pair in zip(rows, numbers, strict=True) if self._is_data(*pair)]
             rows = [[*row, *[""] * (len(self._header) - len(row))] for row, _ in kept]
             numbers = [number for _, number in kept]
-        self.numbers.extend(numbers)
+        self.numbers.fromlist(list(numbers))
         for index, places in self._places.items():
-            self._codes[index].extend(map(places.__getitem__, map(itemgetter(index), rows)))
+            self._codes[index].fromlist([places[row[index]] for row in rows])
 
     def _all_ordinary(self, rows: list[Row]) -> bool:
         """A quick look, which spares most rows the closer one."""
         if set(map(len, rows)) != {len(self._header)}:
             return False
-        firsts = "\n".join(["", *map(str, set(map(itemgetter(0), rows))), ""])
+        firsts = "\n".join(["", *{f"{row[0]}" for row in rows}, ""])
         return not _BLANK_OR_TOTAL.search(firsts) and f"\n{self._header[0]}\n" not in firsts
 
     def _is_data(self, row: Row, number: int) -> bool:
@@ -167,6 +166,8 @@ class _Body:
             kind = "totals"
         elif first == self._header[0] and list(map(label, row)) == self._header:
             kind = "the column names again"
+        elif len(row) == 1 < width and not re.match(r"\W*\d", first):
+            kind = "a note"
         elif len(row) > width and any(map(label, row[width:])):
             raise InputError(
                 f"{self._path}: row {number:,} has {len(row):,} cells but there are {width:,} "

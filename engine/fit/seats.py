@@ -1,0 +1,75 @@
+"""How many seats the flights of a log had, and how many were booked when each opened."""
+
+import numpy as np
+
+from engine.airfare.scenario import MAX_CAPACITY
+from engine.arrays import Floats, Ints
+from engine.figures import count, plain
+from engine.fit.bookings import Bookings
+from engine.fit.log import Log
+
+
+def read_seats(log: Log, rows: Bookings) -> tuple[int, Ints]:
+    """The capacity, and [flight] the seats booked before its first row."""
+    booked, seats = _running(log, rows, "booked", 1), _stated_capacity(log, rows)
+    if booked is None and (left := _running(log, rows, "seats_left", -1)) is not None:
+        seats = np.full(len(left), left.max()) if seats is None else seats
+        booked = seats - left
+    if booked is None:
+        booked = np.zeros(len(rows.firsts))
+    final = booked + rows.totals
+    if seats is None:
+        seats = np.full(len(final), final.max())
+        log.notices.append(
+            f"The capacity is taken as {plain(final.max())} seats, which "
+            f"{count(int((final == seats).sum()), 'flight')} reached and none passed. If there "
+            "are more seats, give --capacity: it changes the results."
+        )
+    if not 1 <= (capacity := seats.max()) <= MAX_CAPACITY or capacity % 1:
+        raise log.error(
+            f"the capacity comes to {plain(capacity)}; it must be a whole number from 1 to "
+            f"{MAX_CAPACITY:,}. Check --capacity, and that --flight tells departures apart."
+        )
+    if (over := (final > seats) | (booked < 0)).any():
+        flight = over.argmax()
+        raise log.error(
+            f"row {log.row_numbers[rows.row[rows.firsts[flight]]]:,}: this flight holds more than "
+            f"its capacity of {plain(seats[flight])} seats.",
+            "Give --capacity with any overbooking, and check that --flight and --departure tell "
+            "departures apart and that no row is repeated.",
+        )
+    if seats.min() < capacity:
+        log.notices.append(
+            f"Aircraft have {plain(seats.min())} to {plain(capacity)} seats. The scenario has the "
+            "largest, and counts the seats that a smaller one lacks as booked from the start."
+        )
+    return int(capacity), (booked + capacity - seats).astype(np.int64)
+
+
+def _stated_capacity(log: Log, rows: Bookings) -> Floats | None:
+    text = log.options.capacity
+    if text and text[0].isdigit() and not log.called(text):
+        return np.full(len(rows.firsts), log.typed_number(text, "--capacity"))
+    if column := log.find("capacity"):
+        return np.maximum.reduceat(log.counts(column)[rows.row], rows.firsts)
+    return None
+
+
+def _running(log: Log, rows: Bookings, role: str, direction: int) -> Floats | None:
+    """[flight]: where a count starts that each sale moves in this direction."""
+    if (column := log.find(role)) is None:
+        return None
+    running, moves = log.counts(column)[rows.row], direction * rows.sold
+    each_day = rows.each_day
+    # Bookings of one day may come in any order, so compare the counts day by day.
+    earliest = np.minimum if direction > 0 else np.maximum
+    same_flight = np.diff(rows.flight[each_day]) == 0
+    for before in (running, running - moves):  # it may include the row's own sale
+        daily = earliest.reduceat(before, each_day)
+        adds_up = np.diff(daily) == np.add.reduceat(moves, each_day)[:-1]
+        if adds_up[same_flight].all() and before.min() >= 0:
+            return np.asarray(daily[np.append(True, ~same_flight)])
+    raise log.error(
+        f"{column.name} does not follow the seats sold from row to row.",
+        "Check that no row of a flight is missing or repeated, or rename that column to ignore it.",
+    )
