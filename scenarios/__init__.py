@@ -6,6 +6,7 @@ BUNDLED = (
     "airfare-original",
     "clearance",
     "airfare-learning",
+    "bandit-curve",
     "bandit-drift",
     "bandit-segments",
     "bandit-batches",

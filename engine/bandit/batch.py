@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.bandit import kinds, strategies
+from engine.bandit.curve import curve, curve_settings
 from engine.bandit.kinds import Strategy
 from engine.bandit.knowledge import NOTES, Choose, Decision, Knowledge
 from engine.bandit.loop import Log, Tally, Truth, compiled_sell
@@ -143,6 +144,8 @@ def _compiled_form(
             return strategies.thompson, []
         case kinds.Softmax():
             return strategies.softmax, [strategy.temperature]
+        case kinds.CurveLearner():
+            return curve, curve_settings(scenario.prices, steps)
         case kinds.Exp3():
             # The γ with the best guarantee for this horizon.
             tuned = math.sqrt(arms * math.log(max(arms, 2)) / ((math.e - 1) * steps))

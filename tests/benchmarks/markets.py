@@ -1,0 +1,140 @@
+"""Markets on which to judge a bandit strategy: a few with names, and any number at random."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit, ndtr
+
+from engine.arrays import Floats
+
+
+class Market(NamedTuple):
+    family: str
+    prices: Floats
+    chances: Floats
+    unit_cost: float = 0.0
+
+    @property
+    def rewards(self) -> Floats:
+        return (self.prices - self.unit_cost) * self.chances
+
+
+def named_markets() -> list[Market]:
+    prices = np.arange(20.0, 61, 10)
+    tables = json.loads(Path(__file__).with_suffix(".json").read_text())
+    return [
+        Market("published", prices, 2 * expit(-0.042 * prices)),
+        *(Market(k, np.array(v["prices"]), np.array(v["probabilities"])) for k, v in tables.items()),
+    ]
+
+
+def random_markets(sample: int, count: int) -> list[Market]:
+    """The families in turn. Market n of a sample does not depend on `count`."""
+    names = list(FAMILIES)
+    return [_market(names[n % len(names)], np.random.default_rng([sample, n])) for n in range(count)]
+
+
+def _market(family: str, rng: Generator) -> Market:
+    """3 to 40 prices, of which the lowest sells to between 1% and 90% of customers."""
+    while True:
+        spacing = np.linspace if rng.random() < 0.6 else np.geomspace
+        prices = spacing(10, 10 * _spread(rng, 1.6, 16), round(_spread(rng, 2.6, 40.4)))
+        demand = FAMILIES[family](prices, rng)
+        top = _spread(rng, 0.01, 0.9) if rng.random() < 0.5 else rng.uniform(0.1, 0.9)
+        cost = rng.uniform(3, 9) if rng.random() < 0.2 else 0.0
+        if demand[0] > 0:
+            market = Market(family, prices, top * demand / demand[0], cost)
+            # Where all prices earn alike, a ratio of regrets means nothing.
+            if market.rewards.min() < 0.9 * market.rewards.max():
+                return market
+
+
+def _spread(rng: Generator, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
+def _price_at(prices: Floats, rng: Generator, low: float, high: float) -> float:
+    """A price some share of the way along the list."""
+    return float(np.quantile(prices, rng.uniform(low, high)))
+
+
+def _logistic(prices: Floats, rng: Generator) -> Floats:
+    return expit(_spread(rng, 1.5, 12) * (1 - prices / _price_at(prices, rng, 0.1, 1)))
+
+
+def _linear(prices: Floats, rng: Generator) -> Floats:
+    return np.maximum(0, 1 - prices / (prices[-1] * rng.uniform(0.7, 1.8)))
+
+
+def _exponential(prices: Floats, rng: Generator) -> Floats:
+    return np.exp(-prices / _price_at(prices, rng, 0, 1))
+
+
+def _concave(prices: Floats, rng: Generator) -> Floats:
+    return np.maximum(0, 1 - (prices / (prices[-1] * rng.uniform(0.9, 1.3))) ** rng.uniform(1.5, 5))
+
+
+def _lognormal(prices: Floats, rng: Generator) -> Floats:
+    return ndtr(np.log(_price_at(prices, rng, 0.1, 0.9) / prices) / _spread(rng, 0.15, 1))
+
+
+def _elastic(prices: Floats, rng: Generator) -> Floats:
+    """Convex, and without a cost the lowest price is the best."""
+    if rng.random() < 0.3:
+        return np.exp(-prices / prices[0] * rng.uniform(0.8, 1.5))
+    return prices ** -_spread(rng, 1.15, 3)
+
+
+def _inelastic(prices: Floats, rng: Generator) -> Floats:
+    """The highest price is the best."""
+    if rng.random() < 0.5:
+        return 1 - rng.uniform(0, 0.5) * prices / prices[-1]
+    return prices ** -rng.uniform(0.1, 0.85)
+
+
+def _cliff(prices: Floats, rng: Generator) -> Floats:
+    beyond = prices > _price_at(prices, rng, 0.1, 0.95)
+    slope = 1 - rng.uniform(0, 0.6) * prices / prices[-1]
+    return slope * np.where(beyond, rng.uniform(0.03, 0.6), 1)
+
+
+def _stairs(prices: Floats, rng: Generator) -> Floats:
+    demand = np.ones(len(prices))
+    for _ in range(rng.integers(2, 6)):
+        demand[prices > _price_at(prices, rng, 0, 1)] *= rng.uniform(0.35, 0.85)
+    return demand
+
+
+def _two_peaks(prices: Floats, rng: Generator) -> Floats:
+    """Bargain hunters, and a smaller crowd that is worth about as much."""
+    low, high = _price_at(prices, rng, 0.1, 0.4), _price_at(prices, rng, 0.6, 0.95)
+    share = min(0.8, low / high * _spread(rng, 0.6, 1.6))
+    thrifty, rich = (expit(_spread(rng, 6, 25) * (1 - prices / limit)) for limit in (low, high))
+    return (1 - share) * thrifty + share * rich
+
+
+def _ragged(prices: Floats, rng: Generator) -> Floats:
+    """It falls, but by no formula."""
+    drops = rng.dirichlet(np.full(len(prices), _spread(rng, 0.3, 3))).cumsum()
+    if rng.random() < 0.5:
+        return 1.02 - drops
+    return np.exp(-drops * rng.uniform(0.6, 1.8) * np.log(prices[-1] / prices[0]))
+
+
+FAMILIES: dict[str, Callable[[Floats, Generator], Floats]] = {
+    "logistic": _logistic,
+    "linear": _linear,
+    "exponential": _exponential,
+    "concave": _concave,
+    "lognormal": _lognormal,
+    "elastic": _elastic,
+    "inelastic": _inelastic,
+    "cliff": _cliff,
+    "stairs": _stairs,
+    "two-peaks": _two_peaks,
+    "ragged": _ragged,
+}
