@@ -28,14 +28,19 @@ def named_markets() -> list[Market]:
     tables = json.loads(Path(__file__).with_suffix(".json").read_text())
     return [
         Market("published", prices, 2 * expit(-0.042 * prices)),
-        *(Market(k, np.array(v["prices"]), np.array(v["probabilities"])) for k, v in tables.items()),
+        *(
+            Market(k, np.array(v["prices"]), np.array(v["probabilities"]))
+            for k, v in tables.items()
+        ),
     ]
 
 
 def random_markets(sample: int, count: int) -> list[Market]:
     """The families in turn. Market n of a sample does not depend on `count`."""
     names = list(FAMILIES)
-    return [_market(names[n % len(names)], np.random.default_rng([sample, n])) for n in range(count)]
+    return [
+        _market(names[n % len(names)], np.random.default_rng([sample, n])) for n in range(count)
+    ]
 
 
 def _market(family: str, rng: Generator) -> Market:

@@ -38,7 +38,7 @@ def test_each_curve_is_recovered_and_its_scenario_agrees(fitted, scenario_of, fa
     assert result.chosen.parameters == pytest.approx(parameters, rel=1e-5)
     grid = np.linspace(20, 60, 40_001)
     assert result.best.price == pytest.approx(grid[((grid - 5) * chance(grid)).argmax()], abs=2e-3)
-    assert Market.of(scenario_of(result)).best_price == pytest.approx(result.best.price)
+    assert Market(scenario_of(result)).crowds_at(1)[0].best_price == pytest.approx(result.best.price)
 
 
 def test_the_interval_has_the_width_that_the_delta_method_gives(fitted):
