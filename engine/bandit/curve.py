@@ -65,7 +65,9 @@ def _refit(settings: Floats, known: Knowledge, run: int) -> None:
             keep, error = 1 / (1 + w * root[i, m] ** 2 * v), y - root[i, m] * a
             mean[i, m], variance[i, m] = a + w * root[i, m] * v * keep * error, v * keep
             weight[m] += 0.5 * (math.log(keep) - w * keep * error**2)
-    top, total = weight.max(), 0.0
+    top, total = -1e300, 0.0
+    for m in range(SHAPES):
+        top = max(top, weight[m])
     for m in range(SHAPES):
         weight[m] = math.exp(weight[m] - top)
         total += weight[m]

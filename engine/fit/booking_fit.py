@@ -9,6 +9,7 @@ from engine.airfare.market import Plan
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
 from engine.arrays import Floats
+from engine.errors import printable
 from engine.figures import amount, count, decimals_for, percent, plain
 from engine.fit import writing
 from engine.fit.booking_model import LOGGED, BookingModel
@@ -46,7 +47,8 @@ class BookingFit:
         self.observed_sales = ratio(self._totals(flights.sold), self.observations)
         self.fitted_sales = ratio(self._totals(self._expected_sales()), self.observations)
         self.fitted_demand = self._mean_demand()
-        self.findings = [*log.notices, *self._on_data(), *self._on_demand(), self._conclusion()]
+        found = [*log.notices, *self._on_data(), *self._on_demand(), self._conclusion()]
+        self.findings = list(map(printable, found))
 
     def _totals(self, values: np.ndarray | float) -> Floats:
         """[segment, fare]: sums over the flights that had seats to sell."""

@@ -4,6 +4,7 @@ import math
 from functools import cached_property
 
 from engine.arrays import Floats
+from engine.errors import printable
 from engine.figures import amount, count, decimals_for, plain
 from engine.fit import writing
 from engine.fit.log import Log
@@ -46,7 +47,8 @@ class OfferFit:
         self.logit, self.dispersion = model.logit, model.dispersion
         self.candidates, self.best = model.candidates, model.best
         self.chosen = next(candidate for candidate in self.candidates if candidate.chosen)
-        self.findings = [*log.notices, *self._on_data(), *self._on_curve(), *self._conclusion()]
+        found = [*log.notices, *self._on_data(), *self._on_curve(), *self._conclusion()]
+        self.findings = list(map(printable, found))
 
     def chance(self, prices: Floats) -> Floats:
         """The fitted chance of a sale. A table is joined by straight lines."""

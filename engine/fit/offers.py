@@ -93,7 +93,7 @@ def _check_sales(log: Log, sold: Sold, prices: Floats, offers: Floats) -> None:
         units = sales[paid] / prices[paid]
         # Counts are all multiples of their prices by luck about once in the prices' product.
         unlikely = np.log10(np.maximum(np.unique(prices[paid]), 1)).sum() > 3
-        if unlikely and np.allclose(units, units.round(), rtol=0, atol=1e-6):
+        if unlikely and np.allclose(units, units.round().clip(1), rtol=0, atol=1e-6):
             log.refuse(column, paid, "a multiple of the price, so it looks like money", advice)
         log.refuse(column, sales % 1 > 0, "which is not a whole number of sales", advice)
 

@@ -7,13 +7,13 @@ import subprocess
 import sys
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from engine.errors import InputError
 from engine.fit.cells import Cell
@@ -21,7 +21,6 @@ from engine.fit.cells import Cell
 MAX_BYTES = 1_000_000_000
 BATCH = 256
 _LONGEST_LINE = 200_000  # above the csv module's longest cell, so a cut line is always an error
-_SAMPLE_BYTES = 4_000_000
 
 Row = Sequence[Cell]
 
@@ -39,12 +38,8 @@ def open_source(path: Path) -> AbstractContextManager[Source]:
     if not path.is_file():
         raise InputError(f"{path} is not an ordinary file.")
     with path.open("rb") as file:
-        sample = file.read(_SAMPLE_BYTES)
-        if rest := file.readline(_LONGEST_LINE):  # end on a whole character, also in UTF-16
-            sample += rest + b"\0" * (len(rest) % 2)
-    if sample.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _workbook(path)
-    return _text(path, sample)
+        is_workbook = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+    return _workbook(path) if is_workbook else nullcontext(_text(path))
 
 
 def _refuse_if_large(path: Path, size: int) -> None:
@@ -55,28 +50,22 @@ def _refuse_if_large(path: Path, size: int) -> None:
         )
 
 
-@contextmanager
-def _text(path: Path, sample: bytes) -> Iterator[Source]:
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(sample, cp_isolation=encodings, threshold=9).best()
-    if text is None:
+def _text(path: Path) -> Source:
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text[:_LONGEST_LINE]:
         raise InputError(f"{path} is not CSV, TSV or xlsx. Save it as CSV in UTF-8.")
-    start = str(text)[:_LONGEST_LINE]
+    content = text.encode(errors="replace")  # a StringIO would take four bytes a character
+
+    def all_rows(separator: str, *, strict: bool = True) -> Iterator[Row]:
+        file = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+        lines = iter(partial(file.readline, _LONGEST_LINE), "")
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
     first_rows: dict[str, list[Row]] = {separator: [] for separator in ",;\t|"}
     for separator, rows in first_rows.items():
         with suppress(csv.Error):  # reading it all will name the row
-            lines = io.StringIO(start, newline="")
-            rows.extend(
-                islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), BATCH)
-            )
-    encoding = "utf_8_sig" if text.encoding == "utf_8" else text.encoding
-    with path.open(encoding=encoding, errors="replace", newline="") as file:
-
-        def all_rows(separator: str) -> Iterator[Row]:
-            lines = iter(partial(file.readline, _LONGEST_LINE), "")
-            return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-
-        yield Source(False, first_rows, all_rows)
+            rows.extend(islice(all_rows(separator, strict=False), BATCH))
+    return Source(False, first_rows, all_rows)
 
 
 @contextmanager

@@ -38,7 +38,9 @@ def test_each_curve_is_recovered_and_its_scenario_agrees(fitted, scenario_of, fa
     assert result.chosen.parameters == pytest.approx(parameters, rel=1e-5)
     grid = np.linspace(20, 60, 40_001)
     assert result.best.price == pytest.approx(grid[((grid - 5) * chance(grid)).argmax()], abs=2e-3)
-    assert Market(scenario_of(result)).crowds_at(1)[0].best_price == pytest.approx(result.best.price)
+    assert Market(scenario_of(result)).crowds_at(1)[0].best_price == pytest.approx(
+        result.best.price
+    )
 
 
 def test_the_interval_has_the_width_that_the_delta_method_gives(fitted):
@@ -75,13 +77,13 @@ def test_the_currency_does_not_matter(fitted, scenario_of, scale):
     sales = [600, 440, 315, 220, 150]
     plain, scaled = (fitted(totals(PRICES * s, 1000, sales)) for s in (1, scale))
     assert np.array(scaled.best) == pytest.approx(scale * np.array(plain.best), rel=1e-5)
-    assert scenario_of(scaled).chances == pytest.approx(scenario_of(plain).chances)
+    assert Market(scenario_of(scaled)).chances == pytest.approx(Market(scenario_of(plain)).chances)
 
 
 def test_a_cliff_falls_back_to_the_table(fitted, scenario_of):
     result = fitted(totals(PRICES, 1000, [520, 500, 490, 60, 55]))
     assert (result.chosen.name, result.best.price) == ("table", 40)
-    assert scenario_of(result).chances == [0.52, 0.5, 0.49, 0.06, 0.055]
+    assert scenario_of(result).demand.probabilities == [0.52, 0.5, 0.49, 0.06, 0.055]
 
 
 def test_perfect_separation_has_no_curve(fitted):
