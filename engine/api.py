@@ -1,0 +1,101 @@
+"""The engine from a script or a notebook. This module is its stable interface."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine import scenario as scenarios
+from engine.airfare.solution import Solution
+from engine.arrays import Array
+from engine.bandit import plugins
+from engine.bandit.summary import BanditSummary
+from engine.errors import InputError
+from engine.problems import spell
+from engine.scenario import Scenario
+from engine.schema import MAX_RUN_NUMBER
+from engine.studies import new_run, new_study
+
+__all__ = ["InputError", "exact", "load", "study", "trace"]
+
+Arrays = dict[str, Array]
+
+
+def load(
+    source: str | Path,
+    settings: Mapping[str, object] | None = None,
+    strategies: Sequence[Callable[..., Any]] = (),
+) -> Scenario:
+    """A bundled scenario or a file, with settings by dotted key, and your own strategies."""
+    written = [f"{key}={spell(_plain(value))}" for key, value in (settings or {}).items()]
+    tables = {name: plugins.table_for(name) for name in map(plugins.register, strategies)}
+    return scenarios.load(source, written, tables)
+
+
+def study(scenario: Scenario, workers: int | None = None) -> dict[str, Arrays]:
+    """For each strategy, policy or learner, its figures with a first axis for runs."""
+    work = new_study(scenario)
+    work.run(workers)
+    summary = work.summary()
+    if isinstance(summary, BanditSummary):
+        figures = ("regret", "expected_regret", "reactivity", "allocation")
+        return {
+            name: {figure: getattr(result, figure) for figure in figures}
+            for name, result in summary.strategies.items()
+        }
+    results = {name: {"revenue": summary.revenues(name)} for name in scenario.contenders}
+    for name in summary.scenario.learners:
+        results[name]["policy_revenue"] = summary.learner(name).revenues
+    for name in summary.scenario.policies:
+        for evaluator in scenario.evaluator_names:
+            learned = summary.estimates(name, evaluator)
+            results[name][f"{evaluator}.values"] = learned.values
+            results[name][f"{evaluator}.flight_value"] = learned.flight_values
+    return results
+
+
+def trace(scenario: Scenario, run: int = 0) -> dict[str, Arrays]:
+    """For each strategy, policy or learner, what happened in one run, with an axis for steps."""
+    if not 0 <= run <= MAX_RUN_NUMBER:
+        raise InputError(f"run = {run} must be from 0 to {MAX_RUN_NUMBER:,}.")
+    return {
+        name: _columns(scenario, t) for name, t in new_run(scenario, run).advance().tracks.items()
+    }
+
+
+def exact(scenario: Scenario) -> dict[str, Any]:
+    """An airfare scenario's exact answers, with nothing simulated."""
+    if scenario.study != "airfare":
+        raise InputError("exact takes an airfare scenario.")
+    solution = Solution(scenario)
+    policies = {
+        name: {
+            "revenue": policy.revenue,
+            "values": policy.true_values,
+            "td_fixed_point": policy.td_fixed_point(),
+        }
+        for name, policy in solution.policies.items()
+    }
+    return {"optimum": solution.optimum.value, "policies": policies}
+
+
+def _columns(scenario: Scenario, track: Arrays) -> Arrays:
+    """Counts are widened, so that arithmetic on them cannot wrap around."""
+    if scenario.study == "bandit":
+        prices, bought = np.array(scenario.prices)[track["arm"]], track["bought"].astype(bool)
+        rewards = np.where(bought, prices - scenario.unit_cost, 0.0)
+        kept = {key: track[key] for key in ("expected_regret", "scores")}
+        return {"price": prices, "bought": bought, "reward": rewards, **kept}
+    fares = np.array([scenario.fare(adjustment) for adjustment in scenario.adjustments])
+    counts = {key: track[key].astype(np.int64) for key in ("booked", "sold")}
+    learned = {key: column for key, column in track.items() if key.endswith(".flight_value")}
+    return {**counts, "fare": fares[track["action"]], "reward": track["reward"], **learned}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
