@@ -10,4 +10,6 @@ BUNDLED = (
     "bandit-drift",
     "bandit-segments",
     "bandit-batches",
+    "airfare-tour",
+    "bandit-tour",
 )
