@@ -30,6 +30,9 @@ def flight(scene: AirfareScene, width: int, height: int) -> Block:
         block += panels(width, rows, policy_panel(scene, with_optimum=False))
         block += panels(width, min(5, rest - rows), action_panel(scene)) + why
         return block + panels(width, (rest - rows - 5) * (rest - rows >= 12), race_panel(scene))
+    if rest < _grid_rows(scene, rest + 2) == _grid_rows(scene, rest + 3):
+        # Under a tour's caption, the whole grid is worth more than the sentence.
+        why, rest = why[-1:], rest + len(why) - 1
     rows = _grid_rows(scene, rest)
     if rest - rows < 9:
         grid = grid_panel(scene, scene.evaluator, min(width // 2 - 4, 9 * len(scene.run.bands) + 3))
@@ -43,7 +46,7 @@ def values(scene: AirfareScene, width: int, height: int) -> Block:
     names = scene.run.scenario.evaluator_names
     first = names.index(scene.evaluator)
     pair = sorted((names * 2)[first : first + min(2, len(names))], key=names.index)
-    rows = _grid_rows(scene, height - 7)
+    rows = _grid_rows(scene, height - 6)
     grids = [grid_panel(scene, evaluator) for evaluator in pair]
     block = panels(width, rows, *grids, *[flight_value_panel(scene)] * (len(pair) == 1))
     if height >= ROOMY and has_exact(scene):
@@ -68,7 +71,7 @@ def race(scene: AirfareScene, width: int, height: int) -> Block:
 
 
 def policy(scene: AirfareScene, width: int, height: int) -> Block:
-    rows = min(2 * scene.run.stride + 3, max(height - 8, height // 2))
+    rows = min(2 * scene.run.stride + 3, max(height - 6, height // 2))
     block = panels(width, rows, policy_panel(scene, with_optimum=True))
     if scene.focus in scene.run.scenario.learners and height >= ROOMY:
         block += panels(width, 5, action_panel(scene)) + _why(scene, width)

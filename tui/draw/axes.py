@@ -45,10 +45,12 @@ class Vertical(NamedTuple):
             margin = max(abs(high) / 10, 1e-20) if high else 1.0
             low, high = low - margin * bool(low), high + margin
         gaps = range(1 if rows < 5 else 2, max(2, min(rows, max(3, rows // 3 + 1))))
+        # A short axis has few ticks, so 0, 5, 10 or 0, 10, 20 could leave half of it empty.
+        ladder = (1, 2, 3, 4, 5, 6, 8) if low == 0 and rows < 9 else (1, 2, 5)
         options = []
         for gap in gaps:
             ticks = (rows - 1) / gap
-            for step in round_numbers((high - low) / ticks):
+            for step in round_numbers((high - low) / ticks, ladder):
                 start = math.floor(low / step + 1e-9) * step
                 # A range across zero cannot be covered by one tick, however large.
                 if start + step * ticks >= high - 1e-9 * step or step > 20 * (high - low):

@@ -4,6 +4,7 @@ from rich.segment import Segment
 
 from engine.airfare.run import AirfareRun
 from engine.run import Mark
+from engine.schema import PLACEHOLDER
 from tui.draw.palette import ACCENT, BAD, BOLD, FAINT, GOOD, PLAIN, REVERSE, WARN
 from tui.draw.text import (
     Block,
@@ -84,7 +85,7 @@ def tour_caption(session: Session, width: int) -> Block:
     if stop is None or session.stop_number is None:
         return []
     tour = run.scenario.tour
-    longest = max(tour, key=lambda each: len(each.caption)).caption
+    longest = max((PLACEHOLDER.sub("00000", each.caption) for each in tour), key=len)
     rows = min(6, len(paragraph("00/00 " + longest, width - 4)))
     known = session.ready and run.length >= stop.step
     words = run.caption(stop.caption, stop.step) if known else ""

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+
+from engine.airfare.solution import Solution
+from engine.airfare.why import explain
+from engine.scenario import as_data, load, validate
+from tests.benchmarks.learners import markets, share_of_optimum
+from tests.helpers import LEARNER_KINDS, run_of, summary_of
+
+
+def learner(kind, extra=""):
+    return f'learners={{it={{kind="{kind}"{extra}}}}}'
+
+
+@pytest.mark.parametrize(
+    ("kind", "flights", "least"),
+    [
+        ("model-based", 300, 219.0),
+        ("q-learning", 20_000, 219.0),
+        ("sarsa", 20_000, 217.5),
+        ("monte-carlo-control", 20_000, 217.5),
+    ],
+)
+def test_defaults_come_near_the_optimum(kind, flights, least):
+    summary = summary_of("airfare", learner(kind), f"episodes={flights}", "runs=31")
+    assert least <= np.median(summary.learner("it").revenues) < 219.9864
+
+
+def test_q_learning_on_twenty_states_stays_below_aggressive():
+    coarse = learner("q-learning", ', seats_per_band="scenario"')
+    summary = summary_of("airfare", coarse, "episodes=200000", "runs=5")
+    assert np.median(summary.learner("it").revenues) < 210.5155
+
+
+@pytest.mark.parametrize("kind", ["model-based", "q-learning"])
+def test_defaults_carry_over_to_other_markets(kind):
+    shares = [share_of_optimum(market, {"kind": kind}, 5) for market in markets(2, 7)]
+    assert np.median(shares) >= 0.985
+
+
+@pytest.mark.parametrize(("bands", "revenue"), [("1", 219.9864), ('"scenario"', 218.3796)])
+def test_policy_iteration_climbs_from_standard_to_the_best(bands, revenue):
+    run = run_of("airfare", learner("policy-iteration", f", seats_per_band={bands}"), "episodes=12")
+    climb = [run.policy_revenue("it", step) for step in range(0, 49, 4)]
+    assert round(climb[0], 4) == 207.3545
+    assert round(climb[-1], 4) == revenue
+    assert np.diff(climb).min() > -1e-9
+
+
+@pytest.mark.parametrize("kind", ["q-learning", "sarsa", "monte-carlo-control"])
+def test_each_update_is_the_textbook_one(kind):
+    settings = ', seats_per_band="scenario", alpha=0.25, decay=0'
+    run = run_of("airfare", learner(kind, settings), "episodes=150", "discount=0.9")
+    sales, q = [run.sale("it", step) for step in range(1, run.length + 1)], {}
+    for row, sale in enumerate(sales):
+        ahead = q.get(sale.next_state, {})
+        if kind == "q-learning":
+            future = max(ahead.values(), default=0)
+        elif kind == "sarsa":
+            future = ahead.get(sales[row + 1].adjustment, 0) if sale.next_state else 0
+        else:
+            rest = sales[row + 1 : row + 4 - sale.segment]
+            future = sum(0.9**k * later.reward for k, later in enumerate(rest))
+        values = q.setdefault(sale.state, {})
+        old = values.get(sale.adjustment, 0)
+        values[sale.adjustment] = old + 0.25 * (sale.reward + 0.9 * future - old)
+        assert run.learners["it"].update(row + 1).after == pytest.approx(values[sale.adjustment])
+
+
+def test_sell_outs_do_not_drag_the_estimate_of_demand_down():
+    """Most flights fill in P4, so its mean sales are far below its demand of 73.5."""
+    run = run_of("airfare", learner("model-based"), "episodes=3000")
+    track = run.tracks["it"]
+    percents = np.array(run.scenario.adjustments)[track["action"]]
+    late = slice(8003, None, 4)
+    truth = 73.5 - 2 * percents[late]
+    assert (truth - track["sold"][late]).mean() > 1
+    assert np.abs(track["expected"][late] - truth).mean() < 0.6
+
+
+@pytest.mark.parametrize("kind", LEARNER_KINDS)
+def test_the_base_fare_changes_no_decision(kind):
+    runs = [run_of("airfare", learner(kind), "episodes=200", f"base_fare={f}") for f in (1, 173.5)]
+    assert np.array_equal(*(run.column("it", "action") for run in runs))
+
+
+def test_a_learned_policy_earns_the_same_as_a_scenarios_policy():
+    run = run_of("airfare", learner("q-learning"), "episodes=500")
+    policy = run.policy("it", run.length).as_policy(run.scenario).model_dump()
+    saved = validate(as_data(load("airfare")) | {"policies": {"saved": policy}}, "saved")
+    assert Solution(saved).policies["saved"].revenue == pytest.approx(
+        run.policy_revenue("it", 2000)
+    )
+
+
+def test_the_why_line_gives_the_real_numbers():
+    run = run_of("airfare", learner("q-learning"), "episodes=2")
+    sale = run.sale("it", 1)
+    sentence, equation = explain(run, "it", 1)
+    assert f"Sold {sale.sold}" in sentence
+    assert equation.endswith(f"= {sale.reward:.2f}")

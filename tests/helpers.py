@@ -1,0 +1,126 @@
+"""Short ways to a study's result, and made-up scenarios for property tests."""
+
+from pathlib import Path
+
+import numpy as np
+
+from engine.scenario import load, validate
+from engine.studies import new_run, new_study
+
+ROOT = Path(__file__).parent.parent
+BANDIT_KINDS = (
+    *("greedy", "epsilon-greedy", "ucb1", "kl-ucb", "thompson", "softmax", "curve", "exp3"),
+    "explore-then-commit",
+)
+LEARNER_KINDS = ("q-learning", "sarsa", "monte-carlo-control", "model-based", "policy-iteration")
+
+
+def summary_of(scenario, *settings):
+    study = new_study(load(scenario, settings) if isinstance(scenario, str) else scenario)
+    study.run()
+    return study.summary()
+
+
+def run_of(scenario, *settings, number=0):
+    scenario = load(scenario, settings) if isinstance(scenario, str) else scenario
+    return new_run(scenario, number).advance()
+
+
+def same_tracks(one, other):
+    return one.names == other.names and all(
+        np.array_equal(one.column(name, key), other.column(name, key), equal_nan=True)
+        for name in one.names
+        for key in one.tracks[name]
+    )
+
+
+def only(*kinds):
+    """A setting that replaces the strategies."""
+    return "strategies={" + ", ".join(f'{kind}={{kind="{kind}"}}' for kind in kinds) + "}"
+
+
+def random_bandit(seed):
+    rng = np.random.default_rng(seed)
+    arms, scale = int(rng.integers(1, 12)), 10.0 ** rng.integers(-3, 7)
+    prices = (rng.permutation(40)[:arms] + (arms == 1)) * scale
+
+    def demand():
+        chances = rng.choice([0, 1, *rng.random(4)], arms).tolist()
+        kind = str(rng.choice(["logistic", "linear", "exponential", "table"]))
+        if kind == "table":
+            return {"curve": kind, "probabilities": chances}
+        return {"curve": kind, "a": rng.uniform(0.01, 1), "b": rng.random() ** 4 / scale}
+
+    def strategy(kind):
+        habits = [{}, {}, {"batch": 7}, {"per_segment": True}]
+        if kind not in ("exp3", "explore-then-commit"):
+            habits += [{"window": int(rng.integers(1, 50))}, {"discount": rng.uniform(0.01, 1)}]
+        return {"kind": kind, **habits[rng.integers(len(habits))]}
+
+    data = {
+        "study": "bandit",
+        "seed": seed,
+        "runs": int(rng.integers(1, 5)),
+        "steps": int(rng.choice([1, 2, 30, 300])),
+        "prices": prices.tolist(),
+        "unit_cost": float(rng.choice([0, 0.7]) * prices.max()),
+        "strategies": {kind: strategy(kind) for kind in BANDIT_KINDS},
+    }
+    if rng.random() < 0.3:
+        data["segments"] = {name: {"demand": demand()} for name in "abc"}
+    else:
+        data["demand"] = demand()
+    if rng.random() < 0.3:
+        data["changes"] = [{"step": int(rng.integers(40)), "demand": demand()}]
+    if rng.random() < 0.2:
+        data["season"] = {"period": int(rng.integers(1, 90)), "swing": 0.5}
+    return validate(plain(data), "made up")
+
+
+def random_airfare(seed, learners=LEARNER_KINDS):
+    rng = np.random.default_rng(seed)
+    capacity, segments = int(rng.choice([1, 2, 9, 40, 130])), int(rng.integers(1, 6))
+    fares = rng.permutation(np.arange(-100, 60, 10))[: rng.integers(1, 6)].tolist()
+    fewest, most = sorted(rng.integers(0, capacity + 1, 2).tolist())
+    bands = sorted({0, *rng.integers(0, capacity + 1, 3).tolist()})
+    size = capacity / segments * rng.choice([0, 0.5, 1, 20])
+    demand = {"model": "poisson", "mean": (size * rng.random((segments, len(fares)))).tolist()}
+    if rng.random() < 0.5:
+        demand = {
+            "model": "normal",
+            "mean": (size * rng.random(segments)).tolist(),
+            "sd": (rng.choice([0, 3]) * rng.random(segments)).tolist(),
+            "mean_per_percent": -size / 100,
+        }
+
+    def cell():
+        mixed = {str(fare): 1 / len(fares) for fare in fares}
+        return mixed if rng.random() < 0.2 else int(rng.choice(fares))
+
+    data = {
+        "study": "airfare",
+        "seed": seed,
+        "runs": int(rng.integers(1, 4)),
+        "episodes": int(rng.choice([1, 3, 60])),
+        "discount": float(rng.choice([0, 0.9, 1, 1])),
+        "capacity": capacity,
+        "base_fare": 10.0 ** rng.integers(-2, 6),
+        "adjustments": fares,
+        "segment_days": rng.integers(1, 30, segments).tolist(),
+        "bands": bands,
+        "start": [{"booked": [fewest, most]}],
+        "demand": demand,
+        "policies": {
+            n: {"table": [[cell() for _ in bands] for _ in range(segments)]} for n in "ab"
+        },
+        "learners": {kind: {"kind": kind} for kind in learners},
+    }
+    return validate(plain(data), "made up")
+
+
+def plain(data):
+    if isinstance(data, list):
+        return [plain(item) for item in data]
+    if isinstance(data, dict):
+        return {key: plain(value) for key, value in data.items()}
+    return data.item() if isinstance(data, np.generic) else data
