@@ -110,20 +110,21 @@ def test_a_cancelled_study_stops():
     assert study.parts_done == 0
 
 
-def test_the_moments_are_where_they_say():
-    run = run_of("bandit", "seed=41")
-    moments = {mark.caption.split()[0]: mark.step for mark in run.moments("epsilon-greedy")}
-    assert moments["The"] == 3
-    assert (
-        moments["Reactivity"]
-        == summary_of("bandit", "seed=41", "runs=1").strategies["epsilon-greedy"].reactivity[0]
-    )
-    assert run.counts("epsilon-greedy", moments["A"]).pulls.argmax() == 1
-    flights = run_of("airfare")
-    empty = [mark for mark in flights.moments("aggressive") if "empty" in mark.caption]
+def test_bandit_moments_are_where_they_say():
+    run, summary = run_of("bandit", "seed=41"), summary_of("bandit", "seed=41", "runs=1")
+    moments = {mark.caption.split()[0]: mark.step for mark in run.moments("ucb1-tuned")}
+    assert moments["The"] == 1 + run.column("ucb1-tuned", "bought").argmax()
+    assert moments["Reactivity"] == summary.strategies["ucb1-tuned"].reactivity[0]
+    favourites = [run.counts("ucb1-tuned", moments["A"] + at).pulls.argmax() for at in (-1, 0)]
+    assert favourites == [0, 1]
+
+
+def test_airfare_moments_are_where_they_say():
+    run = run_of("airfare")
+    empty = [mark for mark in run.moments("aggressive") if "empty" in mark.caption]
     assert empty
     for mark in empty:
-        sale = flights.sale("aggressive", mark.step)
+        sale = run.sale("aggressive", mark.step)
         assert f"leaves with {500 - sale.booked - sale.sold} empty" in mark.caption
 
 

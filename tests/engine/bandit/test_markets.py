@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from engine.bandit.market import Market
+from engine.scenario import load
 from engine.stats import Stats
-from tests.helpers import load, only, run_of, summary_of
+from tests.helpers import only, run_of, summary_of
 
 
 @pytest.mark.parametrize(
@@ -64,13 +65,14 @@ def test_forgetting_pays_when_demand_jumps():
     ]
 
 
-def test_segmenting_costs_at_first_and_pays_in_the_end():
-    short, long = (
-        next(summary_of("bandit-segments", "runs=64", f"steps={n}").twins())
-        for n in (2_000, 60_000)
-    )
-    assert short.saving.high < 0 < long.saving.low
-    assert 2_000 < long.pays_from < 60_000
+def test_segmenting_pays_from_the_step_that_is_reported():
+    summary = summary_of("bandit-segments", "runs=64")
+    twins = next(summary.twins())
+    each, pooled = (summary.strategies[name].expected_regret_curve for name in twins[:2])
+    first = list(summary.curve_steps).index(twins.pays_from)
+    assert twins.saving.low > 0
+    assert each[first - 1] >= pooled[first - 1]
+    assert (each < pooled)[first:].all()
 
 
 def test_a_strategy_for_each_segment_sees_only_that_segment():

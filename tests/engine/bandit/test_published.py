@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from engine.scenario import load
 from engine.stats import Stats
 from engine.sweep import Sweep
-from tests.helpers import load, summary_of
+from tests.benchmarks.baseline import regret_curve
+from tests.helpers import only, summary_of
 
 PUBLISHED = {  # regret's mean and sd, the median of reactivity, and allocation in percent
     "greedy": (11_944, 11_737, 179.5, [34.4, 24.9, 20.4, 12.1, 8.2]),
@@ -44,10 +46,16 @@ def test_the_published_table(summary, name):
 
 
 def test_thompson_starts_behind_epsilon_greedy_and_ends_ahead(summary):
-    gap = np.subtract(
-        *(summary.strategies[name].expected_regret_curve for name in ("thompson", "epsilon-greedy"))
-    )
-    assert 6_000 < summary.curve_steps[gap > 0].max() < 9_000
+    assert summary.lead("thompson", "epsilon-greedy").low > 0
+    assert summary_of("bandit", "steps=2000").lead("epsilon-greedy", "thompson").low > 0
+
+
+@pytest.mark.parametrize("kind", ["epsilon-greedy", "ucb1", "thompson"])
+def test_a_separate_implementation_agrees(kind):
+    summary = summary_of("bandit", only(kind), "steps=600", "runs=2000")
+    own, market = Stats.of(summary.strategies[kind].expected_regret), summary.market
+    other = regret_curve(kind, market.prices, market.chances_at(1), 2000, 600)[-1]
+    assert abs(own.mean - other) < REACH * own.se
 
 
 def test_a_sweep_finds_the_published_c():

@@ -1,0 +1,139 @@
+from pathlib import Path
+
+import pytest
+
+from engine.editing import with_policy
+from engine.errors import InputError
+from engine.scenario import as_data, as_written, load, read_text, validate
+from engine.settings import read_toml
+from scenarios import BUNDLED
+from tests.helpers import ROOT, run_of
+
+
+def refusal(*arguments):
+    with pytest.raises(InputError) as raised:
+        load(*arguments)
+    return str(raised.value)
+
+
+def test_every_scenario_file_is_bundled():
+    assert {path.stem for path in (ROOT / "scenarios").glob("*.toml")} == set(BUNDLED)
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_scenario_survives_being_written_out(name):
+    scenario = load(name)
+    assert as_data(validate(as_data(scenario), name)) == as_data(scenario)
+
+
+def test_only_the_market_is_required():
+    Path("a.toml").write_text('study="bandit"\nprices=[1,2]\ndemand={curve="linear",a=1,b=0.3}')
+    assert load("a.toml").strategies == load("bandit").strategies
+    Path("b.toml").write_text(
+        'study="airfare"\ncapacity=9\nadjustments=[-5,0]\nsegment_days=[3]\n'
+        'demand={model="poisson",mean=[[2,1]]}'
+    )
+    assert list(load("b.toml").evaluators) == ["td", "monte-carlo"]
+
+
+def test_a_file_saved_on_windows():
+    Path("w.toml").write_text(read_text("airfare-tour"), "utf-8-sig", newline="\r\n")
+    assert load("w.toml") == load("airfare-tour")
+
+
+def test_an_error_names_the_file_key_value_and_what_is_allowed():
+    Path("mine.toml").write_text(read_text("bandit").replace("epsilon = 0.1", "epsilon = 1.5"))
+    assert refusal("mine.toml") == (
+        "mine.toml: strategies.epsilon-greedy.epsilon = 1.5 must be a number from 0 to 1."
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "words"),
+    [
+        ("bandit", "stpes=5", "Did you mean steps?"),
+        ("bandit", "strategies.greedy.kind=thomson", "Did you mean thompson?"),
+        ("bandit", "strategies.ucb1-tunde.c=1", "Did you mean ucb1-tuned?"),
+        ("bandit", "demand.a=9", "at price 20; it must be at most 1"),
+        ("bandit", "demand.b=nan", "must be a number from 0"),
+        ("bandit", "prices=[20, 20]", "must not list a price twice"),
+        ("bandit", "unit_cost=60", "must be below the highest price"),
+        ("bandit", "steps=1e12", "from 1 to 10,000,000"),
+        ("bandit", "runs=true", "must be a whole number"),
+        ("bandit", "format=2", "needs a newer pricelab"),
+        ("bandit", 'title="\\u001b[2J"', "all printable"),
+        ("bandit", 'strategies.x={kind="fixed", price=21}', "must be a listed price: 20, 30"),
+        ("bandit", "steps", "write it as KEY=VALUE"),
+        ("bandit-tour", 'tour.0.caption="{greedy.secret}"', "not a figure of this run"),
+        ("airfare", "policies.standard.table.P2.O1=7", "(P2O1) must use the adjustments"),
+        ("airfare", 'policies.standard.table.0.0={"0"=0.5}', "add up to 1, not 0.5"),
+        ("airfare", "demand.mean=[1, 2]", "must have 4 entries, one for each segment"),
+        ("airfare", "capacity=400", "must rise, and not pass the capacity"),
+        ("airfare", "demand.sd_per_percent=2", "must not be negative"),
+        ("airfare", "episodes=9000000", "the limit is 10,000,000"),
+    ],
+)
+def test_bad_settings(name, setting, words):
+    message = refusal(name, [setting])
+    assert words in message
+    assert "\x1b" not in message
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"study = ", "not valid TOML"),
+        (b"", "study is missing"),
+        (b'title = "caf\xe9"', "line 1 is not UTF-8"),
+        (b"a = " + b"[" * 5000, "nested too deeply"),
+        (b"#" * 2_000_001, "the limit is 2 MB"),
+    ],
+    ids=range(5),
+)
+def test_bad_files(content, words):
+    Path("bad.toml").write_bytes(content)
+    assert words in refusal("bad.toml")
+
+
+def test_a_misspelt_name():
+    assert "Did you mean bandit?" in refusal("bandti")
+
+
+def test_saving_a_policy_keeps_every_comment():
+    text, table = read_text("airfare"), [[12] * 5] * 4
+    data = as_written(load("airfare"))
+    edited = with_policy(text, data, "standard", {"table": table})
+    edited = with_policy(edited, read_toml(edited), 'odd "name" [x]', {"table": table})
+    assert [policy["table"] == table for policy in read_toml(edited)["policies"].values()] == [
+        True,
+        False,
+        True,
+    ]
+    comments = [row[row.index("#") :] for row in text.splitlines() if "#" in row]
+    assert all(comment in edited for comment in comments)
+
+
+def test_the_story_of_the_bandit_tour_is_true():
+    run = run_of("bandit-tour")
+    assert run.column("greedy", "bought")[:3].tolist() == [0, 0, 1]
+    for stuck in ("greedy", "ucb1"):
+        counts = run.counts(stuck, 10_000)
+        assert (counts.pulls[1], counts.sales[1], counts.pulls.argmax()) == (1, 0, 0)
+    assert run.pull("epsilon-greedy", 14).reason.name == "EXPLORING"
+    early, late = (
+        [
+            run.standing(name, step).expected_regret
+            for name in ("ucb1-tuned", "thompson", "epsilon-greedy")
+        ]
+        for step in (1_000, 10_000)
+    )
+    assert early[1] > early[2]
+    assert late == sorted(late)
+
+
+@pytest.mark.parametrize("name", ["airfare-tour", "bandit-tour"])
+def test_every_figure_in_a_tour_is_filled_in(name):
+    run = run_of(name)
+    captions = " ".join(run.caption(stop.caption, stop.step) for stop in run.scenario.tour)
+    assert not {"{", "·"} & set(captions)
+    assert ("207.35" if name == "airfare-tour" else "13.26") in captions

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from engine.errors import InputError
+from engine.grid import parse_axes
+from engine.scenario import load
+from engine.sweep import Sweep
+from tests.helpers import summary_of
+
+
+def swept(name, settings, *vary):
+    sweep = Sweep(load(name, settings), list(vary))
+    sweep.run()
+    return sweep.summary()
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("k=0.1:0.4:0.1", [0.1, 0.2, 0.3, 0.4]),
+        ("k=3:1:-1", [3, 2, 1]),
+        ("k=greedy,ucb1", ["greedy", "ucb1"]),
+        ("k=[1,2],[3]", [[1, 2], [3]]),
+    ],
+)
+def test_values(text, values):
+    assert parse_axes([text])[0].values == values
+
+
+@pytest.mark.parametrize(
+    ("vary", "words"),
+    [
+        (["seed=1:2:0"], "never get from"),
+        (["seed=1:2"], "start:stop:step"),
+        (["seed=1:1e9:1"], "the limit is 2,500"),
+        (["seed=1", "seed=2"], "varied twice"),
+        (["strategies.epsilon-greedy.epsilon=0.5,2"], "from 0 to 1"),
+    ],
+)
+def test_a_bad_grid_is_refused_before_any_work(vary, words):
+    with pytest.raises(InputError, match=words):
+        Sweep(load("bandit"), vary)
+
+
+def test_each_point_is_the_study_with_those_settings():
+    small, key = ["runs=20", "steps=300"], "strategies.epsilon-greedy.epsilon"
+    points = swept("bandit", small, f"{key}=0.1,0.4", "demand.b=0.03,0.05").points
+    alone = summary_of("bandit", *small, f"{key}=0.4", "demand.b=0.03")
+    assert points[2].settings == {key: 0.4, "demand.b": 0.03}
+    assert np.array_equal(points[2].sample, alone.strategies["epsilon-greedy"].expected_regret)
+
+
+def test_it_says_which_points_it_cannot_tell_from_the_best():
+    summary = swept("bandit", ["runs=200"], "strategies.ucb1-tuned.c=0.7,0.7001,5")
+    assert [list(point.settings.values()) for point in summary.ties()] in ([[0.7]], [[0.7001]])
+
+
+def test_an_airfare_sweep_uses_exact_revenue():
+    summary = swept("airfare", ["runs=2", "episodes=5"], "policies.standard.table.P1.O1=0,3")
+    assert round(summary.points[0].sample.mean(), 4) == 207.3545

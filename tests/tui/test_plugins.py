@@ -1,0 +1,65 @@
+import json
+from pathlib import Path
+
+import pytest
+
+SMALL = "bandit --set runs=4 --set steps=200 --plugin mine.py"
+
+
+def regret(cli, source, name, *more):
+    Path("mine.py").write_text(source)
+    strategies = json.loads(cli(f"run {SMALL} --format json", *more).out)["strategies"]
+    return [strategies[each]["regret"] for each in name.split()]
+
+
+def test_a_plugin_goes_through_the_same_loop_as_a_built_in(cli):
+    source = "def forty(shop):\n    print('noise')\n    return 40"
+    own, built_in = regret(cli, source, "forty f", "--set", 'strategies.f={kind="fixed", price=40}')
+    assert own == built_in
+
+
+def test_a_class_is_told_each_outcome_and_has_a_copy_for_each_run(cli):
+    source = """
+class Counter:
+    def __init__(self):
+        self.sales = 0
+    def choose(self, shop):
+        assert self.sales == shop.sales.sum() and shop.pulls.sum() == shop.step - 1
+        return shop.random.choice(shop.prices)
+    def learn(self, price, bought):
+        self.sales += bought
+"""
+    one, two = (regret(cli, source, "Counter", "--workers", workers) for workers in (1, 2))
+    assert one == two
+
+
+def test_a_plugins_setting_can_be_swept(cli):
+    Path("mine.py").write_text("def at(shop, price=20):\n    return price")
+    out = cli(f"sweep {SMALL} --vary strategies.at.price=20:60:10 --format json").out
+    assert json.loads(out)["best"]["settings"] == {"strategies.at.price": 30}
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("def f(shop):\n    x = 0\n    return 1 / x", "mine.py, line 3: ZeroDivisionError"),
+        ("def f(shop):\n    return 21", "mine.py, line 1: f returned 21 at step 1"),
+        ("def f(shop):\n    return [None] * 5", "mine.py, line 1: f returned"),
+        ("def f(shop):\n    shop.sales[0] = 9", "mine.py, line 2: ValueError"),
+        ("def f(shop):\n    raise SystemExit", "mine.py, line 2: SystemExit"),
+        ("\ndef f(shop)", "mine.py, line 2: SyntaxError"),
+        ("x = 1", "holds no strategy"),
+    ],
+)
+def test_a_fault_names_the_file_and_line(cli, source, words):
+    Path("mine.py").write_text(source)
+    status, out, err = cli(f"run {SMALL}")
+    assert (status, out) == (2, "")
+    assert words in err
+
+
+def test_a_scenario_alone_never_loads_code(cli):
+    Path("trap.py").write_text("open('sprung', 'w')")
+    status, _, err = cli("run bandit --set", 'strategies.x={kind="plugin", function="trap"}')
+    assert (status, Path("sprung").exists()) == (2, False)
+    assert "--plugin" in err
