@@ -33,7 +33,8 @@ def trace_rows(run: AnyRun, limit: int) -> Iterator[dict[str, object]]:
     """Simulating as it goes, if need be, so that the first rows come at once."""
     for steps in stretches(range(limit)):
         if run.length < steps.stop:
-            run.advance(steps.stop - run.length)
+            # To the end of a flight, when Monte Carlo fills in its rows.
+            run.advance(steps.stop + -steps.stop % run.stride - run.length)
         yield from run.rows(steps)
 
 

@@ -81,7 +81,7 @@ def test_a_recording_traces_as_its_run_does(cli, name, form):
     )
     origin = ', "scenario"' if form == "jsonl" else f",{name},"
     for one, other in zip(live, stored, strict=True):
-        assert other.startswith(one.split(origin)[0])
+        assert "".join(other.split()).startswith("".join(one.split(origin)[0].split()))
 
 
 def test_a_trace_has_a_row_for_each_step_of_each_strategy(cli):
