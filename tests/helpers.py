@@ -1,5 +1,6 @@
 """Short ways to a study's result, and made-up scenarios for property tests."""
 
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,11 @@ from engine.scenario import load, validate
 from engine.studies import new_run, new_study
 
 ROOT = Path(__file__).parent.parent
+PROGRAM = [
+    sys.executable,
+    "-c",
+    f"import sys; sys.path.insert(0, {str(ROOT)!r}); from tui.cli import main; main()",
+]
 BANDIT_KINDS = (
     *("greedy", "epsilon-greedy", "ucb1", "kl-ucb", "thompson", "softmax", "curve", "exp3"),
     "explore-then-commit",

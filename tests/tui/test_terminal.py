@@ -16,15 +16,9 @@ import pyte
 import pytest
 
 from engine import recording
-from tests.helpers import ROOT
+from tests.helpers import PROGRAM
 from tests.tui.driving import PATIENCE
 from tui.live import rescue
-
-PROGRAM = [
-    sys.executable,
-    "-c",
-    f"import sys; sys.path.insert(0, {str(ROOT)!r}); from tui.cli import main; main()",
-]
 
 
 class Terminal:

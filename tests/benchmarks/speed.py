@@ -1,0 +1,134 @@
+"""Times the engine beside its alternatives, then every command and every view.
+
+    python -m tests.benchmarks.speed [engine] [commands] [views]
+
+Run it on a quiet machine, after `pip install -e '.[bench]'`. Compare figures within one run only.
+"""
+
+import argparse
+import subprocess
+import sys
+import time
+from functools import partial
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from engine.airfare.hindsight import solve_for_viewing
+from engine.airfare.solution import Solution
+from engine.scenario import load
+from engine.studies import new_study
+from tests.benchmarks import sizes
+from tests.benchmarks.baseline import regret_curve
+from tests.helpers import BANDIT_KINDS, LEARNER_KINDS, PROGRAM, only, run_of
+from tui.kits import kit_for
+from tui.scene import Scene
+
+PRICES = np.arange(20.0, 61, 10)
+CHANCES = 2 / (1 + np.exp(0.042 * PRICES))
+RUNS, STEPS = 1_000, 10_000
+
+
+def seconds(work, tries=3):
+    """The best of a few tries, of which the first may compile."""
+    taken = []
+    for _ in range(tries):
+        began = time.perf_counter()
+        work()
+        taken.append(time.perf_counter() - began)
+    return min(taken)
+
+
+def study_seconds(name, *settings, workers=1, tries=3):
+    scenario = load(name, settings)
+    return seconds(lambda: new_study(scenario).run(workers), tries)
+
+
+def engine():
+    import dynamic_pricing_lab.simulator as rival
+
+    print(f"{'million pulls/s, one core':28}{'pricelab':>10}{'NumPy':>10}{'ratio':>10}")
+    millions = RUNS * STEPS / 1e6
+    for kind in BANDIT_KINDS:
+        own = millions / study_seconds("bandit", only(kind))
+        row = f"{kind:28}{own:10.1f}"
+        if kind in ("epsilon-greedy", "ucb1", "thompson"):
+            other = millions / seconds(partial(regret_curve, kind, PRICES, CHANCES, RUNS, STEPS))
+            row += f"{other:10.1f}{own / other:10.1f}"
+        if kind == "thompson":
+            market = rival.Scenario(prices=(*PRICES,), demands=(*CHANCES,), T=STEPS, n_reps=RUNS)
+            other = millions / seconds(partial(rival.simulate, market), 2)
+            row += f"   dynamic-pricing-lab {other:.1f}, ratio {own / other:.1f}"
+        print(row)
+    for name in ("bandit", "airfare", "airfare-learning"):
+        one, two = (study_seconds(name, workers=workers) for workers in (1, 2))
+        print(f"{name}: two cores are {one / two:.2f} times one ({one:.2f} s, {two:.2f} s)")
+
+    long = ("episodes=500000", "runs=5", 'evaluators={td={kind="td0"}}')
+    long += (f"policies={{flat={{table={[[0] * 5] * 4}}}}}",)
+    alone = study_seconds("airfare", *long)
+    print(f"td0: {10 / alone:.1f} million updates/s, selling the flights included")
+    for kind in LEARNER_KINDS[:3]:
+        added = study_seconds("airfare", *long, f'learners.it.kind="{kind}"') - alone
+        print(f"{kind}: {10 / added:.1f} million updates/s")
+
+    large = load("airfare", sizes.aircraft(1_000, 60, 30))
+    for words, scenario in (("airfare", load("airfare")), ("1,000 × 60 × 30", large)):
+        took = seconds(lambda scenario=scenario: solve_for_viewing(Solution(scenario)))
+        print(f"exact solution of {words}: {1000 * took:.0f} ms")
+
+
+def _timed(arguments, folder):
+    """Seconds and peak megabytes. A child's peak starts at its parent's, so a small one starts it."""
+    script = (
+        "import resource, subprocess as s, sys, time; t = time.perf_counter(); "
+        "s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL, check=True); "
+        "print(time.perf_counter() - t, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+    command = [sys.executable, "-c", script, *PROGRAM, *arguments]
+    return tuple(map(float, subprocess.check_output(command, cwd=folder).split()))
+
+
+def commands():
+    print(f"{'command':64}{'seconds':>9}{'MB':>7}")
+    with TemporaryDirectory() as folder:
+        sizes.write_offers(f"{folder}/million.csv", 1_000_000)
+        cases = {command: command.split() for command in sizes.COMMANDS}
+        for words, (name, *settings) in sizes.LARGER.items():
+            cases[f"run {name}, {words}"] = ["run", name, *(f"--set={each}" for each in settings)]
+        for words, arguments in cases.items():
+            took, megabytes = _timed(arguments, folder)
+            if took < 5:
+                took, megabytes = _timed(arguments, folder)
+            print(f"{words[:63]:64}{took:9.2f}{megabytes:7.0f}", flush=True)
+
+
+def views():
+    print("The slowest jump to a random step, in ms, at 120x40, over all strategies")
+    cases = {"": ("bandit", only(*BANDIT_KINDS)), " ": ("airfare-learning",)} | sizes.LARGER
+    cases |= {"a million steps": ("bandit", "steps=1000000")}
+    cases |= {"1,000,000 steps": ("airfare-learning", "episodes=250000")}
+    rng = np.random.default_rng(0)
+    for words, (name, *settings) in cases.items():
+        run, slowest = run_of(name, *settings), {}
+        if name.startswith("airfare"):
+            solve_for_viewing(run.solution_at(0))
+        evaluator = next(iter(run.scenario.evaluator_names), "")
+        for title, view in kit_for(run.scenario).views.items():
+            view(Scene(run, 1, run.names[0], evaluator), 120, 35)  # imports
+            scenes = [Scene(run, int(rng.integers(run.length)), n, evaluator) for n in run.names]
+            slowest[title] = max(seconds(partial(view, scene, 120, 35), 1) for scene in scenes)
+        print(f"{name + ' ' + words:40}", *(f"{k} {1000 * v:<4.0f}" for k, v in slowest.items()))
+
+
+def main():
+    parts = {part.__name__: part for part in (engine, commands, views)}
+    parser = argparse.ArgumentParser(description="Time pricelab.")
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    for name in parser.parse_args().parts or parts:
+        parts[name]()
+        print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""Makes the pictures in docs/ from the real app:  python -m tests.pictures"""
+
+import asyncio
+
+from tests.helpers import ROOT
+from tests.tui.driving import opened
+from tui.draw.svg import svg
+
+PICTURES = {  # the scenario, the step and the keys
+    "airfare": ("airfare", 586, []),
+    "bandit": ("bandit", 2_917, ["up"]),
+    "curve": ("bandit-curve", 400, ["4"]),
+}
+
+
+async def main():
+    for name, (scenario, step, keys) in PICTURES.items():
+        async with opened(scenario, size=(110, 32 if name == "curve" else 36)) as person:
+            await person.go_to(step)
+            await person.press(*keys)
+            (ROOT / "docs" / f"{name}.svg").write_text(svg(person.picture), "utf-8")
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
