@@ -8,14 +8,14 @@ from tui.draw.svg import svg
 
 PICTURES = {  # the scenario, the step and the keys
     "airfare": ("airfare", 586, []),
-    "bandit": ("bandit", 2_917, ["up"]),
+    "bandit": ("bandit-tour", 2_917, ["escape", "1", "up", "up"]),
     "curve": ("bandit-curve", 400, ["4"]),
 }
 
 
 async def main():
     for name, (scenario, step, keys) in PICTURES.items():
-        async with opened(scenario, size=(110, 32 if name == "curve" else 36)) as person:
+        async with opened(scenario, size=(110, 36 if name == "bandit" else 29)) as person:
             await person.go_to(step)
             await person.press(*keys)
             (ROOT / "docs" / f"{name}.svg").write_text(svg(person.picture), "utf-8")

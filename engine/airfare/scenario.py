@@ -196,7 +196,10 @@ class AirfareScenario(BaseScenario):
         filled: dict[str, object] = {"seats_per_band": learner.seats_per_band or width}
         if isinstance(learner, PolicyIteration):
             filled["start"] = learner.start or next(iter(self.policies))
-        return learner.model_copy(update=filled)
+        complete = learner.model_copy(update=filled)
+        # They stay defaults, so that they follow a later change to the aircraft or the policies.
+        complete.model_fields_set.intersection_update(learner.model_fields_set)
+        return complete
 
     def check(self) -> None:
         check_scenario(self)

@@ -1,4 +1,4 @@
-"""What the speed benchmark times: usual commands, and ten times the usual size in each direction."""
+"""What the speed benchmark times: usual commands, and ten times the usual size each way."""
 
 import numpy as np
 

@@ -79,11 +79,11 @@ def engine():
 
 
 def _timed(arguments, folder):
-    """Seconds and peak megabytes. A child's peak starts at its parent's, so a small one starts it."""
+    """Seconds and peak MB. A child's peak begins at its parent's, so a small process starts it."""
     script = (
-        "import resource, subprocess as s, sys, time; t = time.perf_counter(); "
+        "import resource as r, subprocess as s, sys, time; t = time.perf_counter(); "
         "s.run(sys.argv[1:], stdout=s.DEVNULL, stderr=s.DEVNULL, check=True); "
-        "print(time.perf_counter() - t, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+        "print(time.perf_counter() - t, r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss / 1024)"
     )
     command = [sys.executable, "-c", script, *PROGRAM, *arguments]
     return tuple(map(float, subprocess.check_output(command, cwd=folder).split()))

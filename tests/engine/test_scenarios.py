@@ -95,6 +95,17 @@ def test_bad_files(content, words):
     assert words in refusal("bad.toml")
 
 
+def test_defaults_that_depend_on_other_keys_follow_a_setting():
+    table = [[0] * 5] * 4
+    learners = load("airfare-learning", ["capacity=3850"]).learners
+    assert (learners["q-learning"].seats_per_band, learners["model-based"].seats_per_band) == (
+        30,
+        4,
+    )
+    Path("p.toml").write_text(read_text("airfare") + '[learners.p]\nkind = "policy-iteration"')
+    assert load("p.toml", [f"policies={{new={{table={table}}}}}"]).learners["p"].start == "new"
+
+
 def test_a_misspelt_name():
     assert "Did you mean bandit?" in refusal("bandti")
 

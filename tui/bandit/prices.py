@@ -155,7 +155,7 @@ def _tapes(scene: BanditScene, arms: range, width: int) -> Block:
     latest = list(zip(track["arm"][rows].tolist(), track["bought"][rows].tolist(), strict=True))
     marks = [("·", FAINT), ("$", style)]
     return [
-        line("  ", faint("latest: $ sold, · left")),
+        line("  ", faint("$ sold, · left")),
         *(
             line("  ", cells_to_line([marks[b] if a == arm else (" ", PLAIN) for a, b in latest]))
             for arm in arms

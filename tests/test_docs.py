@@ -1,0 +1,49 @@
+"""The manual's examples, run as they are printed."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from engine.scenario import load
+from tests.helpers import ROOT
+from tui.cli import execute
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"))
+
+
+@pytest.mark.parametrize("page", ["commands.md", "your-code.md", "your-data.md"])
+def test_commands(page):
+    Path("mine.py").write_text(blocks("your-code.md", "python")[0])
+    commands = "".join(blocks(page, "sh")).splitlines()
+    assert commands
+    for command in commands:
+        words, _, target = command.partition(" > ")
+        with Path(target or "out.txt").open("w") as out, pytest.MonkeyPatch.context() as patch:
+            patch.setattr("sys.stdout", out)
+            assert execute(shlex.split(words)[1:]) == 0, command
+
+
+def test_the_script_prints_what_its_comments_say(capsys):
+    script = blocks("your-code.md", "python")[1]
+    exec(script, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"(?m)^print.*  # (.*)", script)
+
+
+def test_scenarios():
+    studies = []
+    for text in blocks("scenarios.md", "toml"):
+        Path("example.toml").write_text(text)
+        studies.append(load("example.toml").study)
+    assert studies == ["bandit", "airfare", "bandit"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\(([^):#]+)[)#]", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
