@@ -1,26 +1,49 @@
-"""The shapes of demand that the curve learner thinks possible before any customer has come."""
+"""The shapes of demand that the curve learner thinks possible before any customer has come.
+
+The constants were searched for on sample 0 of tests/benchmarks/markets.py.
+"""
 
 import numpy as np
 
 from engine.arrays import Floats
 
-SHAPES = 512
+SHAPES = 256
+# The chance that a shape has a first, a second and a third crowd of customers.
+CROWD_CHANCES = np.array([[1], [0.77], [0.19]])
+# A crowd's typical limit may lie this share of the list of prices beyond either end.
+BEYOND = 0.2
+# How sharply a crowd stops buying at its limit, from a gentle slope to a cliff.
+GENTLEST, SHARPEST = 2.3, 60
+MOST_BEND = 0.25  # at 0 it falls with the log of the price, and at 1 with the price
+# A crowd's size goes as exp(0 to SIZE_SPREAD) / its limit ** RARITY.
+SIZE_SPREAD, RARITY = 1.2, 3.3
+# The sd of the truth's drift from a shape, across all prices; and more, where the shape drops.
+SMOOTHEST, ROUGHEST, DOUBT_OF_DROPS = 0.023, 0.7, 0.17
+LEAST_DEMAND = 2e-4
 
 
 def shapes(prices: Floats) -> tuple[Floats, Floats]:
-    """For rising prices, [price, shape]: √(demand / demand at the lowest price), and the variance
-    of the truth's relative drift from that shape since the price before."""
-    x = np.maximum(prices / prices[-1], 1e-6)[:, np.newaxis, np.newaxis]
-    draws = np.random.default_rng(0).random((6, 3, SHAPES))
-    ranks = np.linspace(0, 1, len(prices))
-    place = 1.4 * draws[0] - 0.2
-    span = np.log(x[-1, 0, 0] / x[0, 0, 0])
-    middle = np.interp(place, ranks, np.log(x[:, 0, 0])) + span * (place - place.clip(0, 1))
-    sharpness, bend = 1.2 * 25 ** (draws[1] ** 2), 0.01 + 1.5 * draws[2]
-    size = np.exp(2 * draws[3] - middle) * (draws[4] < [[1], [0.4], [0.15]])
-    reluctance = sharpness * ((x / np.exp(middle)) ** bend - 1) / bend
-    demand = (size / (1 + np.exp(reluctance.clip(max=50)))).sum(axis=1)
-    roots = np.sqrt(np.maximum(demand / demand[0], 1e-4))
+    """Two tables of [price, shape], for rising prices: √(demand / demand at the lowest price), and
+    the variance of the truth's relative drift from that shape since the price before."""
+    place, sharp, bent, size, present, rough = _evenly_spread()
+    logs = np.log(np.maximum(prices / prices[-1], 1e-6))
+    place = (1 + 2 * BEYOND) * place - BEYOND
+    limit = np.interp(place, np.linspace(0, 1, len(logs)), logs)
+    limit -= logs[0] * (place - place.clip(0, 1))
+    sharpness = GENTLEST * (SHARPEST / GENTLEST) ** (sharp**2.4)
+    bend = 0.01 + MOST_BEND * bent
+    reluctance = sharpness * np.expm1(bend * (logs[:, np.newaxis, np.newaxis] - limit)) / bend
+    crowds = np.exp(SIZE_SPREAD * size - RARITY * limit) * (present < CROWD_CHANCES)
+    demand = (crowds / (1 + np.exp(reluctance.clip(max=50)))).sum(axis=1)
+
+    roots = np.sqrt(np.maximum(demand / demand[0], LEAST_DEMAND))
     drops = 1 - roots / np.vstack([roots[:1], roots[:-1]])
-    roughness = 0.02 * 15 ** draws[5, 0]
-    return roots, roughness**2 / len(prices) + (0.2 * drops) ** 2
+    roughness = SMOOTHEST * (ROUGHEST / SMOOTHEST) ** (rough[0] ** 1.5)
+    return roots, roughness**2 / len(prices) + (DOUBT_OF_DROPS * drops) ** 2
+
+
+def _evenly_spread() -> Floats:
+    """[feature, crowd, shape], from 0 to 1: multiples of √primes cover better than random draws."""
+    primes = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61]
+    spread: Floats = np.outer(np.sqrt(primes), np.arange(1.0, SHAPES + 1)) % 1
+    return spread.reshape(6, 3, SHAPES)

@@ -16,7 +16,7 @@ from engine.streams import uniform
 
 # Scores this close are a tie, so that rounding cannot make a decision depend on the currency.
 TIE = 1e-12
-NOTES = 5
+NOTES = 7
 
 
 class Knowledge(NamedTuple):
