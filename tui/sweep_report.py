@@ -92,23 +92,21 @@ def _heat_map(summary: SweepSummary, width: int) -> Block:
     sign = 1 if summary.measure.more_is_better else -1
     ranked = np.sort([sign * point.sample.mean() for point in summary.points])
     ties = {id(point) for point in summary.ties()}
+    names, columns = [spell(value)[:16] for value in down.values], len(across.values)
+    spare = width - FRAME - max(map(len, names))
+    size = 2 + max(len(amount(sign * mean, decimals)) for mean in ranked)
+    patch = min(10, max(2, spare // columns - size))
 
     def cell(point: Point) -> Part:
         mean = point.sample.mean()
         rank = np.searchsorted(ranked, sign * mean, side="right") / len(ranked)
         flag = "*" if point is best else "~" if id(point) in ties else " "
         style = BOLD + REVERSE if point is best else BOLD if id(point) in ties else PLAIN
-        swatch = Segment(SHADES[math.ceil(4 * rank)] * 2, ACCENT)
+        swatch = Segment(SHADES[math.ceil(4 * rank)] * patch, ACCENT)
         return line(Segment(flag + amount(mean, decimals), style), swatch)
 
-    cells, columns = [cell(point) for point in summary.points], len(across.values)
-    size = 4 + max(len(amount(abs(mean), decimals)) for mean in ranked)
-    names = [spell(value)[:16] for value in down.values]
-    room = max(
-        1,
-        (width - FRAME - max(map(len, names)))
-        // max(size, *(len(spell(v)[:16]) + 1 for v in across.values)),
-    )
+    cells = [cell(point) for point in summary.points]
+    room = max(1, spare // max(size + patch, *(len(spell(v)[:16]) + 1 for v in across.values)))
     title = line(bold(f"{down.key} down"), faint(", "), bold(f"{across.key} across"))
     block: Block = []
     for first in range(0, columns, room):

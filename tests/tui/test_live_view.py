@@ -213,6 +213,11 @@ async def test_a_failing_plugin_is_named_on_screen():
         assert "mine.py, line 2: ZeroDivisionError" in await person.press("end")
 
 
+async def test_all_eight_segments_fit_a_small_terminal():
+    async with opened("bandit-segments") as person:
+        assert "exact best 50 35 25 40 45 20 30 55" in await person.press("3")
+
+
 async def test_a_small_window_says_so():
     async with opened("airfare") as person:
         await person.resize(40, 10)

@@ -42,7 +42,8 @@ def _standings(scene: AirfareScene, width: int, height: int) -> Block:
                 percent(exact / optimum if optimum else math.nan, 1),
             ]
         )
-    header = ["", "fare", "booked", "last flight", "mean so far", "exact", "of best"]
+    corner = f"{len(rows)} of {len(run.names)}" * (len(rows) < len(run.names))
+    header = [corner, "fare", "booked", "last flight", "mean so far", "exact", "of best"]
     if scene.hidden:
         return table(header[:-2], rows, width=width)
     rows.append([faint("  optimum"), "", "", "", "", amount(optimum, decimals), "100.0%"])

@@ -1,6 +1,7 @@
 """Which prices were offered: in all, and as time went on."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import wrap
 
 import numpy as np
 from rich.segment import Segment
@@ -13,7 +14,19 @@ from tui.bandit.prices import BanditScene
 from tui.bandit.race import step_axis
 from tui.draw.marks import bar, shade
 from tui.draw.palette import BOLD, FAINT, PLAIN
-from tui.draw.text import Block, Panel, Part, bold, cells_to_line, faint, fit, line, table, window
+from tui.draw.text import (
+    Block,
+    Panel,
+    Part,
+    bold,
+    cells_to_line,
+    faint,
+    fit,
+    line,
+    table,
+    widest,
+    window,
+)
 from tui.scene import LONGEST_NAME, ink_of, label_of
 
 
@@ -64,8 +77,11 @@ def segment_table(
     ]
     if best:
         rows.insert(0, ["exact best", *(plain(scenario.prices[arm]) for arm in best)])
-    names = [name[:12] for name in scenario.segments]
-    return table(["", *names], rows, gap=1 if width < 100 else 2, width=width)
+    names, gap = [name[:12] for name in scenario.segments], 1 if width < 100 else 2
+    if widest(table(["", *names], rows, gap=gap)) > width:
+        names = ["\n".join(wrap(name, 6)[:2]) for name in names]
+    cut = widest(table(["", *names], rows, gap=gap)) > width
+    return table([f"first of {len(names)}" * cut, *names], rows, gap=gap, width=width)
 
 
 def best_arms(market: Market, step: int) -> list[int]:
@@ -83,7 +99,7 @@ def shares_panel(scene: BanditScene) -> Panel:
 def _shares(scene: BanditScene, width: int, height: int) -> Block:
     run, step = scene.run, scene.step
     best = None if scene.hidden else best_arms(run.market_at(step), step)
-    room = height - 1 - bool(run.scenario.segments)
+    room = height - 1 - 2 * bool(run.scenario.segments)
     names = [run.names[i] for i in window(len(run.names), run.names.index(scene.focus), room)]
     if run.scenario.segments:
         favourites = {

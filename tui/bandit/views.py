@@ -40,7 +40,7 @@ def race(scene: BanditScene, width: int, height: int) -> Block:
 
 
 def allocation(scene: BanditScene, width: int, height: int) -> Block:
-    rows = len(scene.run.names) + 3 + bool(scene.run.scenario.segments)
+    rows = len(scene.run.names) + 3 + 2 * bool(scene.run.scenario.segments)
     block = panels(width, min(rows, height // 2), shares_panel(scene))
     rest, prices = height - len(block), len(scene.run.scenario.prices)
     strip = 3 + prices * max(1, min(2, (rest - 3) // prices))

@@ -16,6 +16,7 @@ from tui.draw.text import (
     paragraph,
     sized,
     spread,
+    width_of,
 )
 from tui.live.session import Session
 from tui.scene import label_of
@@ -26,7 +27,6 @@ LINGER_SECONDS = 3
 
 def status(session: Session, width: int) -> Line:
     run, step, playback = session.run, session.cursor, session.playback
-    left = line(" ", bold(session.source.name[:24]), "  ", label_of(run.scenario, session.focus))
     right = line(faint(f" run {run.number}  ")) if width >= 100 or run.number else line(" ")
     if isinstance(run, AirfareRun):
         total = f"{run.scenario.episodes:,}"
@@ -40,7 +40,11 @@ def status(session: Session, width: int) -> Line:
     counter = line(
         bold(f"step {step:,}"), faint(f"/{total}".ljust(2 * len(total) + 3 - len(f"{step:,}")))
     )
-    return spread(left, line(right, counter, state, faint(f" {playback.label:<9}")), width)
+    right = line(right, counter, state, faint(f" {playback.label:<9}"))
+    # The name in focus matters more than the scenario's.
+    focus = line(" ", label_of(run.scenario, session.focus))
+    name = line(" ", bold(session.source.name[:24]), " ")
+    return spread(name * (width_of(name + focus + right) <= width) + focus, right, width)
 
 
 def tabs(session: Session, width: int) -> Line:
