@@ -15,6 +15,14 @@ class InputError(Exception):
         super().__init__("\n".join(printable(line) for line in lines))
 
 
+class StepError(InputError):
+    """A run cannot take this step. Those before it stand."""
+
+    def __init__(self, step: int, cause: InputError) -> None:
+        super().__init__(str(cause))
+        self.step = step
+
+
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey instead of showing."""
     return "".join(ascii(char)[1:-1] if _is_control(char) else char for char in text)

@@ -9,6 +9,15 @@ from typing import BinaryIO
 
 from engine.errors import InputError
 
+_drafts: set[Path] = set()
+
+
+def discard_drafts() -> None:
+    """For a process that is about to end while other threads may be writing."""
+    for draft in list(_drafts):
+        with suppress(OSError):
+            draft.unlink()
+
 
 def refuse_to_overwrite(path: Path) -> None:
     if os.path.lexists(path):
@@ -20,6 +29,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is completely written."""
     target = Path(os.path.realpath(path))
     draft = target.parent / f".pricelab-{os.urandom(6).hex()}.part"
+    _drafts.add(draft)
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"Cannot write {path}: it is not an ordinary file.")
@@ -35,3 +45,4 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+        _drafts.discard(draft)

@@ -73,6 +73,8 @@ def _sentence(detail: ErrorDetails, data: dict[str, Any]) -> str:
 
 def _one_of(value: Any, quoted_options: str) -> str:
     options = re.findall(r"'([^']*)'", quoted_options) or [quoted_options]
+    if len(options) == 1:
+        return f"must be {options[0]}."
     return f"must be one of {', '.join(options)}.{suggestion(str(value), options)}"
 
 

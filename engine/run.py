@@ -12,7 +12,7 @@ import numpy as np
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array
 from engine.bandit.scenario import BanditScenario
-from engine.errors import InputError
+from engine.errors import InputError, StepError
 from engine.scenario import as_data, validate
 from engine.schema import PLACEHOLDER, YOU, Caption, Step, Table, text
 from engine.settings import apply_settings, parse_setting
@@ -130,7 +130,11 @@ class Run(ABC, Generic[S]):
         end: int = self.steps if count is None else min(self.steps, self.length + count)
         for stop in sorted({end, *(edit.step for edit in self.edits if edit.step < end)}):
             if stop > self.length:
-                self._simulator.advance(self.phase(stop), range(self.length, stop), choice)
+                try:
+                    self._simulator.advance(self.phase(stop), range(self.length, stop), choice)
+                except StepError as error:
+                    self.length = error.step - 1
+                    raise
                 self.length = stop
         return self
 

@@ -4,17 +4,14 @@ from collections.abc import Sequence
 
 from engine.airfare.run import AirfareRun
 from engine.airfare.study import AirfareStudy
-from engine.airfare.summary import AirfareSummary
 from engine.bandit.run import BanditRun
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.study import BanditStudy
-from engine.bandit.summary import BanditSummary
 from engine.run import Edit
 from engine.scenario import Scenario
 
 AnyRun = AirfareRun | BanditRun
 AnyStudy = AirfareStudy | BanditStudy
-AnySummary = AirfareSummary | BanditSummary
 
 
 def new_run(

@@ -14,7 +14,6 @@ import numpy as np
 from engine.arrays import Array
 from engine.run import S
 
-MAX_WORKERS = 256
 CURVE_POINTS = 200
 
 # Results by what they measure. The first axis is runs, or has one entry for a sum over runs.

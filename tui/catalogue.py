@@ -1,5 +1,6 @@
 """What there is to open: the bundled scenarios, and the user's files."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -31,10 +32,16 @@ def files(paths: list[Path]) -> list[Item]:
     for path in [path for path in paths if path.suffix in (".toml", ".pricelab")][:MOST_FILES]:
         name = printable(path.name)
         if path.suffix == ".pricelab":
-            items.append(Item(str(path), name, "A recording", f"Replays {name}."))
+            items.append(Item(str(path), name, _recording_title(path), f"Replays {name}."))
         elif path.is_file():
             items += _scenario(str(path), name)
     return items
+
+
+def _recording_title(path: Path) -> str:
+    with suppress(OSError):
+        return time.strftime("Recorded %d %b %Y, %H:%M", time.localtime(path.stat().st_mtime))
+    return "A recording"
 
 
 def _scenario(given: str, name: str) -> Iterator[Item]:

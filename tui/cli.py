@@ -15,6 +15,7 @@ import typer
 from typer import Argument, Option
 
 from engine.errors import InputError
+from engine.files import discard_drafts
 from engine.fit.options import Options, flag
 from tui import commands
 from tui.source import Source
@@ -280,5 +281,6 @@ def main() -> None:
     gc.set_threshold(50_000)  # importing makes many objects, and none of them garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     status = execute()
+    discard_drafts()
     # A thread that is compiling cannot be stopped, and nothing it does is needed any more.
     os._exit(status)

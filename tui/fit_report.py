@@ -83,8 +83,8 @@ def _bookings(fit: BookingFit, width: int, height: int) -> Block:
     title = line(bold("Fitted demand and mean sales"), faint(" by fare; a sell-out caps sales"))
     block = panels(width, height, Panel(title, lambda w, h: chart(w, h, axis, series)))
     grids = [
-        ("TD", " from the log, over exact", fit.td_values, fit.td_fixed_point),
-        ("Monte Carlo", " from the log, over exact", fit.monte_carlo_values, fit.exact_values),
+        ("TD", " from the log vs exact", fit.td_values, fit.td_fixed_point),
+        ("Monte Carlo", " from the log vs exact", fit.monte_carlo_values, fit.exact_values),
     ]
     inner = width // 2 - FRAME
     boxes = [

@@ -33,9 +33,10 @@ class Scene(Generic[R]):
 
     def slowly(self, draw: Callable[[Self, int, int], Block]) -> Draw:
         def drawn(width: int, height: int) -> Block:
-            if (draw, width, height) not in self.kept:
-                self.kept[draw, width, height] = draw(self, width, height)
-            return self.kept[draw, width, height]
+            key = (draw, width, height, self.focus, self.evaluator, self.state, self.hidden)
+            if key not in self.kept:
+                self.kept[key] = draw(self, width, height)
+            return self.kept[key]
 
         return drawn
 

@@ -89,7 +89,10 @@ class _Account:
     def policy_iteration(self) -> tuple[str, str]:
         values, action = np.nan_to_num(self._choice.values), self._choice.action
         best, held = int(values.argmax()), self._money(values[action])
-        sentence = f"Its policy says {self._fare}, worth exactly {held}."
+        bands, band = self._track.bands, self._choice.band
+        wide = bands.ends[band] - bands.lowest[band] > 1
+        worth = f"{held} on average in this band" if wide else f"exactly {held}"
+        sentence = f"Its policy says {self._fare}, worth {worth}."
         if self._money(values[best]) == held:
             sentence += " No fare is worth more here."
         else:

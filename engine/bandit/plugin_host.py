@@ -20,7 +20,7 @@ from engine.bandit.plugins import Shop
 from engine.bandit.reasons import Reason
 from engine.bandit.scenario import BanditScenario
 from engine.compiled import kernel
-from engine.errors import InputError
+from engine.errors import InputError, StepError
 
 
 def _call_address(typing: Any, address: Any, t: Any) -> Any:
@@ -82,11 +82,14 @@ class PluginHost:
             self._last = [self._player(*key) for key in enumerate(self._groups.tolist())]
             self._decision.reason[:] = Reason.OWN_RULE
             self._decision.arm[:] = [self._ask(t, *entry) for entry in enumerate(self._last)]
-        except (InputError, KeyboardInterrupt) as error:
+        except KeyboardInterrupt as error:
             self._failure = error
+        except InputError as error:
+            self._failure = StepError(t, error)
         except BaseException as error:
             file, _ = plugins.source_of(self._strategy)
-            self._failure = plugins.failure(error, file, f" ({self._plugin.function}, step {t:,})")
+            when = f" ({self._plugin.function}, step {t:,})"
+            self._failure = StepError(t, plugins.failure(error, file, when))
 
     def _tell_outcomes(self, t: int) -> None:
         if self._last and self._last[0].learn:

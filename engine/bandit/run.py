@@ -12,6 +12,7 @@ from engine.bandit.kinds import CurveLearner, Fixed, Strategy
 from engine.bandit.market import Market
 from engine.bandit.reasons import UNSCORED, Reason
 from engine.bandit.scenario import BanditScenario
+from engine.errors import StepError
 from engine.run import Mark, Run, Simulator
 from engine.schema import YOU
 from engine.stats import ratio, significant
@@ -232,5 +233,11 @@ class _BanditSimulator:
 
     def advance(self, phase: int, steps: range, choice: int | None) -> None:
         scenario, market = self._phases[phase], self._markets[phase]
+        failure = None
         for name, batch in self._batches.items():
-            batch.advance(scenario, market, _strategy(scenario, name, choice or 0), steps)
+            try:
+                batch.advance(scenario, market, _strategy(scenario, name, choice or 0), steps)
+            except StepError as error:  # the others still go as far, to show what led up to it
+                failure, steps = error, range(steps.start, error.step - 1)
+        if failure:
+            raise failure

@@ -52,7 +52,9 @@ def _choice(run: BanditRun, name: str, step: int, pull: Pull) -> str:
             return f"Picked {price}: it knows nothing of that price, so it tries it."
         case Reason.EXPLORING:
             best = plain(prices[int(pull.scores.argmax())])
-            return f"Explored: picked {price} at random, leaving aside that {best} looks best."
+            aside = f"leaving aside that {best} looks best"
+            aside = "which happens to look best too" if best == price else aside
+            return f"Explored: picked {price} at random, {aside}."
         case Reason.DRAWN:
             return f"Drew {price} by lot; its chance was {percent(pull.scores[pull.arm], 1)}."
         case Reason.TESTING:

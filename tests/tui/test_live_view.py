@@ -31,7 +31,7 @@ async def test_one_td_update_is_shown_with_its_numbers():
         words = await person.press(ON, "right")
         assert "V(P1O1) ← 58.00 + 0.616 × (50.00 + 1 × 79.80 − 58.00) = 102.20" in words
         assert "▶102.2" in words
-        assert "→79.8" in words
+        assert "↳79.8" in words
         assert "330/500" in words
         assert "Monte Carlo learns nothing until" in await person.press("v")
         assert "exactly 210.52 against 207.35" in await person.press("3")
@@ -66,6 +66,28 @@ async def test_every_view_of_a_step_is_the_same_however_it_was_reached(name):
             assert person.picture == direct
 
 
+async def test_frames_dropped_for_a_held_key_leave_nothing_stale(monkeypatch):
+    async with opened("bandit") as person:
+        await person.go_to(300)
+        fresh, page = person.picture, person.app.pages[0]
+        await person.press("home")
+        monkeypatch.setattr("tui.screens.watching.REPEAT_SECONDS", 1e6)
+        monkeypatch.setattr("tui.screens.watching.CHART_SECONDS", 1e6)
+        with monkeypatch.context() as slow_link:
+            slow_link.setattr("tui.terminal.painter.Painter.has_room", False)
+            await person.hit(ON, ON, ON)
+        stale = person.body
+        await person.until(lambda: person.body != stale)
+        monkeypatch.setattr("tui.screens.watching.REPEAT_SECONDS", 0)
+        await person.until(lambda: not page.busy)
+        assert person.picture == fresh
+
+
+async def test_greedys_table_has_the_mean_after_a_sale_and_the_score_before_it():
+    async with opened("bandit", "seed=41") as person:
+        assert "▶ 20 1 1 20.00 12.06 · SOLD" in await person.press(*["right"] * 3)
+
+
 async def test_flat_out_plays_to_the_end():
     async with opened("bandit") as person:
         assert "flat out" in await person.press(*["plus"] * 9)
@@ -79,7 +101,8 @@ async def test_marks():
         await person.press("right", "M")
         await person.enter("[bold]mine[/]")
         assert "Step 4: [bold]mine[/]" in await person.press("home", "n", "n")
-        assert "step 3/" in await person.press("N")
+        assert "Take away this mark and its caption?" in await person.press("m")
+        assert "step 3/" in await person.press("n", "N")
 
 
 async def test_the_study_fills_in_and_opens_its_worst_run():
@@ -106,7 +129,7 @@ async def test_what_if_keeps_the_unchanged_curve_and_can_be_taken_back():
         await person.enter("1")
         assert "○ unchanged" in await person.press("end")
         assert person.app.pages[0].session.run.counts("epsilon-greedy", 10_000).shares.max() < 0.25
-        await person.press("E", "2")
+        await person.press("E", "y")
         assert person.body.partition("\n")[2] == plain.partition("\n")[2]
 
 
@@ -116,6 +139,7 @@ async def test_playing_yourself_hides_the_truth_until_asked(name, truth):
         assert "step 2/" in await person.press("y", "down", "enter", "enter")
         seen = [await person.press(view, "p") for view in "123456" * 3]
         assert not any(truth in words for words in seen)
+        assert "would give the truth away" in await person.press("S")
         assert truth in await person.press("1" if name == "bandit" else "4", "t")
 
 
@@ -211,6 +235,8 @@ async def test_a_failing_plugin_is_named_on_screen():
     plugins.load(Path("mine.py"))
     async with opened("bandit", 'strategies.b={kind="plugin", function="brittle"}') as person:
         assert "mine.py, line 2: ZeroDivisionError" in await person.press("end")
+        assert "step 39/" in person.words
+        assert person.app.pages[0].session.run.counts("b", 39).pulls[0] == 39
 
 
 async def test_all_eight_segments_fit_a_small_terminal():

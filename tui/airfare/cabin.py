@@ -59,7 +59,8 @@ def _timeline(scene: AirfareScene, sales: list[Sale], day: int, sold: int, span:
             name, tally = name.split()[0], tally.removeprefix("sold ")
         start = min(start, span - max(len(name), len(tally)))
         for cells, words in ((fares, name), (tallies, tally)):
-            if (current or len(words) <= room) and cells[start][0] == " ":
+            free = all(char == " " for char, _ in cells[max(start - 1, 0) : start + 1])
+            if current or (len(words) <= room and free):
                 cells[start : start + len(words)] = [(c, BOLD if current else FAINT) for c in words]
     to_go = f"{count(total - day, 'day')} to go" if day < total else "departs"
     fare = f"fare {plain(sales[-1].fare)}" if sales else ""

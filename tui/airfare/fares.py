@@ -50,6 +50,8 @@ def fare_grid(
 
     layers = [Layer(fare), Layer(best, "best")][: 1 + with_optimum]
     headings = [str(seats) for seats in bands.lowest[shown]]
+    if bands.lowest.tolist() == solution.scenario.bands and (size + 5) * len(bands) < width - 4:
+        headings = [f"O{band + 1}:{seats}+" for band, seats in enumerate(headings)]
     return state_grid(len(adjustments), headings, layers, width, height, around)
 
 
@@ -70,12 +72,11 @@ def policy_panel(scene: AirfareScene, *, with_optimum: bool) -> Panel:
     sale = run.sale(name, step) if step else None
     current = (sale.segment, int(bands.of_seats[sale.booked])) if sale else None
     with_optimum = with_optimum and not scene.hidden
-    note = " fares in % by seats booked" + (", best below" if with_optimum else "")
-    title = line(scene.label(name), faint(note))
+    title = scene.label(name)
     if name in run.scenario.learners and not scene.hidden:
         title = line(title, scene.slowly(_earnings)(0, 0)[0])
     return Panel(
-        title,
+        line(title, faint(" · fares in % by seats booked")),
         lambda w, h: fare_grid(solution, bands, fares, w, h, current, with_optimum=with_optimum),
     )
 
@@ -108,7 +109,10 @@ def action_panel(scene: AirfareScene) -> Panel:
         return [Segment(amount(v, decimals), style + BOLD if v == top else style) for v in values]
 
     body = {heading: cells(heading, values) for heading, values in rows.items()}
-    where = f" in P{sale.segment + 1} with {sale.booked:,} seats booked"
+    bands = run.learners[name].bands
+    fewest, most = bands.lowest[choice.band], bands.ends[choice.band] - 1
+    where = f" as it chose · P{sale.segment + 1} with {sale.booked:,} booked"
+    where += f" · learned for {fewest:,} to {most:,}" * int(fewest < most)
     return Panel(
         line(bold("Value of each fare"), faint(where)),
         lambda width, _: _by_fare(scene, choice.action, body, width),

@@ -15,7 +15,7 @@ from tui.draw.text import Block, Part, faint, fit, line, width_of, window
 
 State = tuple[int, int]
 Cell = Callable[[int, int], Part]
-CURRENT, NEXT = ("▶", REVERSE), ("→", BOLD + Style(underline=True))
+CURRENT, NEXT = ("▶", REVERSE), ("↳", BOLD + Style(underline=True))
 
 
 class Layer(NamedTuple):
@@ -73,6 +73,7 @@ def value_grid(
     height: int | None = None,
     style: Style = PLAIN,
     marks: Mapping[State, tuple[str, Style]] | None = None,
+    around: State = (0, 0),
 ) -> Block:
     """Learned values, each with its exact one beneath."""
     marks = marks or {}
@@ -88,7 +89,7 @@ def value_grid(
             )
         )
     segments, bands = learned.shape
-    return state_grid(segments, band_names(bands), layers, width, height, next(iter(marks), (0, 0)))
+    return state_grid(segments, band_names(bands), layers, width, height, around)
 
 
 def advantage_grid(

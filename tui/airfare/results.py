@@ -92,7 +92,7 @@ def _estimates(summary: AirfareSummary, name: str, width: int, chart_height: int
         label = f"{evaluator} {amount(Stats.of(learned.flight_values).mean, decimals)}"
         series.append(Series(summary.curve_flights, learned.mean_curve, ink, label))
         title = line(
-            labelled(ink, evaluator), faint(f" over exact {target_name(scenario, evaluator)}")
+            labelled(ink, evaluator), faint(f" vs exact {target_name(scenario, evaluator)}")
         )
         grids.append(
             (title, learned.mean_values, summary.solution.target(name, evaluator), ink.style)

@@ -38,7 +38,10 @@ def has_exact(scene: AirfareScene) -> bool:
     return not scene.hidden and evaluated(scene) != YOU
 
 
-def grid_panel(scene: AirfareScene, evaluator: str, width: int | None = None) -> Panel:
+def grid_panel(
+    scene: AirfareScene, evaluator: str, width: int | None = None, around: State | None = None
+) -> Panel:
+    """A grid too large for its room keeps `around` in view, or else the current state."""
     run, name, step = scene.run, evaluated(scene), scene.step
     ink = evaluator_ink(run.scenario, evaluator)
     marks = {}
@@ -48,11 +51,13 @@ def grid_panel(scene: AirfareScene, evaluator: str, width: int | None = None) ->
         if sale.next_band is not None:
             marks[sale.segment + 1, sale.next_band] = NEXT
     exact = run.solution_at(step).target(name, evaluator) if has_exact(scene) else None
-    note = " values" if exact is None else f" over exact {target_name(run.scenario, evaluator)}"
+    note = " values" if exact is None else f" vs exact {target_name(run.scenario, evaluator)}"
     learned = run.values(name, evaluator, step)
     return Panel(
         line(labelled(ink, evaluator, chosen=True), faint(note)),
-        lambda w, h: value_grid(learned, exact, w, h, ink.style, marks),
+        lambda w, h: value_grid(
+            learned, exact, w, h, ink.style, marks, around or next(iter(marks), (0, 0))
+        ),
         width,
     )
 

@@ -7,9 +7,16 @@ from tui.airfare.cabin import AirfareScene, flight_strip
 from tui.airfare.compare import comparison
 from tui.airfare.fares import action_panel, pick_panel, policy_panel
 from tui.airfare.race import race_panel, standings_panel
-from tui.airfare.values import evaluated, flight_value_panel, grid_panel, has_exact, state_panel
+from tui.airfare.values import (
+    charted_state,
+    evaluated,
+    flight_value_panel,
+    grid_panel,
+    has_exact,
+    state_panel,
+)
 from tui.draw.palette import FAINT
-from tui.draw.text import Block, bold, clip, indented, line, panels, paragraph, sized
+from tui.draw.text import Block, bold, clip, faint, indented, line, panels, paragraph, sized
 
 ROOMY = 28  # rows
 TARGETS = (
@@ -46,9 +53,11 @@ def values(scene: AirfareScene, width: int, height: int) -> Block:
     names = scene.run.scenario.evaluator_names
     first = names.index(scene.evaluator)
     pair = sorted((names * 2)[first : first + min(2, len(names))], key=names.index)
-    rows = _grid_rows(scene, height - 6)
-    grids = [grid_panel(scene, evaluator) for evaluator in pair]
-    block = panels(width, rows, *grids, *[flight_value_panel(scene)] * (len(pair) == 1))
+    stand_in = f" A learner values fares, not states. These are the values of {evaluated(scene)}."
+    block = [line(faint(stand_in))] * (evaluated(scene) != scene.focus)
+    rows = _grid_rows(scene, height - len(block) - 8)
+    grids = [grid_panel(scene, evaluator, around=charted_state(scene)) for evaluator in pair]
+    block += panels(width, rows, *grids, *[flight_value_panel(scene)] * (len(pair) == 1))
     if height >= ROOMY and has_exact(scene):
         block += indented(paragraph(TARGETS, width - 2, FAINT))
     rest = height - len(block)

@@ -38,7 +38,9 @@ def _against_truth(scene: BanditScene, width: int, height: int, *, as_reward: bo
     top = float(np.max(scale))
     bottom = 0.0
     if not scene.hidden:
-        fine = np.union1d(prices, np.linspace(prices[0], prices[-1], 40))
+        # A table says nothing of the prices between its own.
+        tabled = any(crowd.demand.curve == "table" for crowd in market.crowds_at(scene.step))
+        fine = np.union1d(prices, np.linspace(prices[0], prices[-1], 0 if tabled else 40))
         chances = market.curve_at(scene.step, segment_shown(scene), fine)
         truth = chances * (fine - run.scenario.unit_cost if as_reward else 100)
         series.insert(0, Series(fine, truth, TRUTH, "truth"))

@@ -59,7 +59,8 @@ def chance_belief(scene: BanditScene, counts: Counts) -> tuple[Floats, Floats, F
 def price_panel(scene: BanditScene) -> Panel:
     run, name, step = scene.run, scene.focus, scene.step
     strategy = run.strategy_at(name, step)
-    note = "↑ ↓ pick a price, Enter offers it" if name == YOU else rule(strategy)
+    yours = "looking back" if scene.pick is None else "↑ ↓ pick a price, Enter offers it"
+    note = yours if name == YOU else rule(strategy)
     if not run.scenario_at(step).sees_everything(strategy):
         note = "as remembered" if strategy.forgetting != (0, 1) else "as last reported"
     if (segment := segment_shown(scene)) is not None:
@@ -127,7 +128,9 @@ def _columns(scene: BanditScene, counts: Counts, exact: Floats) -> dict[str, lis
                 percent(score, 1) if pull.reason == Reason.DRAWN else amount(score, decimals)
                 for score in pull.scores
             ]
-        columns[score_name(run.strategy_at(name, step))] = scores
+        # Greedy's score is the mean before this customer; the other column has the mean after.
+        heading = score_name(run.strategy_at(name, step))
+        columns["score" if heading in columns else heading] = scores
     return columns
 
 
@@ -153,9 +156,9 @@ def _tapes(scene: BanditScene, arms: range, width: int) -> Block:
     rows = slice(max(scene.step - 1, 0) // width * width, scene.step)
     track, style = scene.run.tracks[scene.focus], scene.ink(scene.focus).style
     latest = list(zip(track["arm"][rows].tolist(), track["bought"][rows].tolist(), strict=True))
-    marks = [("·", FAINT), ("$", style)]
+    marks = [("·", FAINT), ("✓", style)]
     return [
-        line("  ", faint("$ sold, · left")),
+        line("  ", faint("✓ sold, · left")),
         *(
             line("  ", cells_to_line([marks[b] if a == arm else (" ", PLAIN) for a, b in latest]))
             for arm in arms

@@ -50,14 +50,14 @@ def standings(scene: BanditScene, width: int, height: int) -> Block:
         return block
     latest = range((step - 1) // room * room + 1, step + 1)
     tapes = [line(*(_offer(run, name, at, cell) for at in latest)) for name in names]
-    heads = line(faint(" latest offers: $ sold"))
+    heads = line(faint(" latest offers: ✓ sold"))
     return [line(row, "  ", tape) for row, tape in zip(block, [heads, *tapes], strict=True)]
 
 
 def _offer(run: BanditRun, name: str, step: int, width: int = 0) -> Line:
     track = run.tracks[name]
     price, bought = plain(run.scenario.prices[track["arm"][step - 1]]), track["bought"][step - 1]
-    return line(Segment((price + " $"[bought]).rjust(width), GOOD if bought else FAINT))
+    return line(Segment((price + " ✓"[bought]).rjust(width), GOOD if bought else FAINT))
 
 
 def _favourite(run: BanditRun, name: str, step: int) -> str:

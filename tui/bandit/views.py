@@ -46,9 +46,9 @@ def allocation(scene: BanditScene, width: int, height: int) -> Block:
     strip = 3 + prices * max(1, min(2, (rest - 3) // prices))
     block += panels(width, min(strip, rest), history_panel(scene))
     rest = height - len(block)
-    return block + (
-        panels(width, rest, lead_panel(scene)) if rest >= 8 else _why(scene, width)[:rest]
-    )
+    if rest >= 8:
+        return block + panels(width, rest, lead_panel(scene))
+    return block + _why(scene, width) * (rest >= 2)
 
 
 def demand(scene: BanditScene, width: int, height: int) -> Block:

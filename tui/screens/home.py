@@ -92,6 +92,8 @@ class Home(Page):
         room = height - 3 - len(about)
         shown = window(len(rows), chosen_row, room)
         hints = [("↑ ↓", "choose"), ("Enter", "open"), ("o", "open a file"), ("f", "fit your data")]
+        if self._items[self._index][0] == UNSAVED:
+            hints.insert(2, ("D", "discard"))
         more = line(faint(f" ▼ {len(rows) - shown.stop} more")) if shown.stop < len(rows) else []
         return [
             line(

@@ -1,6 +1,7 @@
 """The live view's keys: moving through a run, and choosing what to look at."""
 
 import time
+from collections.abc import Callable
 
 from engine import recording
 from engine.errors import InputError
@@ -58,8 +59,12 @@ class Live(Watching):
     def action_end(self) -> None:
         self._pause_at(self.session.run.steps)
 
-    def action_restart(self) -> None:
-        self.session.go_to(0)
+    async def action_restart(self) -> None:
+        run = self.session.run
+        if run.interactive and not run.recorded:
+            await self.action_yourself()
+        else:
+            self.session.go_to(0)
 
     def _pause_at(self, step: int) -> None:
         self.session.playback.pause()
@@ -70,7 +75,22 @@ class Live(Watching):
 
         await go_to(self)
 
-    def action_mark(self) -> None:
+    async def _confirm(self, words: str, then: Callable[[], None]) -> None:
+        from tui.screens.dialogs import Question
+
+        async def go_on() -> None:
+            then()
+            self.show()
+
+        await self.lab.open(Question(self, "Take back", words, {"y": ("yes", go_on)}))
+
+    async def action_mark(self) -> None:
+        if self.session.marks.get(self.session.cursor):
+            await self._confirm("Take away this mark and its caption?", self._toggle_mark)
+        else:
+            self._toggle_mark()
+
+    def _toggle_mark(self) -> None:
         session = self.session
         marked = session.cursor in session.marks
         try:
@@ -123,6 +143,10 @@ class Live(Watching):
         session = self.session
         if session.view == "study":
             self.action_scroll_by(0.2 * by)
+        elif (
+            session.focus == YOU and not session.run.recorded and session.goal < session.run.length
+        ):
+            session.notice = "You are looking back. End returns to your turn."
         elif session.focus == YOU:
             scenario = session.run.scenario
             # Prices are listed down the screen, but fares across it, so there up means dearer.
@@ -196,17 +220,18 @@ class Live(Watching):
                 new.playback.play()
             self.watch_session(new)
 
-        await self.lab.unless_unsaved([self], "Start another run", switch)
+        leaving = old.run.interactive and not yourself
+        doing = "Stop playing yourself" if leaving else "Start another run"
+        await self.lab.unless_unsaved([self], doing, switch)
 
     async def action_edit(self) -> None:
         from tui.screens.live_forms import what_if
 
         await what_if(self)
 
-    def action_unedit(self) -> None:
+    async def action_unedit(self) -> None:
         if self.session.run.edits:
-            self.session.what_if([])
-            self.session.notice = "The what-ifs are taken back."
+            await self._confirm("Take back all the what-ifs?", lambda: self.session.what_if([]))
 
     async def action_policy(self) -> None:
         from tui.screens.live_forms import edit_policy
@@ -217,6 +242,9 @@ class Live(Watching):
         from tui.screens.sweeping import ask_for_sweep
 
         session = self.session
+        if session.hidden:
+            session.notice = "A sweep would give the truth away. t reveals it."
+            return
         await ask_for_sweep(
             self, session.source, session.run.scenario, session.focus, session.evaluator
         )

@@ -155,7 +155,7 @@ async def save(live: "Live") -> None:
             f"This run, {form.upper()}",
             name,
             lambda path: write_text(path, pieces),
-            "A row for each step.",
+            f"All {run.length:,} steps, with a row for each contender at each.",
         )
 
     hint = "The whole run with its marks, what-ifs and choices, for pricelab replay."

@@ -59,6 +59,9 @@ def hints(session: Session) -> list[tuple[str, str]]:
         usual += [("s", "save"), ("S", "sweep")]
     elif session.run.interactive:
         truth = ("t", "reveal truth" if session.hidden else "hide truth")
-        usual = [("↑ ↓", "pick"), ("Enter", "offer"), ("]", "keep offering"), truth, ("p", who)]
+        usual = [("↑ ↓", "pick"), ("Enter", "offer"), ("]", "keep offering")]
+        if session.run.recorded or session.goal < session.run.length:
+            usual = [("End", "your latest step"), ("← →", "step")]
+        usual += [truth, ("p", who)]
         usual += [("s", "save"), ("Esc", "stop playing")]
     return [*usual, ("?", "help"), ("q", "quit")]

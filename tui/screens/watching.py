@@ -151,7 +151,8 @@ class Watching(Page):
         if self._frame_size != (width, height):
             self._frame, self._frame_size = [], (width, height)
         if not self._frame:
-            self._shown = self._situation()
+            # A frame with kept charts is owed a fresh one once things stand still.
+            self._shown = None if self._charts else self._situation()
         return super().picture(width, height)
 
     def draw(self, width: int, height: int) -> Block:

@@ -35,6 +35,8 @@ _STAND_INS = {
     "★∞": "*",
     "▶→✈": ">",
     "←": "<",
+    "↳": "\\",
+    "✓": "$",
     "…≈": "~",
 }
 _ASCII = {char: plain for chars, plain in _STAND_INS.items() for char in chars}
@@ -69,7 +71,9 @@ class Encoding:
         return cls(colours, ascii_only or not unicode, stream.isatty() and term != "dumb")
 
     def characters(self, text: str) -> str:
-        return "".join(map(_in_ascii, text)) if self.ascii_only and not text.isascii() else text
+        if not self.ascii_only or text.isascii():
+            return text
+        return "".join(map(_in_ascii, text.replace(") ← ", "):= ")))  # "<" would read as less than
 
     def escape(self, style: Style | None) -> str:
         """The sequence that switches to a style from any other."""
