@@ -29,13 +29,19 @@ def load(
 ) -> Scenario:
     """A bundled scenario or a file, with settings by dotted key, and your own strategies."""
     written = [f"{key}={spell(_plain(value))}" for key, value in (settings or {}).items()]
-    tables = {name: plugins.table_for(name) for name in map(plugins.register, strategies)}
+    if not isinstance(strategies, Sequence):
+        raise InputError("strategies must be a list of functions or classes.")
+    tables: dict[str, dict[str, Any]] = {}
+    for strategy in strategies:
+        table = plugins.table_for(plugins.register(strategy))
+        if tables.setdefault(strategy.__name__, table) is not table:
+            raise InputError(f"Two strategies are called {strategy.__name__}. Set their __name__.")
     return scenarios.load(source, written, tables)
 
 
 def study(scenario: Scenario, workers: int | None = None) -> dict[str, Arrays]:
     """For each strategy, policy or learner, its figures with a first axis for runs."""
-    work = new_study(scenario)
+    work = new_study(_checked(scenario))
     work.run(workers)
     summary = work.summary()
     if isinstance(summary, BanditSummary):
@@ -57,15 +63,17 @@ def study(scenario: Scenario, workers: int | None = None) -> dict[str, Arrays]:
 
 def trace(scenario: Scenario, run: int = 0) -> dict[str, Arrays]:
     """For each strategy, policy or learner, what happened in one run, with an axis for steps."""
-    if not 0 <= run <= MAX_RUN_NUMBER:
-        raise InputError(f"run = {run} must be from 0 to {MAX_RUN_NUMBER:,}.")
+    if not isinstance(run, int | np.integer) or not 0 <= run <= MAX_RUN_NUMBER:
+        raise InputError(f"run = {run} must be a whole number from 0 to {MAX_RUN_NUMBER:,}.")
     return {
-        name: _columns(scenario, t) for name, t in new_run(scenario, run).advance().tracks.items()
+        name: _columns(scenario, t)
+        for name, t in new_run(_checked(scenario), int(run)).advance().tracks.items()
     }
 
 
 def exact(scenario: Scenario) -> dict[str, Any]:
     """An airfare scenario's exact answers, with nothing simulated."""
+    scenario = _checked(scenario)
     if scenario.study != "airfare":
         raise InputError("exact takes an airfare scenario.")
     solution = Solution(scenario)
@@ -78,6 +86,12 @@ def exact(scenario: Scenario) -> dict[str, Any]:
         for name, policy in solution.policies.items()
     }
     return {"optimum": solution.optimum.value, "policies": policies}
+
+
+def _checked(scenario: object) -> Scenario:
+    if not isinstance(scenario, Scenario):
+        raise InputError(f"{scenario!r:.80} is not a scenario. Make one with api.load.")
+    return scenario
 
 
 def _columns(scenario: Scenario, track: Arrays) -> Arrays:

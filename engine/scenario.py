@@ -68,6 +68,9 @@ def _with_plugins(
     joining = {name: table for name, table in plugins.items() if name not in used}
     for name in joining.keys() & listed.keys():
         raise InputError(f"{source} already has a strategy called {name}. Rename the plugin's.")
+    for table in listed.values():
+        if isinstance(table, dict) and (name := str(table.get("function"))) in plugins:
+            table["function"] = plugins[name]["function"]
     return data | {"strategies": listed | joining}
 
 

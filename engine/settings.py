@@ -61,6 +61,7 @@ def parse_key(setting: str, form: str) -> tuple[list[str], str]:
 
 def parse_value(value: str, setting: str) -> Any:
     """Words need no quotes, which a shell would eat anyway."""
+    value = re.sub(r"^(\s*[-+]?)\.(?=\d)", r"\g<1>0.", value)  # .5
     try:
         [parsed] = read_toml(f"value = {value}").values()
     except ValueError as error:

@@ -38,7 +38,13 @@ def _revenue(summary: Any, name: str) -> Floats:
 def _value_error(summary: Any, name: str) -> Floats:
     evaluator = summary.scenario.evaluator_names[0]
     learned: Floats = np.nan_to_num(summary.estimates(name, evaluator).flight_values)
-    return np.abs(learned - float(summary.solution.policies[name].flight_value))
+    exact = float(summary.solution.policies[name].flight_value)
+    return 100 * np.abs(learned - exact) / (exact or 1)
+
+
+def _reward(summary: Any, name: str) -> Floats:
+    regret: Floats = summary.strategies[name].regret
+    return float(summary.optimum[1]) - regret / int(summary.scenario.steps)
 
 
 def _bandit_measure(name: str) -> Measure:
@@ -47,10 +53,13 @@ def _bandit_measure(name: str) -> Measure:
 
 
 MEASURES = {
-    "bandit": [_bandit_measure(name) for name in ("expected_regret", "regret", "reactivity")],
+    "bandit": [
+        *map(_bandit_measure, ("expected_regret", "regret", "reactivity")),
+        Measure("reward", "reward a customer", True, _reward),
+    ],
     "airfare": [
         Measure("revenue", "exact revenue a flight", True, _revenue),
-        Measure("value_error", "error in the learned value of a flight", False, _value_error),
+        Measure("value_error", "% error in the learned value of a flight", False, _value_error),
     ],
 }
 
@@ -220,11 +229,14 @@ def _named_in(axes: list[Axis], tables: tuple[str, ...]) -> list[str]:
 
 def _measure(scenario: Scenario, axes: list[Axis], name: str | None) -> Measure:
     measures = {measure.name: measure for measure in MEASURES[scenario.study]}
-    if name is None and isinstance(scenario, AirfareScenario):
+    keys = {axis.path[0] for axis in axes}
+    if name is None and scenario.study == "bandit":
+        # Regret cannot rank different markets: it is least where there is least to earn.
+        name = "expected_regret" if keys <= {"strategies", "batch", "seed", "runs"} else "reward"
+    elif name is None and isinstance(scenario, AirfareScenario):
         # These keys change what is learned of a fixed policy, but not what it earns.
-        keys = {axis.path[0] for axis in axes}
         of_learning = keys <= {"episodes", "discount", "seed", "runs"} and not scenario.learners
         name = "value_error" if "evaluators" in keys or of_learning else "revenue"
-    if name is not None and name not in measures:
+    if name not in measures:
         raise InputError(f"The measure {name} must be one of {', '.join(measures)}.")
-    return measures[name] if name else MEASURES[scenario.study][0]
+    return measures[name]

@@ -169,7 +169,10 @@ def sweep(
     ],
     measure: Annotated[
         str | None,
-        Option(metavar="NAME", help="expected_regret, regret, reactivity; revenue, value_error."),
+        Option(
+            metavar="NAME",
+            help="expected_regret, regret, reactivity, reward; revenue, value_error.",
+        ),
     ] = None,
     of: Annotated[
         str | None, Option(metavar="NAME", help="Measure only this strategy, policy or learner.")

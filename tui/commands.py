@@ -27,9 +27,10 @@ def read(source: Source, plugins: Sequence[Path] = ()) -> "Scenario":
     from engine.bandit import plugins as registry
 
     with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with results
-        tables = {
-            name: registry.table_for(name) for path in plugins for name in registry.load(path)
-        }
+        names = [name for path in dict.fromkeys(plugins) for name in registry.load(path)]
+    tables = {name: registry.table_for(name) for name in names}
+    if len(tables) < len(names):
+        raise InputError(f"Two plugins have a strategy called {max(names, key=names.count)}.")
     scenario = load(source.given, source.settings, tables)
     registry.require_all(scenario)
     return scenario

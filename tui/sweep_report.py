@@ -146,10 +146,8 @@ def conclusion(summary: SweepSummary) -> list[str]:
     edges = [
         axis.key
         for axis in summary.axes
-        if axis.is_numeric and len(axis.values) > 2
+        if axis.is_numeric and len(axis.values) > 2 and axis.key not in ("seed", "runs")
         if best.settings[axis.key] in (min(axis.values), max(axis.values))
     ]
-    at_edge = (
-        f"That is at an end of the values tried for {listing(edges)}: a better one may lie beyond."
-    )
+    at_edge = f"That is at an end of the values tried for {listing(edges)}: go further, if it can."
     return [words, *[at_edge] * bool(edges)]

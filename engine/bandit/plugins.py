@@ -46,6 +46,7 @@ def load(path: Path) -> list[str]:
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    sys.path.append(str(path.absolute().parent))  # as for a script, but hiding no library
     try:
         code = SourceFileLoader(module.__name__, str(path)).source_to_code(source, str(path))
         exec(code, vars(module))
@@ -63,12 +64,17 @@ def load(path: Path) -> list[str]:
             f"{path} holds no strategy. Write a function whose first parameter is called shop, "
             "or a class with a method choose(self, shop)."
         )
-    return [register(strategy) for strategy in dict.fromkeys(found)]
+    _registered.update({strategy.__name__: strategy for strategy in found})
+    return [strategy.__name__ for strategy in dict.fromkeys(found)]
 
 
-def register(strategy: Callable[..., Any]) -> str:
-    _registered[strategy.__name__] = strategy
-    return strategy.__name__
+def register(strategy: Any) -> str:
+    """Keep a script's strategy under a name of its own, which a later one cannot take over."""
+    if not (inspect.isfunction(strategy) or (inspect.isclass(strategy) and _is_strategy(strategy))):
+        raise InputError(f"{strategy!r:.80} must be a function, or a class with a method choose.")
+    name = f"{strategy.__name__[:30]}#{len(_registered)}"
+    _registered[name] = strategy
+    return name
 
 
 def _is_strategy(member: object) -> bool:
@@ -79,11 +85,16 @@ def _is_strategy(member: object) -> bool:
 
 def table_for(name: str) -> dict[str, Any]:
     """A scenario's table for a registered strategy, with its defaults written out to be edited."""
+    parameters = inspect.signature(_registered[name]).parameters
+    for taken in parameters.keys() & Plugin.model_fields.keys():
+        raise InputError(
+            f"{home_of(_registered[name])}: every strategy already has a setting called {taken}. "
+            "Give that parameter another name."
+        )
     defaults = {
-        parameter.name: parameter.default
-        for parameter in inspect.signature(_registered[name]).parameters.values()
+        key: parameter.default
+        for key, parameter in parameters.items()
         if isinstance(parameter.default, int | float | str)
-        and parameter.name not in Plugin.model_fields
     }
     return {"kind": "plugin", "function": name, **defaults}
 

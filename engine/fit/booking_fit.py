@@ -180,6 +180,15 @@ class BookingFit:
 
     def _on_demand(self) -> list[str]:
         found = [f'The model of demand with the lowest AIC is "{self.candidates[0].name}".']
+        if self._model.flights_differ:
+            found.append(
+                "Some flights are busier than others throughout, so each is judged against its own "
+                "earlier sales. The scenario has the average flight."
+            )
+        found.append(
+            "If fares were set knowing of demand that the log does not show, such as holidays, "
+            "dear fares cost more sales than this fit says."
+        )
         if hidden := [f"P{s + 1}" for s in np.flatnonzero(self._model.hidden)]:
             found.append(
                 f"Hardly any flight had seats left after {listing(hidden)}, so the log cannot "

@@ -11,12 +11,16 @@ from engine.fit.bookings import read_bookings
 from engine.fit.log import Log, significant
 from engine.fit.logged_policy import choose_bands, opening_ranges, policy_table
 from engine.fit.offer_model import CHI_SQUARE_95
+from engine.fit.popularity import popularity
 from engine.fit.price_list import nearest, price_list
 from engine.fit.seat_demand import Observed, SeatDemand
 from engine.fit.segments import cut_into_segments
 
 LOGGED = "logged"
 _FARE_STEPS = 64  # a fare between the listed ones is placed to within this part of their range
+_POPULARITIES = 1.03 ** np.arange(-100.0, 101)
+_CHI_SQUARE_99_9 = 10.83
+_MOST_ROUNDS = 8
 
 
 class BookingModel:
@@ -29,13 +33,15 @@ class BookingModel:
         self.percents = self._percent(self.fares)
         self.actions = nearest(self.fares, flights.fare)
         self.bands = choose_bands(log, flights)
-        seen = self._observed()
+        seen = self._observed(np.ones(flights.sold.shape))
         if len(np.unique(seen.segment * 1e6 + seen.percent)) == len(np.unique(seen.segment)):
             raise log.error(
                 "all flights had the same fare at the same time before departure, so the log "
                 "cannot tell the effect of the fare from that of the time."
             )
         demand = SeatDemand(seen, len(flights.segment_days), self.percents)
+        self.flights_differ = False
+        demand = self._allowing_for_popularity(demand)
         self.hidden, self.candidates = demand.hidden, demand.candidates()
         normal = self.candidates[0].name.startswith("normal")
         sloped, flat = (
@@ -51,21 +57,34 @@ class BookingModel:
                 "are mixed. Compare like with like by --where COLUMN=VALUE.",
             )
 
+    def _allowing_for_popularity(self, demand: SeatDemand) -> SeatDemand:
+        """Demand and each flight's popularity depend on each other, so they are fitted in turn."""
+        segments, last = len(self.flights.segment_days), np.zeros(())
+        for _ in range(_MOST_ROUNDS):
+            model = min(filter(None, [demand.poisson(), demand.normal()]), key=lambda m: m.aic)
+            means = model.means(self.percents)
+            busy = popularity(self.flights, means[np.arange(segments), self.actions])
+            self.flights_differ |= busy.evidence > _CHI_SQUARE_99_9
+            if not self.flights_differ or np.abs(means - last).max() < 0.002 * means.max():
+                break
+            demand, last = SeatDemand(self._observed(busy.factors), segments, self.percents), means
+        return demand
+
     def _percent(self, fares: Floats) -> Floats:
         return np.round(100 * fares / self.base_fare - 100, 6) + 0.0
 
-    def _observed(self) -> Observed:
+    def _observed(self, factors: Floats) -> Observed:
         flights, on_sale = self.flights, self.flights.on_sale
         grid = np.union1d(self.fares, np.linspace(self.fares[0], self.fares[-1], _FARE_STEPS))
-        shape = (on_sale.shape[1], len(grid), flights.capacity + 1, 2)
+        shape = (on_sale.shape[1], len(grid), flights.capacity + 1, 2, len(_POPULARITIES))
         parts = (np.arange(shape[0]), nearest(grid, flights.fare), flights.sold, flights.sold_out)
-        outcomes, times = np.unique(np.ravel_multi_index(parts, shape)[on_sale], return_counts=True)
-        segment, place, sold, censored = np.unravel_index(outcomes, shape)
+        cells = np.ravel_multi_index((*parts, nearest(_POPULARITIES, factors)), shape)
+        outcomes, times = np.unique(cells[on_sale], return_counts=True)
+        segment, place, sold, censored, busy = np.unravel_index(outcomes, shape)
         fares = grid[place]
         action = nearest(self.fares, fares)
-        return Observed(
-            segment, action, self._percent(fares), sold, censored > 0, times.astype(float)
-        )
+        outcome = (sold, censored > 0, _POPULARITIES[busy])
+        return Observed(segment, action, self._percent(fares), *outcome, times.astype(float))
 
     def scenario_data(self) -> dict[str, Any]:
         flights = self.flights

@@ -34,6 +34,7 @@ class Log:
         sheet = read_sheet(path, options.sheet, self._familiarity, self._useful)
         self.header, self.columns, self.notices = sheet.header, sheet.columns, sheet.notices
         self.row_numbers, self._separator = sheet.row_numbers, sheet.separator
+        self.groupings = sheet.groupings
         self._found = names.recognise(self.header, self._study)
 
     def __len__(self) -> int:
@@ -52,7 +53,7 @@ class Log:
 
     def keep(self, rows: Flags) -> None:
         self.row_numbers = self.row_numbers[rows]
-        for column in self.columns.values():
+        for column in (*self.columns.values(), *self.groupings):
             column.keep(rows)
 
     def error(self, cause: str, *advice: str) -> InputError:
@@ -103,7 +104,9 @@ class Log:
         """The error for roles with no column, each given with what it should hold."""
         options = " and ".join(f"{flag(role)} COLUMN" for role in roles)
         cause = f"found no column of {' or of '.join(roles.values())}. Say which with {options}."
-        return self.error(cause, self.column_list)
+        bookings = {"flight", "price"} <= names.recognise(self.header, "airfare").keys()
+        hint = ["If this is a log of bookings, add --study airfare."]
+        return self.error(cause, *hint * (bookings and self._study == "bandit"), self.column_list)
 
     @property
     def column_list(self) -> str:

@@ -26,7 +26,11 @@ def read_offers(log: Log) -> Offers:
         wanted = {"price": "prices" * (price is None), "sold": "sales" * (sold is None)}
         raise log.missing(**{role: what for role, what in wanted.items() if what})
     prices, (visitors, described) = log.amounts(price), _visitors(log, sold)
-    problems = mixed_products(log)
+    if visitors is not None and _ends_with_totals(visitors, sold.counts):
+        log.notices.append(f"Set aside row {log.row_numbers[-1]:,}, the sum of the rows above it.")
+        log.keep(np.arange(len(log)) < len(log) - 1)
+        prices, visitors, sold = prices[:-1], visitors[:-1], sold._replace(counts=sold.counts[:-1])
+    problems = mixed_products(log, prices)
     if visitors is None and not np.isin(sold.counts, (0, 1)).all():
         problems += _no_visitors(log, sold)
     if problems:
@@ -39,6 +43,10 @@ def read_offers(log: Log) -> Offers:
     rows = Offers(prices[offers > 0], offers[offers > 0], sold.counts[offers > 0])
     _require_an_answer(log, rows, sold)
     return rows
+
+
+def _ends_with_totals(visitors: Floats, sales: Floats) -> bool:
+    return len(sales) > 2 and all(0 < part[-1] == part[:-1].sum() for part in (visitors, sales))
 
 
 def _visitors(log: Log, sold: Sold) -> tuple[Floats | None, str]:

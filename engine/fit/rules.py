@@ -16,6 +16,7 @@ from engine.fit.log import RULE, Log
 from engine.fit.sheet import Column, listing
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
+_FAR_APART = 1.6
 _YES = ("yes", "y", "true", "t", "bought", "sold", "ja", "wahr", "oui", "vrai", "sí", "si")
 _NO = ("no", "n", "false", "f", "nein", "falsch", "non", "faux")
 _ANSWERS = dict.fromkeys((*_YES, "1"), 1.0) | dict.fromkeys((*_NO, "0"), 0.0)
@@ -32,12 +33,15 @@ def apply_where(log: Log) -> None:
         log.keep(rows)
 
 
-def mixed_products(log: Log) -> list[str]:
+def mixed_products(log: Log, prices: Floats | None = None) -> list[str]:
     """Lines of a message if the rows are about several products, unless --where chose them."""
     rules = filter(None, map(RULE.fullmatch, log.options.where))
     chosen = [log.called(rule[1]) for rule in rules if rule[2] in ("=", "==")]
-    for column in log.columns.values():
-        if names.is_product(column.name) and not any(column is other for other in chosen):
+    suspects = [column for column in log.columns.values() if names.is_product(column.name)]
+    if prices is not None:
+        suspects += [column for column in log.groupings if _parts_prices(log, column, prices)]
+    for column in suspects:
+        if not any(column is other for other in chosen):
             products = [label for label in log.labels(column)[0] if label]
             if len(products) > 1:
                 one, every = (shlex.quote(f"{column.name}={v[:60]}") for v in (products[0], "*"))
@@ -47,6 +51,17 @@ def mixed_products(log: Log) -> list[str]:
                     f"Pick one with --where {one}, or pool them with --where {every}.",
                 ]
     return []
+
+
+def _parts_prices(log: Log, column: Column, prices: Floats) -> bool:
+    """Whether its values each have a few prices of their own, far from the others'."""
+    labels, codes = log.labels(column)
+    lows, highs = np.full(len(labels), np.inf), np.zeros(len(labels))
+    np.minimum.at(lows, codes, prices)
+    np.maximum.at(highs, codes, prices)
+    order = np.argsort(lows)
+    apart = (lows[order][1:] > _FAR_APART * np.maximum.accumulate(highs[order])[:-1]).any()
+    return bool(apart and (lows < highs).all())
 
 
 class Sold(NamedTuple):
@@ -82,14 +97,17 @@ def _sales_in(log: Log, column: Column, worded: bool) -> Floats:
         values = np.array(answers)[column.codes]
     else:
         values = log.numbers(column, counting=True)
+    if any(folded(cell).endswith("%") for cell in column.cells):
+        raise log.error(f"{column.name} is a rate. The fit needs counts of sales and of visitors.")
+    if np.isnan(values).any() and not worded and not np.isnan(values).all():
+        log.refuse(column, np.isnan(values), "which is not a count of sales")
     if np.isnan(values).any():
-        example = "=VALUE,VALUE" if worded or np.isnan(values).all() else ">0"
         log.refuse(
             column,
             np.isnan(values),
             "which is neither a count of sales nor yes or no",
             "Mend it, or say what counts as a sale with --sold "
-            f"{shlex.quote(column.name + example)}. {_values(log, column)}",
+            f"{shlex.quote(column.name + '=VALUE,VALUE')}. {_values(log, column)}",
         )
     return values if worded else log.counts(column, whole=False)
 

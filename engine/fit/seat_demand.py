@@ -28,6 +28,7 @@ class Observed(NamedTuple):
     percent: Floats  # the fare's own adjustment
     sold: Ints
     censored: Flags
+    popularity: Floats  # multiplies the mean
     weight: Floats
 
 
@@ -36,6 +37,13 @@ class DemandModel(NamedTuple):
     aic: float
     demand: dict[str, Any]  # as a scenario's [demand] has it
     slope: float  # its sign is that of the change in demand with the fare
+
+    def means(self, percents: Floats) -> Floats:
+        """[segment, action], for the percents that it was fitted with."""
+        mean = np.array(self.demand["mean"], float)
+        if self.demand["model"] == "poisson":
+            return mean
+        return np.asarray(np.add.outer(mean - 0.5, self.demand["mean_per_percent"] * percents))
 
 
 class _Term(NamedTuple):
@@ -138,6 +146,7 @@ class SeatDemand:
 
     def _poisson(self, log_mean: Floats) -> tuple[Floats, list[Floats]]:
         sold, censored = self._seen.sold, self._seen.censored
+        log_mean = log_mean + np.log(self._seen.popularity)
         mean = np.exp(log_mean.clip(-50, 50))
         exactly = sold * log_mean - mean - gammaln(sold + 1)
         chance, slope = exactly.copy(), sold - mean
@@ -149,7 +158,8 @@ class SeatDemand:
     def _normal(self, mean: Floats, sd: Floats) -> tuple[Floats, list[Floats]]:
         """Demand is rounded down and never negative, so k seats stand for k up to k + 1."""
         sold, censored, usable = self._seen.sold, self._seen.censored, sd > _LEAST_SD / 2
-        sd = np.where(usable, sd, _LEAST_SD / 2)
+        sd, busy = np.where(usable, sd, _LEAST_SD / 2), self._seen.popularity
+        mean = busy * mean
         low = (np.where(sold > 0, sold, -1e9) - mean) / sd
         high = (np.where(censored, 1e9, sold + 1) - mean) / sd
         # Mirrored into the left tail, where small chances keep their digits.
@@ -159,7 +169,10 @@ class SeatDemand:
             np.exp(np.minimum(-(z**2) / 2 - chance, 50)) / math.sqrt(2 * math.pi)
             for z in (low, high)
         )
-        return chance, [(at_low - at_high) / sd, usable * (low * at_low - high * at_high) / sd]
+        return chance, [
+            busy * (at_low - at_high) / sd,
+            usable * (low * at_low - high * at_high) / sd,
+        ]
 
 
 def _maximise(

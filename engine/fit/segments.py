@@ -97,7 +97,10 @@ def _starts(log: Log, rows: Bookings) -> Ints:
     while len(places) < FEWEST_FOUND:  # halve the longest
         lengths = np.diff(places, append=len(days))
         places = np.union1d(places, [(places + lengths // 2)[lengths.argmax()]])
-    log.notices.append("Segments follow the days on which fares change; --segments sets others.")
+    log.notices.append(
+        f"Segments begin where fares change, halved if need be to make {FEWEST_FOUND}; "
+        "--segments sets others."
+    )
     return days[places]
 
 

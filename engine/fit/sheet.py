@@ -21,8 +21,10 @@ from engine.fit.sources import BATCH, Row, Source, open_source
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_HEADER_ROW = 50
+# Of the columns with no role, this many are kept while they have this few distinct cells.
+MOST_GROUPINGS, MOST_GROUPS = 12, 40
 
-_TOTAL = r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totale|totaal|average):?"
+_TOTAL = r"(?:(?:grand |sub-?)?totals?|overall|sum|summe|gesamt|totale|totaal|average):?"
 _IS_TOTAL = re.compile(_TOTAL, re.IGNORECASE)
 _BLANK_OR_TOTAL = re.compile(rf"\n(?!\d)[^\S\n]*(?:{_TOTAL}[^\S\n]*)?\n", re.IGNORECASE)
 
@@ -44,6 +46,7 @@ class Column:
 class Sheet:
     header: list[str]
     columns: dict[int, Column]
+    groupings: list[Column]
     row_numbers: Array  # as a spreadsheet shows them
     separator: str | None
     notices: list[str]
@@ -74,7 +77,9 @@ def read_sheet(
     if source.is_workbook and len(source.first_rows) > 1:
         notices.insert(0, f"Read the sheet {quoted(way)}; --sheet picks another.")
     separator = None if source.is_workbook else way
-    return Sheet(header, body.columns(), np.array(body.numbers), separator, notices)
+    columns = body.columns()
+    groupings = [columns.pop(index) for index in body.spare]
+    return Sheet(header, columns, groupings, np.array(body.numbers), separator, notices)
 
 
 def _find_header(
@@ -110,10 +115,11 @@ class _Body:
 
     def __init__(self, path: Path, header: list[str], useful: set[int]) -> None:
         self._path, self._header = path, header
+        self.spare = [index for index in range(len(header)) if index not in useful][:MOST_GROUPINGS]
         self._places: dict[int, dict[Cell, int]] = {
-            index: defaultdict(count().__next__) for index in useful
+            index: defaultdict(count().__next__) for index in (*useful, *self.spare)
         }
-        self._codes = {index: array("i") for index in useful}
+        self._codes = {index: array("i") for index in self._places}
         self._set_aside: dict[str, list[int]] = defaultdict(list)
         self.numbers = array("i")
 
@@ -149,10 +155,15 @@ class _Body:
         self.numbers.fromlist(list(numbers))
         for index, places in self._places.items():
             self._codes[index].fromlist([places[row[index]] for row in rows])
+        for index in [index for index in self.spare if len(self._places[index]) > MOST_GROUPS]:
+            self.spare.remove(index)
+            del self._places[index], self._codes[index]
 
     def _all_ordinary(self, rows: list[Row]) -> bool:
         """A quick look, which spares most rows the closer one."""
         if set(map(len, rows)) != {len(self._header)}:
+            return False
+        if len(self._header) > 1 and any(row[1] == "" == row[-1] for row in rows):
             return False
         firsts = "\n".join(["", *{f"{row[0]}" for row in rows}, ""])
         return not _BLANK_OR_TOTAL.search(firsts) and f"\n{self._header[0]}\n" not in firsts
@@ -166,7 +177,7 @@ class _Body:
             kind = "totals"
         elif first == self._header[0] and list(map(label, row)) == self._header:
             kind = "the column names again"
-        elif len(row) == 1 < width and not re.match(r"\W*\d", first):
+        elif width > 1 and not any(map(label, row[1:])) and not re.match(r"\W*\d", first):
             kind = "a note"
         elif len(row) > width and any(map(label, row[width:])):
             raise InputError(

@@ -18,6 +18,7 @@ def swept(name, settings, *vary):
     ("text", "values"),
     [
         ("k=0.1:0.4:0.1", [0.1, 0.2, 0.3, 0.4]),
+        ("k=.1,-.5", [0.1, -0.5]),
         ("k=3:1:-1", [3, 2, 1]),
         ("k=greedy,ucb1", ["greedy", "ucb1"]),
         ("k=[1,2],[3]", [[1, 2], [3]]),
@@ -44,15 +45,21 @@ def test_a_bad_grid_is_refused_before_any_work(vary, words):
 
 def test_each_point_is_the_study_with_those_settings():
     small, key = ["runs=20", "steps=300"], "strategies.epsilon-greedy.epsilon"
-    points = swept("bandit", small, f"{key}=0.1,0.4", "demand.b=0.03,0.05").points
-    alone = summary_of("bandit", *small, f"{key}=0.4", "demand.b=0.03")
-    assert points[2].settings == {key: 0.4, "demand.b": 0.03}
+    points = swept("bandit", small, f"{key}=0.1,0.4", "batch=3,5").points
+    alone = summary_of("bandit", *small, f"{key}=0.4", "batch=3")
+    assert points[2].settings == {key: 0.4, "batch": 3}
     assert np.array_equal(points[2].sample, alone.strategies["epsilon-greedy"].expected_regret)
 
 
 def test_it_says_which_points_it_cannot_tell_from_the_best():
     summary = swept("bandit", ["runs=200"], "strategies.ucb1-tuned.c=0.7,0.7001,5")
     assert [list(point.settings.values()) for point in summary.ties()] in ([[0.7]], [[0.7001]])
+
+
+def test_different_markets_are_ranked_by_what_they_earn():
+    summary = swept("bandit", ["runs=20", "steps=2000"], "prices=[20,30],[60]")
+    assert summary.best.settings == {"prices": [20, 30]}
+    assert summary.points[1].sample.mean() == pytest.approx(8.9362, abs=4 * 21.4 / 200)
 
 
 def test_an_airfare_sweep_uses_exact_revenue():

@@ -217,7 +217,7 @@ async def test_saving_a_learned_policy():
 async def test_a_sweep_from_the_screen():
     async with opened("bandit", "runs=50", "steps=2000") as person:
         await person.press("S")
-        assert "The best is unit_cost = 10" in await person.enter("unit_cost=0,10")
+        assert "The best is unit_cost = 0" in await person.enter("unit_cost=0,10")
 
 
 async def test_fitting_from_the_home_screen():

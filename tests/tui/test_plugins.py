@@ -48,6 +48,7 @@ def test_a_plugins_setting_can_be_swept(cli):
         ("def f(shop):\n    shop.sales[0] = 9", "mine.py, line 2: ValueError"),
         ("def f(shop):\n    raise SystemExit", "mine.py, line 2: SystemExit"),
         ("\ndef f(shop)", "mine.py, line 2: SyntaxError"),
+        ("def f(shop, window=5):\n    return 20", "already has a setting called window"),
         ("x = 1", "holds no strategy"),
     ],
 )
@@ -56,6 +57,13 @@ def test_a_fault_names_the_file_and_line(cli, source, words):
     status, out, err = cli(f"run {SMALL}")
     assert (status, out) == (2, "")
     assert words in err
+
+
+def test_a_plugin_can_import_a_file_beside_it(cli):
+    Path("my_prices.py").write_text("BEST = 30")
+    source = "from my_prices import BEST\ndef f(shop):\n    return BEST"
+    own, built_in = regret(cli, source, "f g", "--set", 'strategies.g={kind="fixed", price=30}')
+    assert own == built_in
 
 
 def test_a_scenario_alone_never_loads_code(cli):

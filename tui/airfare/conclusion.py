@@ -54,7 +54,7 @@ def _about_learners(summary: AirfareSummary) -> Iterator[str]:
     for name in behind:
         coarse = len(scenario.bands_of(name)) <= len(scenario.bands) < scenario.capacity
         cause = " Its wide bands hide how many seats are left." * coarse
-        yield f"{name} is still below {fixed}, at {amount(medians[name], decimals)}.{cause}"
+        yield f"{name} earns {amount(medians[name], decimals)}, still below {fixed}.{cause}"
 
 
 def _about_tests(summary: AirfareSummary, comparison: Comparison) -> Iterator[str]:

@@ -155,3 +155,20 @@ def test_the_sample_log_and_its_scenario_agree(scenario_of):
     assert result.logged_revenue.low < result.fitted_revenue < result.logged_revenue.high
     assert solution.market.fares.tolist() == [90, 105, 120, 135, 150]
     assert len(result.rows()) == len(result.as_data()["table"]) == 20
+
+
+@pytest.mark.parametrize("variety", [0, 0.2])
+def test_fares_raised_on_busy_flights_do_not_hide_what_they_cost(fitted, variety):
+    random, flights = np.random.default_rng(2), 1500
+    busy, booked = random.lognormal(-(variety**2) / 2, variety, flights), np.zeros(flights, int)
+    rows = [("flight", "days_before", "fare", "sold")]
+    for segment, days in enumerate([60, 40, 20]):
+        pace = booked / max(segment, 1) if segment else np.full(flights, 40)
+        fares = np.select([pace < 36, pace < 44], [99, 129], 159)
+        sold = np.minimum(random.poisson(busy * 40 * np.exp((129 - fares) / 100)), 150 - booked)
+        rows += zip(range(flights), [days] * flights, fares, sold, strict=True)
+        booked += sold
+    result = fitted(rows, study="airfare", capacity="150")
+    # A cell's standard error is about 1%. Ignoring popularity is 15% to 20% out at either end.
+    np.testing.assert_allclose(result.fitted_demand[1:], [[54, 40, 29.63]] * 2, rtol=0.05)
+    assert any("busier" in words for words in result.findings) == bool(variety)

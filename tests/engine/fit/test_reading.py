@@ -174,3 +174,24 @@ def test_missing_files_and_folders(tmp_path):
         fit(Path("sample-offer"))
     with pytest.raises(InputError, match="not an ordinary file"):
         fit(tmp_path)
+
+
+TOTALS = "arm,price,visitors,orders\na,10,1000,300\nb,12,1000,250\nc,14,1000,180\n"
+
+
+@pytest.mark.parametrize("last", ["Source: our shop,,,", "Overall,12,3000,730", "Alle,12,3000,730"])
+def test_a_footnote_or_a_sum_below_the_table_is_set_aside(fitted, last):
+    result = fitted(TOTALS + last)
+    assert result.rows() == fitted(TOTALS).rows()
+    assert any("Set aside" in words for words in result.findings)
+
+
+def test_a_blank_among_totals_is_not_taken_for_yes_or_no(refusal):
+    assert "--where 'orders!='" in refusal(TOTALS + "d,16,1000,")
+
+
+def test_products_are_told_by_their_prices_whatever_the_column_is_called(fitted, refusal):
+    log = "tier,price,visitors,orders\nbasic,10,900,300\nbasic,12,900,250\npro,40,900,200\npro,50,900,90"
+    assert "several products are mixed: tier" in refusal(log)
+    assert fitted(log, where=["tier=pro"]).prices.tolist() == [40, 50]
+    assert len(fitted(log, where=["tier=*"]).prices) == 4

@@ -1,0 +1,39 @@
+"""How busy each flight was shaping up to be, from its own earlier sales.
+
+Airlines raise fares on flights that are selling well. Unless that is allowed for, high fares go
+with high sales, and look far less costly than they are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.fit.segments import Flights
+
+# How many flights' worth of ordinary sales a flight's own record is blended with.
+_BLENDS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 10)
+
+
+class Popularity(NamedTuple):
+    factors: Floats  # [flight, segment]: demand over the average flight's, as the segment began
+    evidence: float  # that flights differ at all, as a chi-square with one degree of freedom
+
+
+def popularity(flights: Flights, expected: Floats) -> Popularity:
+    """(k + sold so far) / (k + expected so far), with the k that best predicts the next sales.
+
+    `expected[flight, segment]` is the average flight's demand at the fare that was set.
+    """
+    expected = np.maximum(expected, 0.1)
+    due, left = expected.cumsum(axis=1) - expected, flights.capacity - flights.booked
+    sold, usual = flights.booked - flights.booked[:, :1], expected.sum(axis=1).mean()
+
+    def factors(blend: float) -> Floats:
+        return np.asarray((blend * usual + sold) / (blend * usual + due))
+
+    def misfit(busy: Floats | float) -> float:
+        return float(((flights.sold - np.minimum(busy * expected, left)) ** 2 / expected).sum())
+
+    best = factors(min(_BLENDS, key=lambda blend: misfit(factors(blend))))
+    return Popularity(best, flights.on_sale.sum() * (1 - misfit(best) / max(misfit(1.0), 1e-9)))
