@@ -39,7 +39,8 @@ def _value_error(summary: Any, name: str) -> Floats:
     evaluator = summary.scenario.evaluator_names[0]
     learned: Floats = np.nan_to_num(summary.estimates(name, evaluator).flight_values)
     exact = float(summary.solution.policies[name].flight_value)
-    return 100 * np.abs(learned - exact) / (exact or 1)
+    errors: Floats = 100 * np.abs(learned - exact) / (exact or 1)
+    return errors
 
 
 def _reward(summary: Any, name: str) -> Floats:

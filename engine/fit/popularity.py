@@ -7,12 +7,13 @@ with high sales, and look far less costly than they are.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 from engine.arrays import Floats
 from engine.fit.segments import Flights
 
-# How many flights' worth of ordinary sales a flight's own record is blended with.
-_BLENDS = (0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 10)
+# How many flights' worth of ordinary sales a flight's own record is blended with, at least and most.
+_BLENDS = (0.01, 10)
 
 
 class Popularity(NamedTuple):
@@ -29,11 +30,19 @@ def popularity(flights: Flights, expected: Floats) -> Popularity:
     due, left = expected.cumsum(axis=1) - expected, flights.capacity - flights.booked
     sold, usual = flights.booked - flights.booked[:, :1], expected.sum(axis=1).mean()
 
+    dearer = flights.fare - flights.fare.mean(axis=0)
+
     def factors(blend: float) -> Floats:
         return np.asarray((blend * usual + sold) / (blend * usual + due))
 
     def misfit(busy: Floats | float) -> float:
-        return float(((flights.sold - np.minimum(busy * expected, left)) ** 2 / expected).sum())
+        """Less the part that another slope in the fare would remove, since that is refitted."""
+        errors = (flights.sold - np.minimum(busy * expected, left)) / np.sqrt(expected)
+        tilt = busy * np.sqrt(expected) * dearer * (busy * expected < left)
+        return float((errors**2).sum() - (errors * tilt).sum() ** 2 / max((tilt**2).sum(), 1e-30))
 
-    best = factors(min(_BLENDS, key=lambda blend: misfit(factors(blend))))
+    found = minimize_scalar(
+        lambda log: misfit(factors(np.exp(log))), bounds=np.log(_BLENDS), options={"xatol": 0.02}
+    )
+    best = factors(np.exp(found.x))
     return Popularity(best, flights.on_sale.sum() * (1 - misfit(best) / max(misfit(1.0), 1e-9)))

@@ -191,7 +191,8 @@ def test_a_blank_among_totals_is_not_taken_for_yes_or_no(refusal):
 
 
 def test_products_are_told_by_their_prices_whatever_the_column_is_called(fitted, refusal):
-    log = "tier,price,visitors,orders\nbasic,10,900,300\nbasic,12,900,250\npro,40,900,200\npro,50,900,90"
+    log = "tier,price,visitors,orders\nbasic,10,900,300\nbasic,12,900,250\n"
+    log += "pro,40,900,200\npro,50,900,90"
     assert "several products are mixed: tier" in refusal(log)
     assert fitted(log, where=["tier=pro"]).prices.tolist() == [40, 50]
     assert len(fitted(log, where=["tier=*"]).prices) == 4
