@@ -19,12 +19,13 @@ from engine.compiled import inlined, kernel
 LOW, CENTRE, HIGH, LENT_PULLS, LENT_SALES, OPTIMISM, NEXT_FIT = range(7)
 BAND = 1.645  # standard deviations, for 90%
 FIT_AFTER_GROWTH = 1 / 8
-HEIGHT_DOUBT = 0.375  # the variance of the first height, over its square
+HEIGHT_DOUBT = 0.3  # the variance of the first height, over its square
 # Evidence counts for less than in full, since no shape is quite the truth.
-TRUST = 0.75
+TRUST = 0.6
 # However sure the shapes are, they lend fewer pulls than this + that × the price's own.
-MOST_LENT, MOST_LENT_A_PULL = 800, 25
-BOLDNESS = 0.9
+MOST_LENT, MOST_LENT_A_PULL = 1_500, 27
+# Each customer to come counts for this much toward exploring.
+PATIENCE = 0.7
 
 allocating = partial(kernel, _nrt=True)
 
@@ -89,7 +90,7 @@ def _fit(t: int, settings: Floats, known: Knowledge, run: int) -> None:
         notes[LENT_PULLS, arm, run] = lent
         notes[LENT_SALES, arm, run] = p * (lent + own) - known.sales[arm, run]
         # The form of the finite-horizon Gittins index: a find is worth more with more to come.
-        notes[OPTIMISM, arm, run] = BOLDNESS * math.sqrt(math.log1p(left / (lent + own)))
+        notes[OPTIMISM, arm, run] = math.sqrt(math.log1p(PATIENCE * left / (lent + own)))
     notes[NEXT_FIT, 0, run] = turn + FIT_AFTER_GROWTH * seen
 
 

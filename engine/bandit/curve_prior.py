@@ -9,16 +9,16 @@ from engine.arrays import Floats
 
 SHAPES = 256
 # The chance that a shape has a first, a second and a third crowd of customers.
-CROWD_CHANCES = np.array([[1], [0.77], [0.19]])
+CROWD_CHANCES = np.array([[1], [0.9], [0.12]])
 # A crowd's typical limit may lie this share of the list of prices beyond either end.
-BEYOND = 0.2
+BEYOND = 0.19
 # How sharply a crowd stops buying at its limit, from a gentle slope to a cliff.
-GENTLEST, SHARPEST = 2.3, 60
-MOST_BEND = 0.25  # at 0 it falls with the log of the price, and at 1 with the price
+GENTLEST, SHARPEST = 2.35, 80
+MOST_BEND = 0.1  # at 0 it falls with the log of the price, and at 1 with the price
 # A crowd's size goes as exp(0 to SIZE_SPREAD) / its limit ** RARITY.
-SIZE_SPREAD, RARITY = 1.2, 3.3
+SIZE_SPREAD, RARITY = 1.5, 2.8
 # The sd of the truth's drift from a shape, across all prices; and more, where the shape drops.
-SMOOTHEST, ROUGHEST, DOUBT_OF_DROPS = 0.023, 0.7, 0.17
+SMOOTHEST, ROUGHEST, DOUBT_OF_DROPS = 0.025, 1.2, 0.12
 LEAST_DEMAND = 2e-4
 
 
@@ -30,7 +30,7 @@ def shapes(prices: Floats) -> tuple[Floats, Floats]:
     place = (1 + 2 * BEYOND) * place - BEYOND
     limit = np.interp(place, np.linspace(0, 1, len(logs)), logs)
     limit -= logs[0] * (place - place.clip(0, 1))
-    sharpness = GENTLEST * (SHARPEST / GENTLEST) ** (sharp**2.4)
+    sharpness = GENTLEST * (SHARPEST / GENTLEST) ** (sharp**2.2)
     bend = 0.01 + MOST_BEND * bent
     reluctance = sharpness * np.expm1(bend * (logs[:, np.newaxis, np.newaxis] - limit)) / bend
     crowds = np.exp(SIZE_SPREAD * size - RARITY * limit) * (present < CROWD_CHANCES)

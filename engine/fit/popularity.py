@@ -12,7 +12,7 @@ from scipy.optimize import minimize_scalar
 from engine.arrays import Floats
 from engine.fit.segments import Flights
 
-# How many flights' worth of ordinary sales a flight's own record is blended with, at least and most.
+# The range of k below, in flights' worth of ordinary sales.
 _BLENDS = (0.01, 10)
 
 
