@@ -13,6 +13,8 @@ from engine.compiled import inlined, kernel
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
+ONE = np.float64(1).view(np.uint64)
+
 
 class Purpose(IntEnum):
     CUSTOMERS = 0  # shared by every strategy and policy, which pairs the comparisons
@@ -42,8 +44,8 @@ def _make_keys(seed: np.uint64, purpose: int, runs: Keys) -> None:
 
 @inlined
 def fraction(random_bits: np.uint64) -> float:
-    """The top 53 bits, as a number in [0, 1)."""
-    return float(np.int64(random_bits >> np.uint64(11))) * 2.0**-53
+    """The top 52 bits as a number in [0, 1), by way of [1, 2): converting would not vectorise."""
+    return float(np.uint64((random_bits >> np.uint64(12)) | ONE).view(np.float64)) - 1
 
 
 @inlined

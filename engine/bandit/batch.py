@@ -44,7 +44,7 @@ class Batch:
             sales=np.zeros(grid),
             means=np.zeros(grid),
             doubt=np.full(grid, np.inf),
-            log_t=np.zeros(width),
+            root_log_t=np.zeros(width),
             turn=np.ones(width, np.int64),
             notes=np.zeros((NOTES, *grid)),
             luck=stream_keys(scenario.seed, runs, Purpose.CHOICES),

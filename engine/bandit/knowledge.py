@@ -9,6 +9,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from engine.arrays import Floats, Ints, Keys
 from engine.bandit.reasons import Reason
 from engine.compiled import inlined
@@ -17,6 +19,10 @@ from engine.streams import uniform
 # Scores this close are a tie, so that rounding cannot make a decision depend on the currency.
 TIE = 1e-12
 NOTES = 7
+# Dividing and taking a root are a third of a pull's work, so for usual counts they are looked up.
+TABULATED = np.uint64(1 << 14)
+RECIPROCALS = np.append(0, 1 / np.arange(1.0, float(TABULATED)))  # an untried price's mean is 0
+INVERSE_ROOTS = np.append(np.inf, np.sqrt(RECIPROCALS[1:]))
 
 
 class Knowledge(NamedTuple):
@@ -27,7 +33,7 @@ class Knowledge(NamedTuple):
     sales: Floats
     means: Floats  # mean reward; 0 while untried
     doubt: Floats  # 1 / √pulls; infinite while untried
-    log_t: Floats  # [run]: ln(1 + all those pulls)
+    root_log_t: Floats  # [run]: √ln(1 + all those pulls)
     turn: Ints  # [run]: this customer's number, from 1
     notes: Floats  # [NOTES, arm, run]: the strategy's own, kept from one turn to the next
     luck: Keys  # [run]: the key of the strategy's own random stream
@@ -46,11 +52,16 @@ Choose = Callable[[int, Floats, Knowledge, Decision], None]
 
 
 @inlined
-def estimate(known: Knowledge, arm: int, run: int, pulls: float, sales: float) -> None:
-    share = 1 / pulls
-    known.pulls[arm, run], known.sales[arm, run] = pulls, sales
-    known.means[arm, run] = known.margins[arm] * sales * share if pulls else 0.0
-    known.doubt[arm, run] = math.sqrt(share)
+def estimate(known: Knowledge, arm: int, cell: int, pulls: float, sales: float) -> None:
+    """`cell` is [arm, run] as a flat index."""
+    count = np.uint64(int(pulls))  # unsigned, so that indexing skips the check for negatives
+    if count < TABULATED and int(pulls) == pulls:
+        share, doubt = RECIPROCALS[count], INVERSE_ROOTS[count]
+    else:
+        share, doubt = 1 / pulls, math.sqrt(1 / pulls)
+    known.pulls.flat[cell], known.sales.flat[cell] = pulls, sales
+    known.means.flat[cell] = known.margins.flat[arm] * sales * share
+    known.doubt.flat[cell] = doubt
 
 
 @inlined
@@ -64,6 +75,16 @@ def highest(scores: Floats, top: Floats, winner: Ints) -> None:
             score, best = scores[arm, run], top[run]
             winner[run] = arm if score > best + TIE * abs(best) else winner[run]
             top[run] = score if score > best else best
+
+
+@inlined
+def largest(values: Floats, top: Floats) -> None:
+    arms, runs = values.shape
+    for run in range(runs):
+        top[run] = max(values[0, run], values[arms - 1, run])
+    for arm in range(1, arms - 1):
+        for run in range(runs):
+            top[run] = max(top[run], values[arm, run])
 
 
 @inlined
@@ -109,7 +130,10 @@ def any_arm(t: int, known: Knowledge, run: int) -> int:
 @inlined
 def guess_until_first_sale(t: int, known: Knowledge, top_mean: Floats, decision: Decision) -> None:
     """Until something has earned, the means tie at 0 and the first arm would always win."""
+    waiting = 0
     for run in range(len(top_mean)):
+        waiting += top_mean[run] <= 0
+    for run in range(len(top_mean) if waiting else 0):
         if top_mean[run] <= 0:
             decision.arm[run] = any_arm(t, known, run)
             decision.reason[run] = Reason.NO_SALE_YET.value

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numba
-import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Keys
 from engine.bandit.knowledge import Choose, Decision, Knowledge, estimate
@@ -73,12 +72,12 @@ def serve(t: int, index: int, truth: Truth, margins: Floats, arms: Ints, tally: 
     for run in range(runs):
         tally.bought[run] = uniform(truth.customers[run], t)
     for run in range(runs):
-        # Unsigned, so that indexing skips the check for negatives.
-        segment, arm = np.uint64(tally.segment[run]), np.uint64(arms[run])
-        bought = tally.bought[run] = tally.bought[run] < chances[segment, arm]
-        tally.offers[segment, arm, run] += 1
-        tally.revenue[run] += margins[arm] * bought
-        tally.expected_regret[run] += shortfalls[segment, arm]
+        # One flat index for all the tables keeps this loop within the processor's registers.
+        offer = tally.segment[run] * len(margins) + arms[run]
+        bought = tally.bought[run] = tally.bought[run] < chances.flat[offer]
+        tally.offers.flat[offer * runs + run] += 1
+        tally.revenue[run] += margins.flat[arms[run]] * bought
+        tally.expected_regret[run] += shortfalls.flat[offer]
     target = REACTIVITY_SHARE * truth.benchmarks[index] if t > REACTIVITY_AFTER else math.inf
     for run in range(runs):
         tally.reactivity[run] += tally.hits[run] < REACTIVITY_HITS
@@ -89,10 +88,11 @@ def serve(t: int, index: int, truth: Truth, margins: Floats, arms: Ints, tally: 
 def learn_at_once(t: int, arms: Ints, bought: Floats, known: Knowledge) -> None:
     """`remember` and then `recall`, in the usual case that only one arm's figures change."""
     for run in range(len(arms)):
-        arm: Any = np.uint64(arms[run])
-        estimate(known, arm, run, known.pulls[arm, run] + 1, known.sales[arm, run] + bought[run])
+        cell = arms[run] * len(arms) + run
+        pulls, sales = known.pulls.flat[cell] + 1, known.sales.flat[cell] + bought[run]
+        estimate(known, arms[run], cell, pulls, sales)
     known.turn[:] = t + 1
-    known.log_t[:] = math.log(t + 1)
+    known.root_log_t[:] = math.sqrt(math.log(t + 1))
 
 
 @inlined

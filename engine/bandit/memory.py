@@ -52,11 +52,12 @@ def recall(segments: Ints, memory: Memory, habits: Habits, known: Knowledge) -> 
         known.turn[run] = memory.turns[group, run]
         seen = 0.0
         for arm in range(arms):
-            estimate(known, arm, run, counts[0, group, arm, run], counts[1, group, arm, run])
-            seen += known.pulls[arm, run]
+            pulls, sales = counts[0, group, arm, run], counts[1, group, arm, run]
+            estimate(known, arm, arm * runs + run, pulls, sales)
+            seen += pulls
             for note in range(notes):
                 known.notes[note, arm, run] = memory.notes[group, note, arm, run]
-        known.log_t[run] = math.log(1 + seen)
+        known.root_log_t[run] = math.sqrt(math.log(1 + seen))
 
 
 @kernel

@@ -12,7 +12,7 @@ from engine.bandit.knowledge import (
     any_arm,
     draw_by_chances,
     guess_until_first_sale,
-    highest,
+    largest,
     normalise,
     pick_highest,
 )
@@ -31,7 +31,9 @@ def epsilon_greedy(t: int, settings: Floats, known: Knowledge, decision: Decisio
             decision.scores[arm, run] = known.means[arm, run]
     pick_highest(decision)
     for run in range(runs if epsilon else 0):
-        if uniform(known.luck[run], 2 * t + 1) < epsilon:
+        decision.spare[run] = uniform(known.luck[run], 2 * t + 1)
+    for run in range(runs if epsilon else 0):
+        if decision.spare[run] < epsilon:
             decision.arm[run] = any_arm(t, known, run)
             decision.reason[run] = Reason.EXPLORING.value
     guess_until_first_sale(t, known, decision.top_score, decision)
@@ -46,14 +48,15 @@ def ucb1(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None
     c, normalize = settings[0], settings[1]
     arms, runs = known.means.shape
     top_mean, scale, width = decision.top_mean, decision.top_score, decision.spare
-    highest(known.means, top_mean, decision.arm)
+    largest(known.means, top_mean)
     for run in range(runs):
         scale[run] = 1 / top_mean[run] if normalize and top_mean[run] > 0 else 1.0
-        width[run] = c * math.sqrt(2 * known.log_t[run])
+        # Never quite 0, so that an untried price's infinite doubt still counts.
+        width[run] = c * math.sqrt(2) * known.root_log_t[run] + 1e-300
     for arm in range(arms):
         for run in range(runs):
-            score = known.means[arm, run] * scale[run] + width[run] * known.doubt[arm, run]
-            decision.scores[arm, run] = score if known.pulls[arm, run] else math.inf
+            bonus = width[run] * known.doubt[arm, run]
+            decision.scores[arm, run] = known.means[arm, run] * scale[run] + bonus
     pick_highest(decision)
     guess_until_first_sale(t, known, top_mean, decision)
 
@@ -68,7 +71,7 @@ def kl_ucb(t: int, settings: Floats, known: Knowledge, decision: Decision) -> No
         for run in range(runs):
             pulls = known.pulls[arm, run]
             if pulls:
-                rate, reach = known.sales[arm, run] / pulls, known.log_t[run] / pulls
+                rate, reach = known.sales[arm, run] / pulls, known.root_log_t[run] ** 2 / pulls
                 bounds[arm, run] = _kl_bound(rate, reach, bounds[arm, run])
             decision.scores[arm, run] = known.margins[arm] * bounds[arm, run] if pulls else math.inf
     pick_highest(decision)
@@ -120,7 +123,7 @@ def softmax(t: int, settings: Floats, known: Knowledge, decision: Decision) -> N
     temperature = settings[0]
     arms, runs = known.means.shape
     top_mean = decision.top_mean
-    highest(known.means, top_mean, decision.arm)
+    largest(known.means, top_mean)
     for arm in range(arms):
         for run in range(runs):
             # An untried price is given the benefit of the doubt: it counts as the best.

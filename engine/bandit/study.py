@@ -11,8 +11,8 @@ from engine.bandit.scenario import BanditScenario
 from engine.bandit.summary import BanditSummary, StrategyResult
 from engine.study import Job, Results, Study, curve_positions, curve_spacing, stretches
 
-# Enough runs to fill the vector lanes, and few enough to stay in the fastest cache.
-BATCH_SIZE = 128
+# Enough runs to fill the vector lanes, and few enough to stay in a fast cache.
+BATCH_SIZE = 256
 CACHED_SCORES = 4_096
 MOST_REMEMBERED = 4_000_000
 
