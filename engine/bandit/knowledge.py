@@ -52,13 +52,15 @@ Choose = Callable[[int, Floats, Knowledge, Decision], None]
 
 
 @inlined
-def estimate(known: Knowledge, arm: int, cell: int, pulls: float, sales: float) -> None:
-    """`cell` is [arm, run] as a flat index."""
+def estimate(
+    known: Knowledge, arm: int, cell: int, pulls: float, sales: float, whole: bool
+) -> None:
+    """`cell` is [arm, run] as a flat index. Counts are `whole` unless they have been discounted."""
     count = np.uint64(int(pulls))  # unsigned, so that indexing skips the check for negatives
-    if count < TABULATED and int(pulls) == pulls:
+    if whole and count < TABULATED:
         share, doubt = RECIPROCALS[count], INVERSE_ROOTS[count]
     else:
-        share, doubt = 1 / pulls, math.sqrt(1 / pulls)
+        share, doubt = 1 / pulls if pulls else 0.0, math.sqrt(1 / pulls)
     known.pulls.flat[cell], known.sales.flat[cell] = pulls, sales
     known.means.flat[cell] = known.margins.flat[arm] * sales * share
     known.doubt.flat[cell] = doubt

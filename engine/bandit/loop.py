@@ -90,7 +90,7 @@ def learn_at_once(t: int, arms: Ints, bought: Floats, known: Knowledge) -> None:
     for run in range(len(arms)):
         cell = arms[run] * len(arms) + run
         pulls, sales = known.pulls.flat[cell] + 1, known.sales.flat[cell] + bought[run]
-        estimate(known, arms[run], cell, pulls, sales)
+        estimate(known, arms[run], cell, pulls, sales, True)
     known.turn[:] = t + 1
     known.root_log_t[:] = math.sqrt(math.log(t + 1))
 

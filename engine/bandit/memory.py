@@ -53,7 +53,7 @@ def recall(segments: Ints, memory: Memory, habits: Habits, known: Knowledge) -> 
         seen = 0.0
         for arm in range(arms):
             pulls, sales = counts[0, group, arm, run], counts[1, group, arm, run]
-            estimate(known, arm, arm * runs + run, pulls, sales)
+            estimate(known, arm, arm * runs + run, pulls, sales, int(pulls) == pulls)
             seen += pulls
             for note in range(notes):
                 known.notes[note, arm, run] = memory.notes[group, note, arm, run]

@@ -12,7 +12,8 @@ from engine.bandit.summary import BanditSummary, StrategyResult
 from engine.study import Job, Results, Study, curve_positions, curve_spacing, stretches
 
 # Enough runs to fill the vector lanes, and few enough to stay in a fast cache.
-BATCH_SIZE = 256
+BATCH_SIZE = 512
+PULLS_PER_BATCH = 5_000_000
 CACHED_SCORES = 4_096
 MOST_REMEMBERED = 4_000_000
 
@@ -21,9 +22,10 @@ class BanditStudy(Study[BanditScenario, BanditSummary]):
     def __init__(self, scenario: BanditScenario, batch_size: int | None = None) -> None:
         window = max(1, *(strategy.forgetting[0] for strategy in scenario.strategies.values()))
         fitting = max(16, CACHED_SCORES // len(scenario.prices) // 16 * 16)
-        super().__init__(
-            scenario, batch_size or min(BATCH_SIZE, fitting, MOST_REMEMBERED // window)
-        )
+        # Two batches at least, for two cores; and smaller for long runs, so that results fill in.
+        timely = min(-(-scenario.runs // 2), max(128, PULLS_PER_BATCH // scenario.steps))
+        largest = min(BATCH_SIZE, fitting, timely, MOST_REMEMBERED // window)
+        super().__init__(scenario, batch_size or largest)
         self._curve_steps = curve_positions(scenario.steps)
 
     @cached_property
