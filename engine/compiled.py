@@ -35,9 +35,14 @@ def kernel(function: Function, signature: Any = None, **options: Any) -> Functio
     return cast(Function, dispatcher)
 
 
+def inner(function: Function, **options: Any) -> Function:
+    """A kernel that only compiled code calls. With no way in from Python, it compiles sooner."""
+    return kernel(function, no_cpython_wrapper=True, **options)
+
+
 def inlined(function: Function) -> Function:
     """A kernel that is always merged into its caller, so that the caller's loop can vectorise."""
-    return kernel(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return inner(function, forceinline=True, no_cfunc_wrapper=True)
 
 
 @cache

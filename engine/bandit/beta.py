@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats
-from engine.compiled import inlined, kernel
+from engine.compiled import inlined, inner
 from engine.streams import bits, fraction, uniform
 
 LAYERS = 1024
@@ -77,7 +77,7 @@ def _quick_gamma(shape: float, key: np.uint64, position: int) -> float:
     return value if inside & sure else math.nan
 
 
-@kernel
+@inner
 def _gamma(shape: float, key: np.uint64, position: int) -> float:
     while True:
         x, layer, inside = _propose_normal(key, position)

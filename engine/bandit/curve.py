@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.bandit.curve_prior import SHAPES, shapes
 from engine.bandit.knowledge import Decision, Knowledge, pick_highest
-from engine.compiled import inlined, kernel
+from engine.compiled import inlined, inner
 
 # Its notes. What the other prices say of a price is kept as pulls and sales lent to it.
 LOW, CENTRE, HIGH, LENT_PULLS, LENT_SALES, OPTIMISM, NEXT_FIT = range(7)
@@ -27,7 +27,7 @@ MOST_LENT, MOST_LENT_A_PULL = 1_500, 27
 # Each customer to come counts for this much toward exploring.
 PATIENCE = 0.7
 
-allocating = partial(kernel, _nrt=True)
+allocating = partial(inner, _nrt=True, no_cfunc_wrapper=True)
 
 
 def curve_settings(prices: list[float], steps: int) -> Floats:
@@ -36,7 +36,7 @@ def curve_settings(prices: list[float], steps: int) -> Floats:
     return np.concatenate([[steps], order, np.ravel(shapes(np.array(prices, float)[order]))])
 
 
-@kernel
+@inner
 def curve(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """The highest margin × (chance + optimism × sd), from own and lent sales together."""
     arms, runs = known.means.shape
