@@ -64,7 +64,7 @@ class Home(Page):
 
     def draw(self, width: int, height: int) -> Block:
         roomy = height >= 2 * len(self._items) + 12 and width >= 110
-        margin = min(width // 2, 4 + max(len(item.name) for _, item in self._items))
+        usual = max(len(item.name) for item in self._bundled)
         rows: Block = []
         chosen_row = 0
         for index, (group, item) in enumerate(self._items):
@@ -72,6 +72,8 @@ class Home(Page):
                 rows += [[]] * (height > 22 or not index) + [
                     line(" ", Segment(group, WARN + BOLD if group == UNSAVED else BOLD))
                 ]
+            longest = max(len(other.name) for its, other in self._items if its == group)
+            margin = min(width * 3 // 5, 4 + max(usual, longest))
             chosen = index == self._index
             chosen_row = len(rows) + roomy if chosen else chosen_row
             name = fit(f" {' ▶'[chosen]} {item.name}", margin)
