@@ -14,6 +14,7 @@ from engine.study import Job, Results, Study, curve_positions, curve_spacing, st
 # Enough runs to fill the vector lanes, and few enough to stay in a fast cache.
 BATCH_SIZE = 512
 PULLS_PER_BATCH = 5_000_000
+QUICK_KINDS = ("greedy", "epsilon-greedy", "ucb1", "explore-then-commit", "fixed")
 CACHED_SCORES = 4_096
 MOST_REMEMBERED = 4_000_000
 
@@ -33,8 +34,10 @@ class BanditStudy(Study[BanditScenario, BanditSummary]):
         return Market(self.scenario)
 
     def _jobs(self, runs: range) -> Iterator[Job]:
+        """The slower strategies first, so that the cores finish together."""
         strategies = self.scenario.strategies
-        return (partial(self._simulate, self._market, name, runs) for name in strategies)
+        names = sorted(strategies, key=lambda name: strategies[name].kind in QUICK_KINDS)
+        return (partial(self._simulate, self._market, name, runs) for name in names)
 
     def _simulate(self, market: Market, name: str, runs: range) -> Results:
         from engine.bandit.batch import Batch
