@@ -8,7 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Array, Floats
 from engine.bandit import kinds, strategies
 from engine.bandit.curve import curve, curve_settings
 from engine.bandit.kinds import Strategy
@@ -40,31 +40,31 @@ class Batch:
         groups, grid = segments if strategy.per_segment else 1, (arms, width)
         self._known = Knowledge(
             margins=np.array(scenario.prices) - scenario.unit_cost,
-            pulls=np.zeros(grid),
-            sales=np.zeros(grid),
-            means=np.zeros(grid),
-            doubt=np.full(grid, np.inf),
-            root_log_t=np.zeros(width),
-            turn=np.ones(width, np.int64),
-            notes=np.zeros((NOTES, *grid)),
+            pulls=_aligned(grid),
+            sales=_aligned(grid),
+            means=_aligned(grid),
+            doubt=_aligned(grid, fill=np.inf),
+            root_log_t=_aligned(width),
+            turn=_aligned(width, np.int64, 1),
+            notes=_aligned((NOTES, *grid)),
             luck=stream_keys(scenario.seed, runs, Purpose.CHOICES),
         )
         self._decision = Decision(
-            scores=np.zeros(grid),
-            arm=np.zeros(width, np.int64),
-            reason=np.zeros(width, np.int64),
-            top_score=np.zeros(width),
-            top_mean=np.zeros(width),
-            spare=np.zeros(width),
+            scores=_aligned(grid),
+            arm=_aligned(width, np.int64),
+            reason=_aligned(width, np.int64),
+            top_score=_aligned(width),
+            top_mean=_aligned(width),
+            spare=_aligned(width),
         )
         self.tally = Tally(
-            segment=np.zeros(width, np.int64),
-            bought=np.zeros(width),
-            offers=np.zeros((segments, *grid)),
-            revenue=np.zeros(width),
-            expected_regret=np.zeros(width),
-            hits=np.zeros(width, np.int64),
-            reactivity=np.zeros(width, np.int64),
+            segment=_aligned(width, np.int64),
+            bought=_aligned(width),
+            offers=_aligned((segments, *grid)),
+            revenue=_aligned(width),
+            expected_regret=_aligned(width),
+            hits=_aligned(width, np.int64),
+            reactivity=_aligned(width, np.int64),
         )
         self._at_once = groups == 1 and all(when.sees_everything(form) for when, form in forms)
         notes = NOTES * any(isinstance(form, KEEPS_NOTES) for _, form in forms) * (groups > 1)
@@ -124,6 +124,13 @@ class Batch:
         else:
             self._choose, settings = _compiled_form(strategy, scenario)
             self._settings = np.array(settings, np.float64)
+
+
+def _aligned(shape: int | tuple[int, ...], dtype: type = np.float64, fill: float = 0) -> Array:
+    """An array that begins on a cache line, so that no vector of it straddles two."""
+    size = int(np.prod(shape))
+    room: Array = np.full(size + 8, fill, dtype)
+    return room[-room.ctypes.data % 64 // 8 :][:size].reshape(shape)
 
 
 def _compiled_form(
