@@ -60,8 +60,9 @@ def engine():
             other = millions / seconds(partial(rival.simulate, market), 2)
             row += f"   dynamic-pricing-lab {other:.1f}, ratio {own / other:.1f}"
         print(row)
-    for name in ("bandit", "airfare", "airfare-learning"):
-        one, two = (study_seconds(name, workers=workers) for workers in (1, 2))
+    longer = 'airfare episodes=200000 runs=20 learners.q.kind="q-learning"'
+    for name in ("bandit", "airfare", "airfare-learning", longer):
+        one, two = (study_seconds(*name.split(), workers=workers) for workers in (1, 2))
         print(f"{name}: two cores are {one / two:.2f} times one ({one:.2f} s, {two:.2f} s)")
 
     long = ("episodes=500000", "runs=5", 'evaluators={td={kind="td0"}}')
