@@ -16,6 +16,7 @@ from engine.errors import InputError, StepError
 from engine.scenario import as_data, validate
 from engine.schema import PLACEHOLDER, YOU, Caption, Step, Table, text
 from engine.settings import apply_settings, parse_setting
+from engine.stack import with_room
 from engine.trace import Column, Columns, blank_columns
 
 MAX_TRACE_BYTES = 4_000_000_000
@@ -131,7 +132,8 @@ class Run(ABC, Generic[S]):
         for stop in sorted({end, *(edit.step for edit in self.edits if edit.step < end)}):
             if stop > self.length:
                 try:
-                    self._simulator.advance(self.phase(stop), range(self.length, stop), choice)
+                    steps = range(self.length, stop)
+                    with_room(self._simulator.advance, self.phase(stop), steps, choice)
                 except StepError as error:
                     self.length = error.step - 1
                     raise

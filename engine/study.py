@@ -13,6 +13,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.run import S
+from engine.stack import with_room
 
 CURVE_POINTS = 200
 
@@ -65,7 +66,9 @@ class Study(ABC, Generic[S, Summary]):
         ]
         pool = ThreadPoolExecutor(workers or _cores())
         try:
-            pending = [[pool.submit(job) for job in self._jobs(runs)] for runs in batches]
+            pending = [
+                [pool.submit(with_room, job) for job in self._jobs(runs)] for runs in batches
+            ]
             # Taking batches in order keeps every sum the same, whichever thread ends first.
             for runs, futures in zip(batches, pending, strict=True):
                 batch = {key: value for future in futures for key, value in future.result().items()}

@@ -6,16 +6,16 @@ from tests.helpers import ROOT
 from tests.tui.driving import opened
 from tui.draw.svg import svg
 
-PICTURES = {  # the scenario, the step and the keys
-    "airfare": ("airfare", 586, []),
-    "bandit": ("bandit-tour", 2_917, ["escape", "1", "up", "up"]),
-    "curve": ("bandit-curve", 400, ["4"]),
+PICTURES = {  # the scenario, the size, the step and the keys
+    "airfare": ("airfare", (104, 25), 586, []),
+    "bandit": ("bandit-tour", (110, 38), 2_917, ["escape", "1", "up", "up"]),
+    "curve": ("bandit-curve", (104, 28), 400, ["4"]),
 }
 
 
 async def main():
-    for name, (scenario, step, keys) in PICTURES.items():
-        async with opened(scenario, size=(110, 36 if name == "bandit" else 29)) as person:
+    for name, (scenario, size, step, keys) in PICTURES.items():
+        async with opened(scenario, size=size) as person:
             await person.go_to(step)
             await person.press(*keys)
             (ROOT / "docs" / f"{name}.svg").write_text(svg(person.picture), "utf-8")
