@@ -99,3 +99,11 @@ def test_the_why_line_gives_the_real_numbers():
     sentence, equation = explain(run, "it", 1)
     assert f"Sold {sale.sold}" in sentence
     assert equation.endswith(f"= {sale.reward:.2f}")
+
+
+def test_policy_iteration_finds_the_best_discounted_table():
+    planner = learner("policy-iteration", ', seats_per_band="scenario"')
+    run = run_of("airfare", planner, "episodes=12", "discount=0.95")
+    policy = run.policy("it", run.length).as_policy(run.scenario).model_dump()
+    saved = validate(as_data(run.scenario) | {"policies": {"a": policy}, "learners": {}}, "saved")
+    assert round(Solution(saved).policies["a"].flight_value, 4) == 202.4336
