@@ -12,6 +12,7 @@ from engine.arrays import Array
 from engine.bandit import plugins
 from engine.bandit.summary import BanditSummary
 from engine.errors import InputError
+from engine.export import plain_data
 from engine.problems import spell
 from engine.scenario import Scenario
 from engine.schema import MAX_RUN_NUMBER
@@ -28,7 +29,7 @@ def load(
     strategies: Sequence[Callable[..., Any]] = (),
 ) -> Scenario:
     """A bundled scenario or a file, with settings by dotted key, and your own strategies."""
-    written = [f"{key}={spell(_plain(value))}" for key, value in (settings or {}).items()]
+    written = [f"{key}={spell(plain_data(value))}" for key, value in (settings or {}).items()]
     if not isinstance(strategies, Sequence):
         raise InputError("strategies must be a list of functions or classes.")
     tables: dict[str, dict[str, Any]] = {}
@@ -50,14 +51,11 @@ def study(scenario: Scenario, workers: int | None = None) -> dict[str, Arrays]:
             name: {figure: getattr(result, figure) for figure in figures}
             for name, result in summary.strategies.items()
         }
-    results = {name: {"revenue": summary.revenues(name)} for name in scenario.contenders}
-    for name in summary.scenario.learners:
-        results[name]["policy_revenue"] = summary.learner(name).revenues
-    for name in summary.scenario.policies:
-        for evaluator in scenario.evaluator_names:
-            learned = summary.estimates(name, evaluator)
-            results[name][f"{evaluator}.values"] = learned.values
-            results[name][f"{evaluator}.flight_value"] = learned.flight_values
+    results: dict[str, Arrays] = {name: {} for name in scenario.contenders}
+    for name, evaluator, metric, sample in summary.samples():
+        if evaluator:
+            results[name][f"{evaluator}.values"] = summary.estimates(name, evaluator).values
+        results[name][f"{evaluator}.{metric}" if evaluator else metric] = sample
     return results
 
 
@@ -105,11 +103,3 @@ def _columns(scenario: Scenario, track: Arrays) -> Arrays:
     counts = {key: track[key].astype(np.int64) for key in ("booked", "sold")}
     learned = {key: column for key, column in track.items() if key.endswith(".flight_value")}
     return {**counts, "fare": fares[track["action"]], "reward": track["reward"], **learned}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -17,19 +17,20 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def json_text(data: object) -> str:
-    return json.dumps(_plain(data), indent=2, allow_nan=False) + "\n"
+    return json.dumps(plain_data(data, nulls=True), indent=2, allow_nan=False) + "\n"
 
 
-def _plain(value: Any) -> Any:
+def plain_data(value: Any, *, nulls: bool = False) -> Any:
+    """Only dicts, lists and Python's own numbers; with `nulls`, None for what is not finite."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+        return {str(key): plain_data(item, nulls=nulls) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [plain_data(item, nulls=nulls) for item in value]
+    return None if nulls and isinstance(value, float) and not math.isfinite(value) else value
 
 
 def jsonl_pieces(rows: Iterable[Row]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.export import plain_data
 from engine.scenario import load, validate
 from engine.studies import new_run, new_study
 
@@ -80,7 +81,7 @@ def random_bandit(seed):
         data["changes"] = [{"step": int(rng.integers(40)), "demand": demand()}]
     if rng.random() < 0.2:
         data["season"] = {"period": int(rng.integers(1, 90)), "swing": 0.5}
-    return validate(plain(data), "made up")
+    return validate(plain_data(data), "made up")
 
 
 def random_airfare(seed, learners=LEARNER_KINDS):
@@ -121,12 +122,4 @@ def random_airfare(seed, learners=LEARNER_KINDS):
         },
         "learners": {kind: {"kind": kind} for kind in learners},
     }
-    return validate(plain(data), "made up")
-
-
-def plain(data):
-    if isinstance(data, list):
-        return [plain(item) for item in data]
-    if isinstance(data, dict):
-        return {key: plain(value) for key, value in data.items()}
-    return data.item() if isinstance(data, np.generic) else data
+    return validate(plain_data(data), "made up")

@@ -160,18 +160,18 @@ class AirfareSummary:
             yield row(name, "", "revenue", "", math.nan, self.revenues(name))
             yield row(name, "", "policy_revenue", "", math.nan, self.learner(name).revenues)
 
-    def run_rows(self) -> Iterator[dict[str, object]]:
-        """What each run earned and learned."""
-        samples: list[tuple[str, str | None, str, Floats]] = []
+    def samples(self) -> Iterator[tuple[str, str | None, str, Floats]]:
+        """What each run earned and learned, as (contender, evaluator, metric, [run])."""
         for name in self.scenario.contenders:
-            samples.append((name, None, "revenue", self.revenues(name)))
+            yield name, None, "revenue", self.revenues(name)
             if name in self.scenario.learners:
-                samples.append((name, None, "policy_revenue", self.learner(name).revenues))
+                yield name, None, "policy_revenue", self.learner(name).revenues
                 continue
             for each in self.scenario.evaluators:
-                learned = self.estimates(name, each).flight_values
-                samples.append((name, each, "flight_value", learned))
-        for name, evaluator, metric, sample in samples:
+                yield name, each, "flight_value", self.estimates(name, each).flight_values
+
+    def run_rows(self) -> Iterator[dict[str, object]]:
+        for name, evaluator, metric, sample in self.samples():
             keys = {"policy": name, "evaluator": evaluator, "metric": metric}
             for run, value in enumerate(sample.tolist()):
                 yield {**keys, "run": run, "value": value}

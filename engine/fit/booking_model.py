@@ -44,9 +44,8 @@ class BookingModel:
         demand = self._allowing_for_popularity(demand)
         self.hidden, self.candidates = demand.hidden, demand.candidates()
         normal = self.candidates[0].name.startswith("normal")
-        sloped, flat = (
-            (demand.normal if normal else demand.poisson)(flat=f) for f in (False, True)
-        )
+        sloped = demand.simplest[normal]
+        flat = (demand.normal if normal else demand.poisson)(flat=True)
         # AIC has already charged 2 for the slope.
         clear = not (sloped and flat) or flat.aic + 2 - sloped.aic > CHI_SQUARE_95
         self.trend = int(np.sign((sloped or self.candidates[0]).slope)) * clear
@@ -61,7 +60,7 @@ class BookingModel:
         """Demand and each flight's popularity depend on each other, so they are fitted in turn."""
         segments, last = len(self.flights.segment_days), np.zeros(())
         for _ in range(_MOST_ROUNDS):
-            model = min(filter(None, [demand.poisson(), demand.normal()]), key=lambda m: m.aic)
+            model = min(filter(None, demand.simplest), key=lambda m: m.aic)
             means = model.means(self.percents)
             busy = popularity(self.flights, means[np.arange(segments), self.actions])
             self.flights_differ |= busy.evidence > _CHI_SQUARE_99_9

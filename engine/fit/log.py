@@ -31,7 +31,8 @@ class Log:
         typed = [getattr(options, role) for role in names.ROLES[self._study]] + [*options.where]
         self._named = [text for text in typed if text]
         self._named += [rule[1] for text in self._named if (rule := RULE.fullmatch(text))]
-        sheet = read_sheet(path, options.sheet, self._familiarity, self._useful)
+        grouped = self._study == "bandit"  # only offers are checked for unnamed products
+        sheet = read_sheet(path, options.sheet, self._familiarity, self._useful, grouped)
         self.header, self.columns, self.notices = sheet.header, sheet.columns, sheet.notices
         self.row_numbers, self._separator = sheet.row_numbers, sheet.separator
         self.groupings = sheet.groupings
@@ -104,9 +105,13 @@ class Log:
         """The error for roles with no column, each given with what it should hold."""
         options = " and ".join(f"{flag(role)} COLUMN" for role in roles)
         cause = f"found no column of {' or of '.join(roles.values())}. Say which with {options}."
-        bookings = {"flight", "price"} <= names.recognise(self.header, "airfare").keys()
-        hint = ["If this is a log of bookings, add --study airfare."]
-        return self.error(cause, *hint * (bookings and self._study == "bandit"), self.column_list)
+        return self.error(cause, *self.bookings_hint("flight", "price"), self.column_list)
+
+    def bookings_hint(self, *roles: str) -> list[str]:
+        """A line of advice, if a log read as offers has columns for these roles in bookings."""
+        found = names.recognise(self.header, "airfare")
+        mistaken = self._study == "bandit" and all(role in found for role in roles)
+        return ["If this is a log of bookings, add --study airfare."] * mistaken
 
     @property
     def column_list(self) -> str:

@@ -7,7 +7,6 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.figures import count, plain
-from engine.fit import names
 from engine.fit.cells import amount_in
 from engine.fit.log import Log
 from engine.fit.rules import Sold, mixed_products, read_sold
@@ -84,8 +83,8 @@ def _no_visitors(log: Log, sold: Sold) -> list[str]:
         "chance of a sale is unknown.",
         "Give --visitors COLUMN, or --visitors NUMBER if every row had about as many.",
     ]
-    if "flight" in names.recognise(log.header, "airfare"):
-        lines.append("If this is a log of bookings, add --study airfare.")
+    if hint := log.bookings_hint("flight"):
+        lines += hint
     elif (sold.counts == 0).any():
         lines.append(f"If each row is one customer, add --sold {shlex.quote(name + '>0')}.")
     return [*lines, log.column_list]

@@ -99,12 +99,13 @@ def _sales_in(log: Log, column: Column, worded: bool) -> Floats:
         values = log.numbers(column, counting=True)
     if any(folded(cell).endswith("%") for cell in column.cells):
         raise log.error(f"{column.name} is a rate. The fit needs counts of sales and of visitors.")
-    if np.isnan(values).any() and not worded and not np.isnan(values).all():
-        log.refuse(column, np.isnan(values), "which is not a count of sales")
-    if np.isnan(values).any():
+    unread = np.isnan(values)
+    if not worded and not unread.all():
+        log.refuse(column, unread, "which is not a count of sales")
+    elif unread.any():
         log.refuse(
             column,
-            np.isnan(values),
+            unread,
             "which is neither a count of sales nor yes or no",
             "Mend it, or say what counts as a sale with --sold "
             f"{shlex.quote(column.name + '=VALUE,VALUE')}. {_values(log, column)}",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,9 +86,14 @@ class SeatDemand:
         flights = np.bincount(segment, weight, self._segments)
         return np.asarray(np.bincount(segment, weight * values, self._segments) / flights.clip(1))
 
+    @cached_property
+    def simplest(self) -> tuple[DemandModel, DemandModel | None]:
+        """Poisson and normal demand, each with one slope in the fare."""
+        return self.poisson(), self.normal()
+
     def candidates(self) -> list[DemandModel]:
         """The models that a scenario can hold, the lowest AIC first."""
-        models = [self.poisson(), self.normal(), self.normal(sd_varies=True)]
+        models = [*self.simplest, self.normal(sd_varies=True)]
         models += [self.poisson("fare"), self.poisson("fare", "cell")]
         return sorted((model for model in models if model), key=lambda model: model.aic)
 

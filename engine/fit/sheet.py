@@ -62,6 +62,7 @@ def read_sheet(
     sheet: str | None,
     familiarity: Callable[[Row], int],
     useful: Callable[[list[str]], set[int]],
+    with_groupings: bool,
 ) -> Sheet:
     """The header is the most familiar of the first rows; `useful` picks columns from it."""
     with open_source(path) as source:
@@ -69,7 +70,7 @@ def read_sheet(
         header = [label(cell) for cell in source.first_rows[way][above]]
         if len(header) > MAX_COLUMNS:
             raise InputError(f"{path} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
-        body = _Body(path, header, useful(header))
+        body = _Body(path, header, useful(header), MOST_GROUPINGS * with_groupings)
         body.read(source.rows(way), above + 1)
     notices = body.notices()
     if above:
@@ -113,9 +114,9 @@ def _find_header(
 class _Body:
     """The rows below the header."""
 
-    def __init__(self, path: Path, header: list[str], useful: set[int]) -> None:
+    def __init__(self, path: Path, header: list[str], useful: set[int], spare: int) -> None:
         self._path, self._header = path, header
-        self.spare = [index for index in range(len(header)) if index not in useful][:MOST_GROUPINGS]
+        self.spare = [index for index in range(len(header)) if index not in useful][:spare]
         self._places: dict[int, dict[Cell, int]] = {
             index: defaultdict(count().__next__) for index in (*useful, *self.spare)
         }

@@ -71,7 +71,7 @@ class Person:
     async def settle(self):
         for _ in range(2):  # finished work may start more
             await self._handled()
-            await self.until(lambda: self.app._exit or (self.screen and not self.app.busy) or False)
+            await self.until(lambda: self.app._exit or (self.screen and not self.app.busy))
 
     async def _handled(self):
         done = asyncio.Event()

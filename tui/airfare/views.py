@@ -37,7 +37,7 @@ def flight(scene: AirfareScene, width: int, height: int) -> Block:
         block += panels(width, rows, policy_panel(scene, with_optimum=False))
         block += panels(width, min(5, rest - rows), action_panel(scene)) + why
         return block + panels(width, (rest - rows - 5) * (rest - rows >= 12), race_panel(scene))
-    if rest < _grid_rows(scene, rest + 2) == _grid_rows(scene, rest + 3):
+    if rest < _whole_grid(scene) <= rest + len(why) - 1 and rest < 17:
         # Under a tour's caption, the whole grid is worth more than the sentence.
         why, rest = why[-1:], rest + len(why) - 1
     rows = _grid_rows(scene, rest)
@@ -96,9 +96,12 @@ def _standings_and_race(scene: AirfareScene, width: int, height: int) -> Block:
     )
 
 
+def _whole_grid(scene: AirfareScene) -> int:
+    return 3 + scene.run.stride * (1 + has_exact(scene))
+
+
 def _grid_rows(scene: AirfareScene, most: int) -> int:
-    wanted = 3 + scene.run.stride * (1 + has_exact(scene))
-    return min(wanted, max(most if most < 20 else most - 9, 5))
+    return min(_whole_grid(scene), max(most if most < 20 else most - 9, 5))
 
 
 def _why(scene: AirfareScene, width: int) -> Block:
