@@ -149,5 +149,5 @@ def conclusion(summary: SweepSummary) -> list[str]:
         if axis.is_numeric and len(axis.values) > 2 and axis.key not in ("seed", "runs")
         if best.settings[axis.key] in (min(axis.values), max(axis.values))
     ]
-    at_edge = f"That is at an end of the values tried for {listing(edges)}: go further, if it can."
+    at_edge = f"That is at an end of the values tried for {listing(edges)}. Try any beyond it."
     return [words, *[at_edge] * bool(edges)]

@@ -1,5 +1,7 @@
 """An evaluator's update in words, and as an equation with its real numbers."""
 
+import math
+
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import MonteCarlo
 from engine.figures import amount, count, decimals_for, plain
@@ -13,6 +15,7 @@ def explain_update(run: AirfareRun, name: str, evaluator: str, step: int) -> tup
     sold = (
         f"Sold {count(sale.sold, 'seat')} at {plain(sale.fare)}: {amount(sale.reward, decimals)}."
     )
+    earlier = run.values(name, evaluator, step - 1)
     first, subject = step - sale.segment, "That, with the value of the next state, is"
     if isinstance(scenario.evaluators[evaluator], MonteCarlo):
         if sale.next_state:
@@ -28,7 +31,7 @@ def explain_update(run: AirfareRun, name: str, evaluator: str, step: int) -> tup
     if update is None:
         return f"{sold} This evaluator never learns the last segment.", "No update."
     gap, state = amount(abs(update.error), decimals), learner.state
-    if not update.before and update.error:
+    if math.isnan(earlier[learner.segment, learner.band]):
         verdict = f"{sold} {state} had no value yet, so it gets its first."
     elif gap == amount(0, decimals):
         verdict = f"{sold} {subject} just as expected, so {state} stays."

@@ -129,7 +129,7 @@ class OfferFit:
                 f"The scenario lists {len(self.prices)} of those prices, and the table counts each "
                 "offer under the nearest. The curves are fitted to the prices as they are."
             )
-        found.append("The fit takes it that the prices were shown to like customers at like times.")
+        found.append("The fit assumes that each price met similar customers at similar times.")
         if self.dispersion > 1:
             found.append(
                 f"Rows at the same price vary {amount(self.dispersion, 1)} times as much as chance "

@@ -37,6 +37,15 @@ async def test_one_td_update_is_shown_with_its_numbers():
         assert "exactly 210.52 against 207.35" in await person.press("3")
 
 
+async def test_a_value_of_zero_is_not_called_no_value():
+    async with opened("clearance") as person:
+        assert "P1O1 had no value yet" in await person.press("right")
+        words = await person.go_to(22)
+        assert "V(P6O4) ← 0.000 + 0.616" in words
+        assert "so P6O4 rises" in words
+        assert "Sold 0 1 5 4 1" in words
+
+
 async def test_moving_through_time():
     async with opened("bandit") as person:
         for key, step in (

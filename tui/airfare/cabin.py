@@ -46,6 +46,7 @@ def _timeline(scene: AirfareScene, sales: list[Sale], day: int, sold: int, span:
         track[edge] = ("┿", style) if edge < plane else ("┼", FAINT)
     track[plane] = ("✈", BOLD)
     fares, tallies = [(" ", PLAIN)] * span, [(" ", PLAIN)] * span
+    terse = False  # whether some tally has no room for its word
     for segment, start in enumerate(edges[:-1]):
         current, room = segment == len(sales) - 1, edges[segment + 1] - start - 1
         name, tally = f"P{segment + 1}", ""
@@ -57,6 +58,7 @@ def _timeline(scene: AirfareScene, sales: list[Sale], day: int, sold: int, span:
             name = name.removesuffix(" fare")
         if len(name) > room and not current:
             name, tally = name.split()[0], tally.removeprefix("sold ")
+            terse = terse or bool(tally)
         start = min(start, span - max(len(name), len(tally)))
         for cells, words in ((fares, name), (tallies, tally)):
             free = all(char == " " for char, _ in cells[max(start - 1, 0) : start + 1])
@@ -67,7 +69,7 @@ def _timeline(scene: AirfareScene, sales: list[Sale], day: int, sold: int, span:
     return [
         _row(count(total, "day"), cells_to_line(track), line(to_go), span),
         _row("Fare", cells_to_line(fares), line(bold(fare)), span),
-        _row("", cells_to_line(tallies), [], span),
+        _row("Sold" * terse, cells_to_line(tallies), [], span),
     ]
 
 
