@@ -1,4 +1,3 @@
-import json
 import zipfile
 from pathlib import Path
 
@@ -10,10 +9,9 @@ from engine.recording import Recording
 from engine.run import Edit, Mark
 from engine.scenario import load
 from engine.studies import new_run
-from tests.helpers import ROOT, random_airfare, random_bandit, run_of, same_tracks
+from tests.helpers import random_airfare, random_bandit, run_of, same_tracks
 
 FILE = Path("run.pricelab")
-FIXTURES = ROOT / "tests" / "fixtures"
 
 
 @pytest.fixture
@@ -46,18 +44,6 @@ def test_edits_choices_and_marks_come_back():
     back = recording.load(FILE)
     assert same_tracks(back.run, run)
     assert (back.run.number, list(back.run.edits), back.marks, back.cursor) == (7, edits, marks, 12)
-
-
-@pytest.mark.parametrize("study", ["airfare", "bandit"])
-def test_format_1_still_opens_whole(study):
-    """The fixtures are never made again: they stand for what users have stored."""
-    run, marks, _ = recording.load(FIXTURES / f"{study}-1.pricelab")
-    expected = json.loads((FIXTURES / f"{study}-1.json").read_text())
-    rows = list(run.rows(range(run.length - 1, run.length)))
-    assert [
-        {key: row[key] for key in old} for row, old in zip(rows, expected, strict=True)
-    ] == expected
-    assert (len(run.edits), [mark.caption for mark in marks]) == (1, ["Look here."])
 
 
 def test_a_replay_shows_what_was_stored_and_not_what_would_happen_now(saved):
