@@ -1,40 +1,50 @@
-"""Recordings: a zip of one JSON header and the trace's columns as raw little-endian numbers.
+"""Recordings: a run's trace, with all that a person added to it.
 
-Shapes and types follow from the header's scenario, so nothing in the file is ever run or
-unpickled, and nothing is unpacked beyond the size that the scenario allows.
+The header describes each column, so a file opens whatever columns later versions keep.
 """
 
-import json
-import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import ValidationError
 
-from engine.arrays import Array
+from engine.config.overrides import require_shallow
+from engine.config.reading import checked
+from engine.config.schema import MAX_RUN_NUMBER, MAX_STEPS, Step, Table, entries, whole
 from engine.errors import InputError
-from engine.files import replacing
-from engine.problems import explain
-from engine.run import MAX_EDITS, MAX_MARKS, Edit, Mark
-from engine.scenario import as_data, validate
-from engine.schema import MAX_RUN_NUMBER, Step, Table, entries, whole
-from engine.settings import require_shallow
-from engine.studies import AnyRun, new_run
-from engine.trace import Column
+from engine.experiment.run import MAX_EDITS, MAX_MARKS, Edit, Mark, Run
+from engine.scenario import validate
+from engine.storage import archive
+from engine.storage.archive import Archive
+from engine.storage.trace import Column, Layout
+from engine.studies import definition_of, new_run
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".pricelab"
-HEADER = "pricelab.json"
-MAX_HEADER_BYTES = 16_000_000
-MAX_FILE_BYTES = 4_100_000_000
-CHUNK_BYTES = 1 << 22
+
+
+class StoredColumn(Table):
+    type: Literal[
+        "uint8", "uint16", "uint32", "int8", "int16", "int32", "int64", "float32", "float64"
+    ]
+    shape: Annotated[list[Annotated[int, whole(0, MAX_STEPS)]], entries(1, 8)]  # rows first
+    # The steps after which a row is written, if there is not one for each step.
+    at: list[Annotated[int, whole(0, 2 * MAX_STEPS)]] | None = None
+
+    @classmethod
+    def of(cls, column: Column, length: int) -> "StoredColumn":
+        at = None if column.at is None else list(column.at)
+        shape = [column.rows(length), *column.shape]
+        return cls.model_validate({"type": np.dtype(column.dtype).name, "shape": shape, "at": at})
+
+    def column(self) -> Column:
+        at = None if self.at is None else tuple(sorted(set(self.at)))
+        return Column(np.dtype(self.type).newbyteorder("<").str, tuple(self.shape[1:]), at=at)
 
 
 class Header(Table):
-    format: Literal[1]
+    format: Literal[1, 2]
     scenario: dict[str, Any]
     run: Annotated[int, whole(0, MAX_RUN_NUMBER)]
     length: Step
@@ -42,10 +52,14 @@ class Header(Table):
     interactive: bool
     edits: Annotated[list[Edit], entries(0, MAX_EDITS)]
     marks: Annotated[list[Mark], entries(0, MAX_MARKS)]
+    # By contender, then by column. The member of each is NUMBER OF THE TRACK/COLUMN.
+    tracks: dict[str, dict[str, StoredColumn]] = {}
 
 
 class Recording(NamedTuple):
-    run: AnyRun
+    """Marks, what-ifs and the cursor may lie beyond the steps that had been simulated."""
+
+    run: Run[Any]
     marks: Sequence[Mark] = ()
     cursor: int = 0  # the step that was on screen
 
@@ -59,114 +73,77 @@ def is_recording(path: Path) -> bool:
 
 
 def save(recording: Recording, path: Path) -> None:
+    for _ in saving(recording, path):
+        pass
+
+
+def saving(recording: Recording, path: Path) -> Generator[float, None, None]:
+    """Yields the share written so far. If it is closed early, `path` stays as it was."""
     run = recording.run
     header = Header(
-        format=1,
-        scenario=as_data(run.scenario),
+        format=2,
+        scenario=run.scenario.as_data(),
         run=run.number,
         length=run.length,
         cursor=recording.cursor,
         interactive=run.interactive,
         edits=list(run.edits),
         marks=list(recording.marks),
+        tracks={
+            name: {key: StoredColumn.of(column, run.length) for key, column in layout.items()}
+            for name, layout in run.layouts.items()
+        },
     )
-    with (
-        replacing(path) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        # Members opened by name carry a fixed date, so that one run always gives the same bytes.
-        with archive.open(HEADER, "w") as member:
-            member.write(header.model_dump_json().encode())
-        for name, _, values in _members(run):
-            with archive.open(name, "w", force_zip64=True) as member:
-                for chunk in _chunks(values):
-                    member.write(chunk)
+    members = {
+        f"{number}/{key}": run.column(name, key)
+        for number, name in enumerate(run.names)
+        for key in run.layouts[name]
+    }
+    written, total = 0, sum(values.nbytes for values in members.values())
+    for size in archive.writing(path, header.model_dump_json(exclude_none=True), members.items()):
+        written += size
+        yield written / total
 
 
 def load(path: Path) -> Recording:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is too large for a recording; the limit is 4 GB.")
-        with path.open("rb") as file:
-            if file.read(2) != b"PK":
-                raise InputError(
-                    f"{path} is not a pricelab recording. If it is a scenario, use pricelab play."
-                )
-            try:
-                with zipfile.ZipFile(file) as archive:
-                    return _read(archive, str(path))
-            # Between them, these are all that zipfile and json raise for damaged input.
-            except (
-                zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError,
-                OverflowError,
-            ) as error:  # fmt: skip
-                raise InputError(f"{path} is cut short or damaged: {error}.") from error
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    with archive.opened(path) as file:
+        header = _header(file)
+        scenario = validate(header.scenario, file.source)
+        try:
+            run = new_run(scenario, header.run, header.edits, interactive=header.interactive)
+            if max(header.length, header.cursor, *(m.step for m in header.marks)) > run.steps:
+                raise ValueError("it names a step past its end")
+            stored = _stored_layouts(header, run)
+            run.restore(stored, header.length)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        for number, name in enumerate(run.names):
+            for key in stored[name]:
+                file.read_into(run.column(name, key), member := f"{number}/{key}")
+                if not run.layouts[name][key].admits(run.column(name, key)):
+                    raise ValueError(f"{member} holds impossible values")
+        if not run.is_coherent():
+            raise ValueError("its columns contradict each other")
+        return Recording(run, header.marks, header.cursor)
 
 
-def _read(archive: zipfile.ZipFile, source: str) -> Recording:
-    header = _read_header(archive, source)
-    scenario = validate(header.scenario, source)
-    try:
-        run = new_run(scenario, header.run, header.edits, interactive=header.interactive)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
-    steps = [header.cursor, *(mark.step for mark in header.marks)]
-    if header.length > run.steps or max(steps) > header.length:
-        raise ValueError("it names a step past its end")
-    run.length, run.recorded = header.length, True
-    for name, column, values in _members(run):
-        if _size(archive, name) != values.nbytes:
-            raise ValueError(f"{name} has the wrong size")
-        with archive.open(name) as member:
-            for chunk in _chunks(values):
-                chunk[:] = member.read(len(chunk))
-        if not column.admits(values):
-            raise ValueError(f"{name} holds impossible values")
-    if not run.is_coherent():
-        raise ValueError("its columns contradict each other")
-    return Recording(run, header.marks, header.cursor)
-
-
-def _read_header(archive: zipfile.ZipFile, source: str) -> Header:
-    if HEADER not in archive.namelist():
-        raise InputError(f"{source} is a zip file, but not a pricelab recording.")
-    if _size(archive, HEADER) > MAX_HEADER_BYTES:
-        raise InputError(f"{source} has too large a header; the limit is 16 MB.")
-    with archive.open(HEADER) as member:
-        data = json.loads(member.read(MAX_HEADER_BYTES))
-    if not isinstance(data, dict):
-        raise ValueError("its header is not a table")
+def _header(file: Archive) -> Header:
+    data = file.header()
     if type(version := data.get("format")) is int and version > FORMAT:
         raise InputError(
-            f"{source} was saved by a newer pricelab, in format {version}; "
+            f"{file.source} was saved by a newer pricelab, in format {version}; "
             f"this one reads format {FORMAT}. Upgrade pricelab to open it."
         )
     require_shallow(data)
-    try:
-        return Header.model_validate(data)
-    except ValidationError as error:
-        raise explain(error, data, source) from None
+    return checked(Header, data, file.source)
 
 
-def _size(archive: zipfile.ZipFile, name: str) -> int:
-    try:
-        info = archive.getinfo(name)
-    except KeyError:
-        raise ValueError(f"{name} is missing") from None
-    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise ValueError(f"{name} is packed in an unknown way")
-    return info.file_size
-
-
-def _members(run: AnyRun) -> Iterator[tuple[str, Column, Array]]:
-    for index, track in enumerate(run.names):
-        for name, column in run.layouts[track].items():
-            yield f"{index}/{name}", column, run.column(track, name)
-
-
-def _chunks(values: Array) -> Iterator[memoryview]:
-    """Views of an array's bytes, so that no second copy of a long trace is made."""
-    raw = values.reshape(-1).view(np.uint8).data
-    return (raw[start : start + CHUNK_BYTES] for start in range(0, len(raw), CHUNK_BYTES))
+def _stored_layouts(header: Header, run: Run[Any]) -> dict[str, Layout]:
+    if header.format == 1:
+        return {name: definition_of(run.scenario).format_1_layout(run, name) for name in run.names}
+    if list(header.tracks) != run.names:
+        raise ValueError("its tracks are not those of its scenario")
+    return {
+        name: {key: stored.column() for key, stored in columns.items()}
+        for name, columns in header.tracks.items()
+    }

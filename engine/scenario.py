@@ -1,59 +1,36 @@
-"""Finding, reading and checking scenarios. Reading one never runs code."""
+"""Loading a scenario of any study. This never runs code."""
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
-from engine.airfare.scenario import AirfareScenario
-from engine.bandit.scenario import BanditScenario
+from engine.config.messages import spell
+from engine.config.overrides import apply_settings
+from engine.config.reading import checked, read_data
+from engine.config.schema import FORMAT, BaseScenario
 from engine.errors import InputError, suggestion
-from engine.problems import explain, spell
-from engine.schema import FORMAT
-from engine.settings import apply_settings, read_toml, require_shallow
-from scenarios import BUNDLED
-
-MAX_FILE_BYTES = 2_000_000
-
-Scenario = AirfareScenario | BanditScenario
-STUDIES: dict[str, type[Scenario]] = {"airfare": AirfareScenario, "bandit": BanditScenario}
+from engine.studies import STUDIES
 
 
 def load(
     source: str | Path,
     settings: Sequence[str] = (),
     plugins: Mapping[str, dict[str, Any]] | None = None,
-) -> Scenario:
+) -> BaseScenario:
     """A bundled scenario or a file, with `KEY=VALUE` settings applied.
 
     `plugins` are strategy tables by name; those that the scenario does not use join its race.
     """
-    data = _parse(read_text(source), str(source))
+    data = read_data(source)
     if not settings and not plugins:
         return validate(data, str(source))
     with suppress(InputError):  # the settings may mend the file; if not, it is raised below
-        data = as_written(validate(data, str(source)))
+        data = validate(data, str(source)).as_written()
     if plugins:
         data = _with_plugins(data, plugins, str(source))
-    return validate(apply_settings(data, settings), f"{source} (with its settings)")
-
-
-def _parse(text: str, source: str) -> dict[str, Any]:
-    if not text.lstrip().startswith("{"):
-        try:
-            return read_toml(text)
-        except ValueError as error:
-            raise InputError(f"{source} is not valid TOML: {error}.") from error
-    # Results saved as JSON carry the scenario that made them.
-    with suppress(ValueError, KeyError, RecursionError):
-        if isinstance(data := json.loads(text)["scenario"], dict):
-            require_shallow(data)
-            return data
-    raise InputError(f"{source} is neither a TOML scenario nor JSON results that hold one.")
+    kind_keys = [key for study in STUDIES.values() for key in study.scenario.KIND_KEYS]
+    return validate(apply_settings(data, settings, kind_keys), f"{source} (with its settings)")
 
 
 def _with_plugins(
@@ -74,31 +51,7 @@ def _with_plugins(
     return data | {"strategies": listed | joining}
 
 
-def read_text(source: str | Path) -> str:
-    if source in BUNDLED:
-        return resources.files("scenarios").joinpath(f"{source}.toml").read_text("utf-8")
-    try:
-        with Path(source).open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except FileNotFoundError:
-        raise InputError(
-            f"{source} is neither a file nor a bundled scenario.{suggestion(str(source), BUNDLED)}",
-            f"Bundled: {', '.join(BUNDLED)}.",
-        ) from None
-    except OSError as error:
-        raise InputError(f"Cannot read {source}: {error.strerror}.") from error
-    if content.startswith(b"PK\x03\x04"):
-        raise InputError(f"{source} is not a scenario. If it is a recording, use pricelab replay.")
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{source} is too large for a scenario; the limit is 2 MB.")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{source}: line {line} is not UTF-8. Save the file as UTF-8.") from error
-
-
-def validate(data: dict[str, Any], source: str) -> Scenario:
+def validate(data: dict[str, Any], source: str) -> BaseScenario:
     version, study = data.get("format", FORMAT), data.get("study")
     if type(version) is int and version > FORMAT:
         raise InputError(
@@ -109,21 +62,5 @@ def validate(data: dict[str, Any], source: str) -> Scenario:
     if not isinstance(study, str) or study not in STUDIES:
         hint = suggestion(str(study), STUDIES)
         raise InputError(f"{source}: study = {spell(study)[:70]} must be airfare or bandit.{hint}")
-    try:
-        return STUDIES[study].model_validate(data)
-    except ValidationError as error:
-        raise explain(error, data, source) from None
-
-
-def as_written(scenario: Scenario) -> dict[str, Any]:
-    """Only the keys that were given, so that defaults which depend on them follow a change.
-
-    Default strategies and evaluators are written out, for a setting to reach into them.
-    """
-    tables = scenario.model_dump(include={"strategies", "evaluators"}, exclude_none=True)
-    return tables | scenario.model_dump(exclude_unset=True, exclude_none=True)
-
-
-def as_data(scenario: Scenario) -> dict[str, Any]:
-    """The scenario with every default written out, so that later defaults cannot change it."""
-    return scenario.model_dump(exclude_none=True)
+    scenario: BaseScenario = checked(STUDIES[study].scenario, data, source)
+    return scenario

@@ -1,32 +1,42 @@
-"""From a scenario of either study to its run or its many-run study."""
+"""The studies by name. This is the only shared module that imports them."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from engine.airfare.run import AirfareRun
-from engine.airfare.study import AirfareStudy
-from engine.bandit.run import BanditRun
-from engine.bandit.scenario import BanditScenario
-from engine.bandit.study import BanditStudy
-from engine.run import Edit
-from engine.scenario import Scenario
+from engine.airfare.definition import AIRFARE
+from engine.bandit.definition import BANDIT
+from engine.config.schema import BaseScenario
+from engine.experiment.definition import Definition
+from engine.experiment.run import Edit, Run, S
+from engine.experiment.study import Study, Summary
+from engine.experiment.sweep import Sweep
 
-AnyRun = AirfareRun | BanditRun
-AnyStudy = AirfareStudy | BanditStudy
+STUDIES: dict[str, Definition[Any, Any, Any]] = {"airfare": AIRFARE, "bandit": BANDIT}
+
+
+def definition_of(scenario: S) -> Definition[S, Run[S], Summary[S]]:
+    return STUDIES[scenario.study]
 
 
 def new_run(
-    scenario: Scenario,
+    scenario: S,
     number: int = 0,
     edits: Sequence[Edit] = (),
     *,
     interactive: bool = False,
     limit: int | None = None,
-) -> AnyRun:
+) -> Run[S]:
     """A run with no steps taken yet, and room for `limit` of them or for all."""
-    if isinstance(scenario, BanditScenario):
-        return BanditRun(scenario, number, edits, interactive=interactive, limit=limit)
-    return AirfareRun(scenario, number, edits, interactive=interactive, limit=limit)
+    return definition_of(scenario).run(
+        scenario, number, edits, interactive=interactive, limit=limit
+    )
 
 
-def new_study(scenario: Scenario) -> AnyStudy:
-    return BanditStudy(scenario) if isinstance(scenario, BanditScenario) else AirfareStudy(scenario)
+def new_study(scenario: S) -> Study[S, Any, Summary[S]]:
+    return definition_of(scenario).study(scenario)
+
+
+def new_sweep(
+    scenario: BaseScenario, vary: list[str], measure: str | None = None, of: str | None = None
+) -> Sweep:
+    return Sweep(definition_of(scenario), scenario, vary, measure, of)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.export import plain_data
 from engine.scenario import load, validate
+from engine.storage.export import plain_data
 from engine.studies import new_run, new_study
 
 ROOT = Path(__file__).parent.parent

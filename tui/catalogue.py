@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from engine.config.overrides import read_toml
+from engine.config.reading import read_text
 from engine.errors import InputError, printable
-from engine.scenario import read_text
-from engine.settings import read_toml
 from scenarios import BUNDLED
 
 MOST_FILES = 40

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from engine.scenario import Scenario
+from engine.config.schema import BaseScenario
 from tui.draw.text import Block
 
 
@@ -16,7 +16,7 @@ class Kit(NamedTuple):
     arrival: str  # the column that says who or what comes next, whatever is picked
 
 
-def kit_for(scenario: Scenario) -> Kit:
+def kit_for(scenario: BaseScenario) -> Kit:
     """Each study's views are imported only when needed, for a quicker first screen."""
     if scenario.study == "bandit":
         from tui.bandit import results, views

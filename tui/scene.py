@@ -6,7 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from engine.airfare.run import AirfareRun
 from engine.bandit.run import BanditRun
-from engine.schema import YOU, BaseScenario
+from engine.config.schema import YOU, BaseScenario
 from tui.draw import palette
 from tui.draw.marks import labelled
 from tui.draw.palette import Ink

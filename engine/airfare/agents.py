@@ -18,7 +18,7 @@ from engine.airfare.simulation import Stage
 from engine.airfare.step_sizes import pace_of
 from engine.airfare.tables import Control, Explorer, Learner, ModelBased, PolicyIteration
 from engine.arrays import Floats, Ints
-from engine.trace import Column, Columns
+from engine.storage.trace import Column, Columns
 
 RULES = {
     "q-learning": control.Q_LEARNING,

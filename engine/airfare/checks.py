@@ -13,7 +13,7 @@ from engine.airfare.tables import (
     cell_mix,
     state_name,
 )
-from engine.schema import (
+from engine.config.schema import (
     MAX_STEPS,
     MAX_STUDY_NUMBERS,
     NotAllowed,

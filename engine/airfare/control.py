@@ -12,8 +12,8 @@ from engine.airfare.flights import Luck, Sales, World, following, index, seats_b
 from engine.airfare.layout import Reason
 from engine.airfare.step_sizes import Pace, step_size
 from engine.arrays import Array, Floats, Ints
-from engine.compiled import inlined, kernel
-from engine.streams import uniform
+from engine.jit.compiling import jitable, kernel
+from engine.jit.streams import uniform
 
 # A planner's values are set from outside, so its rule is to learn nothing.
 NO_RULE, Q_LEARNING, SARSA, MONTE_CARLO = range(4)
@@ -96,7 +96,7 @@ def act_and_learn(
         flight, segment = flight + departs, following(segment, segments)
 
 
-@inlined
+@jitable
 def choose(
     beliefs: Beliefs, segment: int, band: int, epsilon: float, luck: Luck, step: int
 ) -> tuple[int, int]:
@@ -113,7 +113,7 @@ def choose(
     return beliefs.best[segment, band], BEST
 
 
-@inlined
+@jitable
 def update(
     beliefs: Beliefs, pace: Pace, sales: Sales, notes: Notes, row: int, segment: int, future: float
 ) -> float:
@@ -133,7 +133,7 @@ def update(
     return target
 
 
-@inlined
+@jitable
 def keep_best(beliefs: Beliefs, segment: int, band: int, changed: int) -> int:
     """The state's best action, now that one value has changed. It seldom takes a search."""
     values = beliefs.values[segment, band]

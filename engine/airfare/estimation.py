@@ -11,7 +11,7 @@ from engine.airfare.flights import Sales
 from engine.airfare.planning import Demand
 from engine.airfare.pooling import pooled_means
 from engine.arrays import Floats
-from engine.compiled import kernel
+from engine.jit.compiling import jitable, kernel
 
 # A fare's variance starts from its segment's, with the weight of this many flights.
 BORROWED_FLIGHTS = 20
@@ -85,7 +85,7 @@ def _tally(
             sell_outs[segment, action, sold] += 1
 
 
-@kernel
+@jitable
 def _katz(mean: float, variance: float, chances: Floats) -> tuple[int, int]:
     """Write chances[low:high] of the count with this mean and variance, and return low, high.
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from engine.airfare.flights import Sales, following, index
 from engine.airfare.step_sizes import Pace, step_size
 from engine.arrays import Floats, Ints
-from engine.compiled import inlined, kernel
+from engine.jit.compiling import jitable, kernel
 
 
 class Estimate(NamedTuple):
@@ -81,7 +81,7 @@ def monte_carlo(estimate: Estimate, sales: Sales, updates: Updates, start: int, 
         updates.flight_value[last] = value
 
 
-@inlined
+@jitable
 def update(
     estimate: Estimate,
     updates: Updates,
@@ -100,7 +100,7 @@ def update(
     updates.alpha[row], updates.after[row] = alpha, after
 
 
-@inlined
+@jitable
 def flight_value(estimate: Estimate) -> float:
     """The opening states' values, weighted by their chances; unvisited states have none."""
     total = weight = 0.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.airfare.market import Bands, Market, Plan
 from engine.arrays import Floats, Ints
-from engine.stats import ratio
+from engine.experiment.statistics import ratio
 
 # A state rarer than this counts as never visited: its value would be made of rounding errors.
 NEGLIGIBLE = 1e-12

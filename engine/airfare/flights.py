@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.airfare.market import Market, cumulative
 from engine.arrays import Array, Floats, Ints
-from engine.compiled import inlined, kernel
-from engine.streams import uniform
+from engine.jit.compiling import jitable, kernel
+from engine.jit.streams import uniform
 
 GUIDE_SIZE = 256
 
@@ -54,7 +54,7 @@ class Sales(NamedTuple):
     reward: Floats
 
 
-@inlined
+@jitable
 def index(number: int) -> int:
     """`number`, in a form that the compiler can tell is not negative.
 
@@ -63,7 +63,7 @@ def index(number: int) -> int:
     return number & 0x7FFF_FFFF
 
 
-@inlined
+@jitable
 def draw(at_most: Floats, least: int, u: float) -> int:
     """The first outcome whose running total of chances passes u, known not to be below `least`."""
     outcome = index(least)
@@ -72,13 +72,13 @@ def draw(at_most: Floats, least: int, u: float) -> int:
     return outcome
 
 
-@inlined
+@jitable
 def following(segment: int, segments: int) -> int:
     """The next step's segment. Counting it costs much less than dividing for it."""
     return index(segment + 1 if segment + 1 < segments else 0)
 
 
-@inlined
+@jitable
 def seats_booked(world: World, luck: Luck, sales: Sales, step: int, row: int, segment: int) -> int:
     if segment == 0:
         u = uniform(luck.opening, step)
@@ -87,7 +87,7 @@ def seats_booked(world: World, luck: Luck, sales: Sales, step: int, row: int, se
     return index(sales.booked[last] + sales.sold[last])
 
 
-@inlined
+@jitable
 def sell(
     world: World,
     luck: Luck,

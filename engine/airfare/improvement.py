@@ -10,7 +10,7 @@ import numpy as np
 from engine.airfare.exact import BandModel, PolicySolution, plan_values
 from engine.airfare.market import Bands, Market, Plan, cumulative
 from engine.arrays import Flags, Floats, Ints
-from engine.stats import ratio
+from engine.experiment.statistics import ratio
 
 # A state gets no answer if more than this share of its moves lead to states with no value.
 MOST_UNKNOWN = 0.01

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.tables import Control, ModelBased
-from engine.trace import Column
+from engine.storage.trace import Column
 
 SALES = ("booked", "action", "sold", "reward")
 UPDATE_TERMS = ("before", "future", "alpha", "after")

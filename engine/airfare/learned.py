@@ -11,7 +11,7 @@ from engine.airfare.scenario import AirfareScenario, Policy
 from engine.airfare.tables import MonteCarloControl, PolicyIteration
 from engine.airfare.updates import Update, write_latest
 from engine.arrays import Array, Flags, Floats, Ints
-from engine.trace import Column, Columns, Keyframes
+from engine.storage.trace import Column, Columns, Keyframes
 
 UNKNOWN = -1
 

@@ -4,7 +4,7 @@ import math
 
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import MonteCarlo
-from engine.figures import amount, count, decimals_for, plain
+from engine.formatting import amount, count, decimals_for, plain
 
 
 def explain_update(run: AirfareRun, name: str, evaluator: str, step: int) -> tuple[str, str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.airfare.market import Bands, Market
 from engine.arrays import Floats, Ints
-from engine.compiled import kernel
+from engine.jit.compiling import kernel
 
 # A chance this small is lost in rounding.
 NEGLIGIBLE = 1e-17

@@ -11,7 +11,7 @@ from engine.airfare.market import Bands
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.updates import Update
 from engine.arrays import Array
-from engine.trace import Columns
+from engine.storage.trace import Columns
 
 STEPS_AT_A_TIME = 1_024
 

@@ -15,9 +15,9 @@ from engine.airfare.scenario import AirfareScenario, MonteCarlo, state_name
 from engine.airfare.solution import Solution
 from engine.airfare.updates import Update, write_latest
 from engine.arrays import Array, Floats, Ints
-from engine.run import Mark, Run, Simulator
-from engine.schema import YOU
-from engine.trace import Column, Keyframes
+from engine.config.schema import YOU
+from engine.experiment.run import Run, Simulator
+from engine.storage.trace import Column, Columns, Keyframes
 
 __all__ = ["AirfareRun", "Choice", "LearnedPolicy", "Sale", "Update"]
 
@@ -160,15 +160,13 @@ class AirfareRun(Run[AirfareScenario]):
             for name in self.names
         )
 
-    def moments(self, name: str) -> list[Mark]:
-        from engine.airfare.story import moments
-
-        return moments(self, name)
-
-    def fact(self, name: str, step: int) -> str:
-        from engine.airfare.story import fact
-
-        return fact(self, name, step)
+    def arrays(self, name: str) -> Columns:
+        """Counts are widened, so that arithmetic on them cannot wrap around."""
+        track, scenario = self.tracks[name], self.scenario
+        fares = np.array([scenario.fare(adjustment) for adjustment in scenario.adjustments])
+        counts = {key: track[key].astype(np.int64) for key in ("booked", "sold")}
+        learned = {key: column for key, column in track.items() if key.endswith(".flight_value")}
+        return {**counts, "fare": fares[track["action"]], "reward": track["reward"], **learned}
 
     def rows(self, steps: range) -> Iterator[dict[str, object]]:
         return trace_rows(self.scenario, self.tracks, steps)

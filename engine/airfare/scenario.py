@@ -26,7 +26,7 @@ from engine.airfare.tables import (
     cell_mix,
     state_name,
 )
-from engine.schema import MAX_RUNS, MAX_STEPS, BaseScenario, entries, named, number, whole
+from engine.config.schema import MAX_RUNS, MAX_STEPS, BaseScenario, entries, named, number, whole
 
 __all__ = [
     "MAX_BANDS",
@@ -68,6 +68,8 @@ STATE = re.compile(r"P([1-9][0-9]{0,3})O([1-9][0-9]{0,3})")
 class AirfareScenario(BaseScenario):
     VIEWS: ClassVar = ("flight", "values", "compare", "race", "policy", "study")
     EDITABLE: ClassVar = ("policies", "evaluators", "learners", "demand")
+    KIND_KEYS: ClassVar = ("evaluators.*.kind", "learners.*.kind", "demand.model")
+    ROSTERS: ClassVar = ("policies", "evaluators", "learners")
 
     study: Literal["airfare"]
     runs: Annotated[int, whole(1, MAX_RUNS)] = 200

@@ -13,8 +13,8 @@ from engine.airfare.scenario import Td0
 from engine.airfare.solution import Solution
 from engine.airfare.step_sizes import pace_of
 from engine.arrays import Floats
-from engine.streams import Purpose, stream_keys
-from engine.trace import Columns
+from engine.jit.streams import Purpose, stream_keys
+from engine.storage.trace import Columns
 
 
 def luck_of(seed: int, run: int) -> Luck:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.compiled import inlined
+from engine.jit.compiling import jitable
 
 # Raising to a power costs as much as the rest of an update, so the first few are looked up.
 TABULATED = 1 << 16
@@ -24,7 +24,7 @@ def pace_of(alpha: float, decay: float, power: float) -> Pace:
     return Pace(alpha, decay, power, alpha / (1 + decay * np.arange(TABULATED)) ** power)
 
 
-@inlined
+@jitable
 def step_size(pace: Pace, n: int) -> float:
     size: float = (
         pace.first[n] if n < TABULATED else pace.alpha / (1 + pace.decay * n) ** pace.power

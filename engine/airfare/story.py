@@ -8,10 +8,10 @@ import numpy as np
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import POLICY_FACTS, Td0
 from engine.airfare.solution import TIE
-from engine.figures import MISSING, amount, count, decimals_for, plain
-from engine.moments import first_sale, overtakes
-from engine.run import Mark
-from engine.trace import Columns
+from engine.experiment.moments import first_sale, overtakes
+from engine.experiment.run import Mark
+from engine.formatting import MISSING, amount, count, decimals_for, plain
+from engine.storage.trace import Columns
 
 MOST_EMPTY_FLIGHTS = 10
 

@@ -1,7 +1,7 @@
 """The many-run airfare study."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -10,10 +10,10 @@ import numpy as np
 from engine.airfare.layout import SALES, learner_layout, trace_layout
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
-from engine.airfare.summary import AirfareSummary, pairings
+from engine.airfare.summary import AirfareSummary, Results, pairings
 from engine.arrays import Array
-from engine.study import Job, Results, Study, curve_positions
-from engine.trace import Column, Columns, blank_columns
+from engine.experiment.study import Study, curve_positions
+from engine.storage.trace import Column, Columns, blank_columns
 
 if TYPE_CHECKING:
     from engine.airfare.simulation import Stage
@@ -23,7 +23,7 @@ WINDOW = 16_384
 STEPS_PER_BATCH = 100_000
 
 
-class AirfareStudy(Study[AirfareScenario, AirfareSummary]):
+class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
     def __init__(self, scenario: AirfareScenario, batch_size: int | None = None) -> None:
         super().__init__(
             scenario, batch_size or min(20, STEPS_PER_BATCH // scenario.total_steps + 1)
@@ -35,7 +35,7 @@ class AirfareStudy(Study[AirfareScenario, AirfareSummary]):
     def _solution(self) -> Solution:
         return Solution(self.scenario)
 
-    def _jobs(self, runs: range) -> Iterator[Job]:
+    def _jobs(self, runs: range) -> Iterator[Callable[[], Results]]:
         yield partial(self._evaluate, self._stage, runs)
         for name in self.scenario.learners:
             yield partial(self._learn, self._stage, name, runs)
@@ -117,5 +117,7 @@ class AirfareStudy(Study[AirfareScenario, AirfareSummary]):
                 results["test", base, challenger, evaluator] = counts
         return results
 
-    def _summarise(self, results: Results, runs: int) -> AirfareSummary:
-        return AirfareSummary(self._solution, runs, self._curve_flights, results)
+    def _summarise(self, parts: list[Results], runs: int) -> AirfareSummary:
+        keys = {key for part in parts for key in part}
+        results = {k: np.concatenate([part[k] for part in parts if k in part]) for k in keys}
+        return AirfareSummary(self.scenario, self._solution, runs, self._curve_flights, results)

@@ -12,8 +12,10 @@ from engine.airfare.layout import checkpoints
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.solution import Solution
 from engine.arrays import Array, Floats
-from engine.stats import Interval, Stats, ratio
-from engine.study import Results, notable_runs
+from engine.experiment.statistics import Interval, Stats, ratio
+from engine.experiment.study import Summary, notable_runs
+
+Results = dict[tuple[str, ...], Array]
 
 
 def pairings(baseline: str, challenger: str) -> list[tuple[str, str]]:
@@ -75,15 +77,12 @@ class Comparison(NamedTuple):
 
 
 @dataclass(frozen=True)
-class AirfareSummary:
+class AirfareSummary(Summary[AirfareScenario]):
+    scenario: AirfareScenario
     solution: Solution
     runs: int
     curve_flights: Array
     _results: Results
-
-    @property
-    def scenario(self) -> AirfareScenario:
-        return self.solution.scenario
 
     def revenues(self, name: str) -> Floats:
         """Each run's mean revenue a flight."""
@@ -103,6 +102,15 @@ class AirfareSummary:
     def comparisons(self) -> list[Comparison]:
         baseline, *challengers = self.scenario.policies
         return [self._comparison(baseline, challenger) for challenger in challengers]
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        figures: dict[str, Array] = {}
+        for owner, evaluator, metric, sample in self.samples():
+            if owner == name and evaluator:
+                figures[f"{evaluator}.values"] = self.estimates(name, evaluator).values
+            if owner == name:
+                figures[f"{evaluator}.{metric}" if evaluator else metric] = sample
+        return figures
 
     def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
         """A learner's by final revenue; a policy's by the error in its learned flight value."""

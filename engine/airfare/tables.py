@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from engine.schema import Name, NotAllowed, Probability, Table, entries, number, whole
+from engine.config.schema import Name, NotAllowed, Probability, Table, entries, number, whole
 
 MAX_CAPACITY = 10_000
 MAX_SEGMENTS = 400

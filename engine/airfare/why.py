@@ -13,7 +13,7 @@ from engine.airfare.tables import (
     QLearning,
     Sarsa,
 )
-from engine.figures import amount, count, decimals_for, plain
+from engine.formatting import amount, count, decimals_for, plain
 
 
 def explain(run: AirfareRun, name: str, step: int) -> tuple[str, str]:

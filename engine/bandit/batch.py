@@ -1,11 +1,8 @@
 """One strategy's state in several runs, and the means to take it forward."""
 
 import math
-import threading
 from collections.abc import Sequence
-from typing import Any
 
-import numba
 import numpy as np
 
 from engine.arrays import Array, Floats
@@ -13,16 +10,15 @@ from engine.bandit import kinds, strategies
 from engine.bandit.curve import curve, curve_settings
 from engine.bandit.kinds import Strategy
 from engine.bandit.knowledge import NOTES, Choose, Decision, Knowledge
-from engine.bandit.loop import Log, Tally, Truth, compiled_sell
+from engine.bandit.loop import Log, Tally, Truth, selling
 from engine.bandit.market import Market
 from engine.bandit.memory import Habits, Memory
 from engine.bandit.plugin_host import PluginHost, call_back
 from engine.bandit.scenario import BanditScenario
-from engine.streams import Purpose, stream_keys
-from engine.trace import Columns
+from engine.jit.streams import Purpose, stream_keys
+from engine.storage.trace import Columns
 
 KEEPS_NOTES = (kinds.KlUcb, kinds.CurveLearner, kinds.Exp3, kinds.ExploreThenCommit)
-_compiling = threading.Lock()
 
 
 class Batch:
@@ -74,7 +70,6 @@ class Batch:
             for purpose in (Purpose.CUSTOMERS, Purpose.OPENING)
         ]
         self._log, self._spacing = Log(**log), spacing
-        self._sell: Any = None
         self._choose: Choose
         self._habits = Habits(1.0, 1)
         self._adopt(scenario, strategy)
@@ -96,10 +91,7 @@ class Batch:
             *(self._settings, self._known, self._decision, steps.start, truth, self.tally),
             *(None if self._at_once else self._memory, self._habits, self._log, self._spacing),
         )
-        if self._sell is None:
-            with _compiling:
-                self._sell = compiled_sell(*map(numba.typeof, arguments))
-        self._sell(self._choose, *arguments)
+        selling(self._choose)(*arguments)
         if self._host:
             self._host.raise_any_failure()
 

@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from engine.arrays import Floats
-from engine.compiled import inlined, inner
-from engine.streams import bits, fraction, uniform
+from engine.jit.compiling import jitable
+from engine.jit.streams import bits, fraction, uniform
 
 LAYERS = 1024
 TAIL = 4.038849846109505  # where the base layer's tail begins, for the top one to end at x = 0
@@ -34,21 +34,21 @@ EDGES = _ziggurat_edges()
 HEIGHTS = np.exp(-(EDGES**2) / 2)
 
 
-@inlined
+@jitable
 def quick_beta(a: float, b: float, key: np.uint64) -> float:
     """What `beta` would give, or NaN if that takes more than the first proposals."""
     x, y = _quick_gamma(a, key, 0), _quick_gamma(b, key, SECOND)
     return x / (x + y)
 
 
-@inlined
+@jitable
 def beta(a: float, b: float, key: np.uint64) -> float:
     """A Beta(a ≥ 1, b ≥ 1) draw, from a key used for nothing else."""
     x, y = _gamma(a, key, 0), _gamma(b, key, SECOND)
     return x / (x + y)
 
 
-@inlined
+@jitable
 def _propose_normal(key: np.uint64, position: int) -> tuple[float, np.uint64, bool]:
     """A point across a random layer, the layer, and whether it is surely under the curve."""
     random_bits = bits(key, position)
@@ -57,7 +57,7 @@ def _propose_normal(key: np.uint64, position: int) -> tuple[float, np.uint64, bo
     return x, layer, abs(x) < EDGES[layer + np.uint64(1)]
 
 
-@inlined
+@jitable
 def _propose_gamma(shape: float, x: float, u: float) -> tuple[float, float, bool]:
     """The Gamma proposal d (1 + t)³ from a normal x, its t, and whether u surely accepts it.
 
@@ -70,14 +70,14 @@ def _propose_gamma(shape: float, x: float, u: float) -> tuple[float, float, bool
     return d * v * v * v, t, u * (v if v < 1 else 1.0) > 0.75 * d * square * square
 
 
-@inlined
+@jitable
 def _quick_gamma(shape: float, key: np.uint64, position: int) -> float:
     x, _, inside = _propose_normal(key, position)
     value, _, sure = _propose_gamma(shape, x, uniform(key, position + 1))
     return value if inside & sure else math.nan
 
 
-@inner
+@jitable
 def _gamma(shape: float, key: np.uint64, position: int) -> float:
     while True:
         x, layer, inside = _propose_normal(key, position)

@@ -6,14 +6,14 @@ the same for rare and common sales, so a Kalman filter along the prices solves e
 """
 
 import math
-from functools import partial
 
 import numpy as np
+from numba.extending import register_jitable
 
 from engine.arrays import Floats
 from engine.bandit.curve_prior import SHAPES, shapes
 from engine.bandit.knowledge import Decision, Knowledge, pick_highest
-from engine.compiled import inlined, inner
+from engine.jit.compiling import Function, jitable
 
 # Its notes. What the other prices say of a price is kept as pulls and sales lent to it.
 LOW, CENTRE, HIGH, LENT_PULLS, LENT_SALES, OPTIMISM, NEXT_FIT = range(7)
@@ -27,7 +27,10 @@ MOST_LENT, MOST_LENT_A_PULL = 1_500, 27
 # Each customer to come counts for this much toward exploring.
 PATIENCE = 0.7
 
-allocating = partial(inner, _nrt=True, no_cfunc_wrapper=True)
+
+def allocating(function: Function) -> Function:
+    register_jitable(_nrt=True)(function)
+    return function
 
 
 def curve_settings(prices: list[float], steps: int) -> Floats:
@@ -36,7 +39,7 @@ def curve_settings(prices: list[float], steps: int) -> Floats:
     return np.concatenate([[steps], order, np.ravel(shapes(np.array(prices, float)[order]))])
 
 
-@inner
+@jitable
 def curve(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """The highest margin × (chance + optimism × sd), from own and lent sales together."""
     arms, runs = known.means.shape
@@ -56,7 +59,7 @@ def curve(t: int, settings: Floats, known: Knowledge, decision: Decision) -> Non
     pick_highest(decision)
 
 
-@inlined
+@jitable
 def _belief(known: Knowledge, arm: int, run: int) -> tuple[float, float]:
     """The chance of a sale, and the pulls that it rests on."""
     pulls = max(known.pulls[arm, run] + known.notes[LENT_PULLS, arm, run], 1.0)
@@ -94,7 +97,7 @@ def _fit(t: int, settings: Floats, known: Knowledge, run: int) -> None:
     notes[NEXT_FIT, 0, run] = turn + FIT_AFTER_GROWTH * seen
 
 
-@inlined
+@jitable
 def _find_levels(known: Knowledge, run: int, order: Floats, roots: Floats, levels: Floats) -> float:
     """Each shape's chance at the lowest price that would give the sales seen; returns all pulls."""
     levels[:], sold, seen = 1.0, 0.5, 0.0
@@ -153,7 +156,7 @@ def _filter(
         weights[m] /= total
 
 
-@inlined
+@jitable
 def _smooth(drifts: Floats, heights: Floats, variances: Floats) -> None:
     """Let the sales at higher prices inform the lower (Rauch, Tung and Striebel, 1965)."""
     for i in range(len(heights) - 2, -1, -1):
@@ -166,7 +169,7 @@ def _smooth(drifts: Floats, heights: Floats, variances: Floats) -> None:
             variance[m] += gain**2 * (next_variance[m] - ahead)
 
 
-@inlined
+@jitable
 def _average(
     weights: Floats, roots: Floats, heights: Floats, variances: Floats
 ) -> tuple[float, float]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from engine.schema import MAX_STEPS, Name, Probability, Step, Table, entries, number, whole
+from engine.config.schema import MAX_STEPS, Name, Probability, Step, Table, entries, number, whole
 
 MAX_PRICES = 500
 # A season moves demand in this many equal stages, each of which can be solved exactly.

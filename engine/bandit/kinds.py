@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from engine.bandit.demand import Money
-from engine.schema import MAX_STEPS, Name, NotAllowed, Probability, Table, number, whole
+from engine.config.schema import MAX_STEPS, Name, NotAllowed, Probability, Table, number, whole
 
 MAX_WINDOW = 1_000_000
 

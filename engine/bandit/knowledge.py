@@ -13,8 +13,8 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, Keys
 from engine.bandit.reasons import Reason
-from engine.compiled import inlined
-from engine.streams import uniform
+from engine.jit.compiling import jitable
+from engine.jit.streams import uniform
 
 # Scores this close are a tie, so that rounding cannot make a decision depend on the currency.
 TIE = 1e-12
@@ -51,7 +51,7 @@ class Decision(NamedTuple):
 Choose = Callable[[int, Floats, Knowledge, Decision], None]
 
 
-@inlined
+@jitable
 def estimate(
     known: Knowledge, arm: int, cell: int, pulls: float, sales: float, whole: bool
 ) -> None:
@@ -66,7 +66,7 @@ def estimate(
     known.doubt.flat[cell] = doubt
 
 
-@inlined
+@jitable
 def highest(scores: Floats, top: Floats, winner: Ints) -> None:
     """Each run's highest score and its arm; a tie goes to the arm listed first."""
     arms, runs = scores.shape
@@ -79,7 +79,7 @@ def highest(scores: Floats, top: Floats, winner: Ints) -> None:
             top[run] = score if score > best else best
 
 
-@inlined
+@jitable
 def largest(values: Floats, top: Floats) -> None:
     arms, runs = values.shape
     for run in range(runs):
@@ -89,7 +89,7 @@ def largest(values: Floats, top: Floats) -> None:
             top[run] = max(top[run], values[arm, run])
 
 
-@inlined
+@jitable
 def pick_highest(decision: Decision) -> None:
     """An infinite score stands for a price that must be tried before any is judged."""
     highest(decision.scores, decision.top_score, decision.arm)
@@ -98,7 +98,7 @@ def pick_highest(decision: Decision) -> None:
         decision.reason[run] = Reason.UNTRIED.value if untried else Reason.HIGHEST_SCORE.value
 
 
-@inlined
+@jitable
 def normalise(weights: Floats, totals: Floats) -> None:
     arms, runs = weights.shape
     totals[:] = 0
@@ -110,7 +110,7 @@ def normalise(weights: Floats, totals: Floats) -> None:
             weights[arm, run] /= totals[run]
 
 
-@inlined
+@jitable
 def draw_by_chances(t: int, known: Knowledge, decision: Decision) -> None:
     """Draw an arm, taking the scores as its chances."""
     arms, runs = decision.scores.shape
@@ -124,12 +124,12 @@ def draw_by_chances(t: int, known: Knowledge, decision: Decision) -> None:
             decision.arm[run] += left[run] >= 0
 
 
-@inlined
+@jitable
 def any_arm(t: int, known: Knowledge, run: int) -> int:
     return int(uniform(known.luck[run], 2 * t) * len(known.margins))
 
 
-@inlined
+@jitable
 def guess_until_first_sale(t: int, known: Knowledge, top_mean: Floats, decision: Decision) -> None:
     """Until something has earned, the means tie at 0 and the first arm would always win."""
     waiting = 0

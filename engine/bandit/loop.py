@@ -1,20 +1,17 @@
 """The one loop that serves customers, for a single run on screen or a batch in a study."""
 
 import math
-import warnings
 from functools import cache
 from typing import Any, NamedTuple
 
-import numba
+from numba.core.registry import cpu_target
 
 from engine.arrays import Array, Floats, Ints, Keys
 from engine.bandit.knowledge import Choose, Decision, Knowledge, estimate
 from engine.bandit.market import REACTIVITY_AFTER, REACTIVITY_HITS, REACTIVITY_SHARE
 from engine.bandit.memory import Habits, Memory, recall, remember
-from engine.compiled import inlined, kernel
-from engine.streams import uniform
-
-warnings.filterwarnings("ignore", "First-class function type feature is experimental")
+from engine.jit.compiling import jitable, kernel
+from engine.jit.streams import uniform
 
 
 class Truth(NamedTuple):
@@ -53,7 +50,7 @@ class Log(NamedTuple):
     belief: Array  # [row, the first three notes, arm, run]
 
 
-@inlined
+@jitable
 def arrive(t: int, truth: Truth, tally: Tally) -> None:
     """Draw the segment of each run's customer."""
     segments = len(truth.shares_up_to)
@@ -64,7 +61,7 @@ def arrive(t: int, truth: Truth, tally: Tally) -> None:
         tally.segment[run] = segment
 
 
-@inlined
+@jitable
 def serve(t: int, index: int, truth: Truth, margins: Floats, arms: Ints, tally: Tally) -> None:
     """Show customer t of each run their price."""
     runs, regime = len(arms), truth.regimes[index]
@@ -84,7 +81,7 @@ def serve(t: int, index: int, truth: Truth, margins: Floats, arms: Ints, tally: 
         tally.hits[run] += tally.revenue[run] >= target
 
 
-@inlined
+@jitable
 def learn_at_once(t: int, arms: Ints, bought: Floats, known: Knowledge) -> None:
     """`remember` and then `recall`, in the usual case that only one arm's figures change."""
     for run in range(len(arms)):
@@ -95,7 +92,7 @@ def learn_at_once(t: int, arms: Ints, bought: Floats, known: Knowledge) -> None:
     known.root_log_t[:] = math.sqrt(math.log(t + 1))
 
 
-@inlined
+@jitable
 def write_row(log: Log, row: int, known: Knowledge, decision: Decision, tally: Tally) -> None:
     for run in range(len(decision.arm)):
         log.arm[row, run] = decision.arm[run]
@@ -114,40 +111,40 @@ def write_row(log: Log, row: int, known: Knowledge, decision: Decision, tally: T
                 log.belief[row, note, arm, run] = known.notes[note, arm, run]
 
 
-def sell(
-    choose: Choose,
-    settings: Floats,
-    known: Knowledge,
-    decision: Decision,
-    start: int,
-    truth: Truth,
-    tally: Tally,
-    memory: Memory | None,
-    habits: Habits,
-    log: Log,
-    spacing: int,
-) -> None:
-    """Serve a stretch of customers after `start`, logging the last step of every `spacing`.
-
-    The compiler leaves out whichever side of each test of `memory` is not needed.
-    """
-    stop = start + len(truth.regimes)
-    for t in range(start + 1, stop + 1):
-        arrive(t, truth, tally)
-        if memory is not None:
-            recall(tally.segment, memory, habits, known)
-        choose(t, settings, known, decision)
-        serve(t, t - start - 1, truth, known.margins, decision.arm, tally)
-        if t % spacing == 0 or t == stop:
-            write_row(log, (t - 1) // spacing, known, decision, tally)
-        if memory is None:
-            learn_at_once(t, decision.arm, tally.bought, known)
-        else:
-            remember(t, decision.arm, tally.bought, memory, habits, known)
-
-
 @cache
-def compiled_sell(*types: Any) -> Any:
-    """The strategy comes in as a pointer, so one compiled loop serves all and can be cached."""
-    choose = numba.types.FunctionType(numba.void(numba.int64, *types[:3]))
-    return kernel(sell, numba.void(choose, *types))
+def selling(choose: Choose) -> Any:
+    """The loop, compiled around one strategy."""
+
+    def sell(
+        settings: Floats,
+        known: Knowledge,
+        decision: Decision,
+        start: int,
+        truth: Truth,
+        tally: Tally,
+        memory: Memory | None,
+        habits: Habits,
+        log: Log,
+        spacing: int,
+    ) -> None:
+        """Serve a stretch of customers after `start`, logging the last step of every `spacing`.
+
+        The compiler leaves out whichever side of each test of `memory` is not needed.
+        """
+        stop = start + len(truth.regimes)
+        for t in range(start + 1, stop + 1):
+            arrive(t, truth, tally)
+            if memory is not None:
+                recall(tally.segment, memory, habits, known)
+            choose(t, settings, known, decision)
+            serve(t, t - start - 1, truth, known.margins, decision.arm, tally)
+            if t % spacing == 0 or t == stop:
+                write_row(log, (t - 1) // spacing, known, decision, tally)
+            if memory is None:
+                learn_at_once(t, decision.arm, tally.bought, known)
+            else:
+                remember(t, decision.arm, tally.bought, memory, habits, known)
+
+    cpu_target.target_context.refresh()  # the curve learner allocates
+    sell.__qualname__ = f"sell_by_{choose.__name__}"
+    return kernel(sell)

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.bandit.knowledge import Knowledge, estimate
-from engine.compiled import inner
+from engine.jit.compiling import jitable
 
 # A discounted count below this is dropped, before it becomes a slow, meaningless float.
 FADED = 1e-9
@@ -41,7 +41,7 @@ class Memory(NamedTuple):
         )
 
 
-@inner
+@jitable
 def recall(segments: Ints, memory: Memory, habits: Habits, known: Knowledge) -> None:
     """Put before the strategy what it knows of customers like this one."""
     groups, notes, arms, runs = memory.notes.shape
@@ -60,7 +60,7 @@ def recall(segments: Ints, memory: Memory, habits: Habits, known: Knowledge) -> 
         known.root_log_t[run] = math.sqrt(math.log(1 + seen))
 
 
-@inner
+@jitable
 def remember(
     t: int, chosen: Ints, bought: Floats, memory: Memory, habits: Habits, known: Knowledge
 ) -> None:

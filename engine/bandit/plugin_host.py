@@ -19,8 +19,8 @@ from engine.bandit.knowledge import Decision, Knowledge
 from engine.bandit.plugins import Shop
 from engine.bandit.reasons import Reason
 from engine.bandit.scenario import BanditScenario
-from engine.compiled import inner
 from engine.errors import InputError, StepError
+from engine.jit.compiling import jitable
 
 
 def _call_address(typing: Any, address: Any, t: Any) -> Any:
@@ -34,7 +34,7 @@ def _call_address(typing: Any, address: Any, t: Any) -> Any:
 _call = intrinsic(_call_address)
 
 
-@inner
+@jitable
 def call_back(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """The setting is the address of a host's `_choose_all`, which shares these arrays."""
     _call(int(settings[0]), t)

@@ -17,8 +17,8 @@ from typing import Any
 
 from engine.arrays import Floats
 from engine.bandit.kinds import Plugin
+from engine.config.schema import BaseScenario
 from engine.errors import InputError
-from engine.schema import BaseScenario
 
 _registered: dict[str, Callable[..., Any]] = {}
 

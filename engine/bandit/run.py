@@ -12,11 +12,11 @@ from engine.bandit.kinds import CurveLearner, Fixed, Strategy
 from engine.bandit.market import Market
 from engine.bandit.reasons import UNSCORED, Reason
 from engine.bandit.scenario import BanditScenario
+from engine.config.schema import YOU
 from engine.errors import StepError
-from engine.run import Mark, Run, Simulator
-from engine.schema import YOU
-from engine.stats import ratio, significant
-from engine.trace import Column, Columns, Keyframes
+from engine.experiment.run import Run, Simulator
+from engine.experiment.statistics import ratio, significant
+from engine.storage.trace import Column, Columns, Keyframes
 
 
 def trace_layout(
@@ -144,15 +144,12 @@ class BanditRun(Run[BanditScenario]):
         )
         return Standing(revenue, float(self.benchmark(np.array(step))) - revenue, expected_regret)
 
-    def moments(self, name: str) -> list[Mark]:
-        from engine.bandit.story import moments
-
-        return moments(self, name)
-
-    def fact(self, name: str, step: int) -> str:
-        from engine.bandit.story import fact
-
-        return fact(self, name, step)
+    def arrays(self, name: str) -> Columns:
+        track, scenario = self.tracks[name], self.scenario
+        prices, bought = np.array(scenario.prices)[track["arm"]], track["bought"].astype(bool)
+        rewards = np.where(bought, prices - scenario.unit_cost, 0.0)
+        kept = {key: track[key] for key in ("expected_regret", "scores")}
+        return {"price": prices, "bought": bought, "reward": rewards, **kept}
 
     def rows(self, steps: range) -> Iterator[dict[str, object]]:
         prices, margins = self.scenario.prices, self.markets[0].margins.tolist()

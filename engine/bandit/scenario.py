@@ -16,7 +16,7 @@ from engine.bandit.demand import (
     chances,
 )
 from engine.bandit.kinds import BatchSize, EpsilonGreedy, Fixed, Greedy, Strategy, Thompson, Ucb1
-from engine.schema import (
+from engine.config.schema import (
     MAX_RUNS,
     MAX_STEPS,
     MAX_STUDY_NUMBERS,
@@ -65,6 +65,13 @@ def _published_strategies() -> dict[str, Strategy]:
 class BanditScenario(BaseScenario):
     VIEWS: ClassVar = ("pulls", "race", "allocation", "demand", "study")
     EDITABLE: ClassVar = ("strategies", "demand", "segments", "changes", "season", "batch")
+    KIND_KEYS: ClassVar = (
+        "strategies.*.kind",
+        "demand.curve",
+        "segments.*.demand.curve",
+        "changes.*.demand.curve",
+    )
+    ROSTERS: ClassVar = ("strategies",)
 
     study: Literal["bandit"]
     runs: Annotated[int, whole(1, MAX_RUNS)] = 1_000

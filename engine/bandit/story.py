@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.bandit.market import REACTIVITY_AFTER, REACTIVITY_HITS, REACTIVITY_SHARE
 from engine.bandit.run import BanditRun
-from engine.figures import MISSING, amount, decimals_for, percent, plain
-from engine.moments import first_sale, lasting_changes, overtakes
-from engine.run import Mark
+from engine.experiment.moments import first_sale, lasting_changes, overtakes
+from engine.experiment.run import Mark
+from engine.formatting import MISSING, amount, decimals_for, percent, plain
 
 
 def moments(run: BanditRun, name: str) -> list[Mark]:

@@ -17,11 +17,11 @@ from engine.bandit.knowledge import (
     pick_highest,
 )
 from engine.bandit.reasons import Reason
-from engine.compiled import inlined, inner
-from engine.streams import bits, uniform
+from engine.jit.compiling import jitable
+from engine.jit.streams import bits, uniform
 
 
-@inner
+@jitable
 def epsilon_greedy(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """With chance ε any price, the best included; otherwise the highest mean. Greedy is ε = 0."""
     epsilon = settings[0]
@@ -39,7 +39,7 @@ def epsilon_greedy(t: int, settings: Floats, known: Knowledge, decision: Decisio
     guess_until_first_sale(t, known, decision.top_score, decision)
 
 
-@inner
+@jitable
 def ucb1(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """The highest mean + c √(2 ln t / pulls) (Auer, Cesa-Bianchi and Fischer, 2002).
 
@@ -61,7 +61,7 @@ def ucb1(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None
     guess_until_first_sale(t, known, top_mean, decision)
 
 
-@inner
+@jitable
 def kl_ucb(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """The highest margin × q, for the largest chance q with pulls × KL(sales / pulls, q) ≤ ln t
     (Garivier and Cappé, 2011)."""
@@ -77,7 +77,7 @@ def kl_ucb(t: int, settings: Floats, known: Knowledge, decision: Decision) -> No
     pick_highest(decision)
 
 
-@inlined
+@jitable
 def _kl_bound(p: float, reach: float, guess: float) -> float:
     """The q above p with KL(p, q) = reach, by Newton's method from the last step's answer."""
     if p <= 0 or p >= 1:
@@ -94,7 +94,7 @@ def _kl_bound(p: float, reach: float, guess: float) -> float:
     return q
 
 
-@inner
+@jitable
 def thompson(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """The highest margin × a draw from Beta(1 + sales, 1 + refusals) (Thompson, 1933)."""
     arms, runs = known.means.shape
@@ -110,14 +110,14 @@ def thompson(t: int, settings: Floats, known: Knowledge, decision: Decision) -> 
     pick_highest(decision)
 
 
-@inlined
+@jitable
 def _posterior(t: int, known: Knowledge, arm: int, run: int) -> tuple[float, float, np.uint64]:
     """The Beta belief about an arm's chance of a sale, and a key for this step's draw from it."""
     sales, pulls = known.sales[arm, run], known.pulls[arm, run]
     return 1 + sales, 1 + pulls - sales, bits(known.luck[run], t * len(known.margins) + arm)
 
 
-@inner
+@jitable
 def softmax(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """Chances in proportion to exp(mean / (temperature × the largest mean))."""
     temperature = settings[0]
@@ -134,7 +134,7 @@ def softmax(t: int, settings: Floats, known: Knowledge, decision: Decision) -> N
     draw_by_chances(t, known, decision)
 
 
-@inner
+@jitable
 def exp3(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """Chances (1 − γ) w / Σw + γ / arms, where each reward multiplies its price's weight by
     exp(γ × reward / (arms × the chance it had)) (Auer, Cesa-Bianchi, Freund and Schapire, 2002).
@@ -160,13 +160,13 @@ def exp3(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None
     draw_by_chances(t, known, decision)
 
 
-@inlined
+@jitable
 def _grown(weight: float, gain: float) -> float:
     """weight × exp(gain), kept within a float however large a batch of sales is."""
     return max(weight * math.exp(min(gain, 300.0)), 1e-150)
 
 
-@inner
+@jitable
 def explore_then_commit(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """An A/B test: every price in turn until the test ends, then its best mean for good."""
     test_steps = settings[0]
@@ -190,7 +190,7 @@ def explore_then_commit(t: int, settings: Floats, known: Knowledge, decision: De
             decision.reason[run] = Reason.TESTING.value
 
 
-@inner
+@jitable
 def fixed(t: int, settings: Floats, known: Knowledge, decision: Decision) -> None:
     """One price, whatever happens."""
     decision.scores[:] = 0

@@ -1,15 +1,16 @@
 """The many-run bandit study."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
 
+from engine.arrays import Array
 from engine.bandit.market import REACTIVITY_HITS, Market
 from engine.bandit.run import trace_layout
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.summary import BanditSummary, StrategyResult
-from engine.study import Job, Results, Study, curve_positions, curve_spacing, stretches
+from engine.experiment.study import Study, curve_positions, curve_spacing, stretches
 
 # Enough runs to fill the vector lanes, and few enough to stay in a fast cache.
 BATCH_SIZE = 512
@@ -18,8 +19,10 @@ QUICK_KINDS = ("greedy", "epsilon-greedy", "ucb1", "explore-then-commit", "fixed
 CACHED_SCORES = 4_096
 MOST_REMEMBERED = 4_000_000
 
+Results = dict[tuple[str, ...], Array]
 
-class BanditStudy(Study[BanditScenario, BanditSummary]):
+
+class BanditStudy(Study[BanditScenario, Results, BanditSummary]):
     def __init__(self, scenario: BanditScenario, batch_size: int | None = None) -> None:
         window = max(1, *(strategy.forgetting[0] for strategy in scenario.strategies.values()))
         fitting = max(16, CACHED_SCORES // len(scenario.prices) // 16 * 16)
@@ -33,7 +36,7 @@ class BanditStudy(Study[BanditScenario, BanditSummary]):
     def _market(self) -> Market:
         return Market(self.scenario)
 
-    def _jobs(self, runs: range) -> Iterator[Job]:
+    def _jobs(self, runs: range) -> Iterator[Callable[[], Results]]:
         """The slower strategies first, so that the cores finish together."""
         strategies = self.scenario.strategies
         names = sorted(strategies, key=lambda name: strategies[name].kind in QUICK_KINDS)
@@ -64,7 +67,9 @@ class BanditStudy(Study[BanditScenario, BanditSummary]):
             ("curve", name, "expected"): log["expected_regret"].sum(axis=1)[np.newaxis],
         }
 
-    def _summarise(self, results: Results, runs: int) -> BanditSummary:
+    def _summarise(self, parts: list[Results], runs: int) -> BanditSummary:
+        keys = {key for part in parts for key in part}
+        results = {k: np.concatenate([part[k] for part in parts if k in part]) for k in keys}
         strategies = {
             name: StrategyResult(
                 regret=results[name, "regret"],

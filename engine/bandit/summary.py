@@ -10,8 +10,8 @@ from engine.arrays import Array, Floats
 from engine.bandit.kinds import Strategy
 from engine.bandit.market import Market
 from engine.bandit.scenario import BanditScenario
-from engine.stats import Interval, Stats
-from engine.study import notable_runs
+from engine.experiment.statistics import Interval, Stats
+from engine.experiment.study import Summary, notable_runs
 
 HABITS = {"per_segment", "batch", "window", "discount"}
 
@@ -45,7 +45,7 @@ class Twins(NamedTuple):
 
 
 @dataclass(frozen=True)
-class BanditSummary:
+class BanditSummary(Summary[BanditScenario]):
     scenario: BanditScenario
     market: Market
     runs: int
@@ -72,6 +72,10 @@ class BanditSummary:
                 yield Twins(
                     name, twin, self.lead(name, twin), int(ahead[0]) if len(ahead) else None
                 )
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        figures = ("regret", "expected_regret", "reactivity", "allocation")
+        return {figure: getattr(self.strategies[name], figure) for figure in figures}
 
     def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
         return notable_runs(self.strategies[name].expected_regret)

@@ -6,8 +6,8 @@ from engine.bandit import kinds
 from engine.bandit.kinds import Strategy
 from engine.bandit.reasons import Reason
 from engine.bandit.run import BanditRun, Counts, Pull
-from engine.figures import amount, decimals_for, percent, plain, told_apart
-from engine.schema import YOU
+from engine.config.schema import YOU
+from engine.formatting import amount, decimals_for, percent, plain, told_apart
 
 # What each kind's score is called, and the kind's rule in a few words.
 _WORDS = {

@@ -10,14 +10,14 @@ from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
 from engine.arrays import Floats
 from engine.errors import printable
-from engine.figures import amount, count, decimals_for, percent, plain
+from engine.experiment.statistics import Interval, ratio
 from engine.fit import writing
 from engine.fit.booking_model import LOGGED, BookingModel
 from engine.fit.log import Log
 from engine.fit.logged_policy import learned_values
 from engine.fit.sheet import listing
+from engine.formatting import amount, count, decimals_for, percent, plain
 from engine.scenario import validate
-from engine.stats import Interval, ratio
 
 FEW_FLIGHTS = 30
 

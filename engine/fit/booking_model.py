@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.airfare.scenario import MAX_FARES
 from engine.arrays import Floats
-from engine.figures import plain
 from engine.fit.bookings import read_bookings
 from engine.fit.log import Log, significant
 from engine.fit.logged_policy import choose_bands, opening_ranges, policy_table
@@ -15,6 +14,7 @@ from engine.fit.popularity import popularity
 from engine.fit.price_list import nearest, price_list
 from engine.fit.seat_demand import Observed, SeatDemand
 from engine.fit.segments import cut_into_segments
+from engine.formatting import plain
 
 LOGGED = "logged"
 _FARE_STEPS = 64  # a fare between the listed ones is placed to within this part of their range

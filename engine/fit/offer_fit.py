@@ -5,11 +5,11 @@ from functools import cached_property
 
 from engine.arrays import Floats
 from engine.errors import printable
-from engine.figures import amount, count, decimals_for, plain
 from engine.fit import writing
 from engine.fit.log import Log
 from engine.fit.offer_model import CLEARLY_BETTER, OfferModel
 from engine.fit.offers import read_offers
+from engine.formatting import amount, count, decimals_for, plain
 
 _FORMULAS = {
     "logit": "1 / (1 + exp(-(intercept + slope * price)))",

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.figures import count, plain
 from engine.fit.cells import amount_in
 from engine.fit.log import Log
 from engine.fit.rules import Sold, mixed_products, read_sold
+from engine.formatting import count, plain
 
 
 class Offers(NamedTuple):

@@ -9,11 +9,11 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.errors import InputError
-from engine.figures import count
 from engine.fit import names
 from engine.fit.cells import amount_in, day_in, folded, quoted
 from engine.fit.log import RULE, Log
 from engine.fit.sheet import Column, listing
+from engine.formatting import count
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _FAR_APART = 1.6

@@ -4,9 +4,9 @@ import numpy as np
 
 from engine.airfare.scenario import MAX_CAPACITY
 from engine.arrays import Floats, Ints
-from engine.figures import count, plain
 from engine.fit.bookings import Bookings
 from engine.fit.log import Log
+from engine.formatting import count, plain
 
 
 def read_seats(log: Log, rows: Bookings) -> tuple[int, Ints]:

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from engine import figures
 from engine.arrays import Array, Flags
 from engine.errors import InputError
 from engine.fit.cells import Cell, label, quoted
 from engine.fit.names import called
 from engine.fit.sources import BATCH, Row, Source, open_source
+from engine.formatting import count as counted
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
@@ -198,6 +198,6 @@ class _Body:
 
     def notices(self) -> list[str]:
         return [
-            f"Set aside {figures.count(len(numbers), 'row')} as {kind}: row {listing(numbers, 5)}."
+            f"Set aside {counted(len(numbers), 'row')} as {kind}: row {listing(numbers, 5)}."
             for kind, numbers in self._set_aside.items()
         ]

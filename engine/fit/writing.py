@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import PurePath
 
+from engine.config.messages import spell
 from engine.errors import printable
-from engine.problems import spell
 
 
 def comment(sentences: Iterable[str]) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.study import AirfareStudy
-from engine.scenario import as_data, load
+from engine.scenario import load
 
 # The flights after which each kind is judged.
 FLIGHTS = {"model-based": 300, "q-learning": 20_000, "sarsa": 20_000, "monte-carlo-control": 20_000}
@@ -80,7 +80,7 @@ def main() -> None:
     heads = ("flights", "airfare", "clearance", "median", "tenth", "worst", f"≥ {TARGET:.1%}")
     print(f"{'':20}", *(f"{head:>9}" for head in heads))
     for kind, flights in FLIGHTS.items():
-        bundled = [as_data(load(name)) | {"tour": []} for name in ("airfare", "clearance")]
+        bundled = [load(name).as_data() | {"tour": []} for name in ("airfare", "clearance")]
         airfare, clearance, *family = (
             share_of_optimum(market, {"kind": kind}, options.runs)
             for market in (*bundled, *markets(options.sample, options.markets))

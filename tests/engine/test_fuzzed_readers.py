@@ -11,11 +11,12 @@ from pathlib import Path
 import pytest
 
 from engine import recording
+from engine.config.messages import spell_key
+from engine.config.reading import read_text
 from engine.errors import InputError
-from engine.export import json_text
-from engine.problems import spell_key
-from engine.scenario import as_data, load, read_text
-from engine.sweep import Sweep
+from engine.scenario import load
+from engine.storage.export import json_text
+from engine.studies import definition_of, new_sweep
 from scenarios import BUNDLED
 from tests.helpers import ROOT, run_of, summary_of
 
@@ -82,7 +83,7 @@ def test_scenario_files():
 def test_settings():
     def attempt(rng):
         name = rng.choice(BUNDLED)
-        known = list(keys(as_data(load(name))))
+        known = list(keys(load(name).as_data()))
         settings = [f"{rng.choice(known)}={rng.choice(VALUES)}" for _ in range(rng.randint(1, 2))]
         scenario = small(load(name, settings))
         json_text(summary_of(scenario).as_data())
@@ -97,9 +98,9 @@ def test_axes_of_a_sweep():
         scenario = small(
             load(rng.choice(["bandit", "bandit-drift", "airfare", "airfare-learning"]))
         )
-        known = list(keys(as_data(scenario)))
+        known = list(keys(scenario.as_data()))
         values = rng.choice(",,:").join(rng.sample(VALUES, rng.randint(1, 3)))
-        sweep = Sweep(scenario, [f"{rng.choice(known)}={values}"])
+        sweep = new_sweep(scenario, [f"{rng.choice(known)}={values}"])
         sweep.run()
         json_text(sweep.summary().as_data())
 
@@ -126,6 +127,6 @@ def test_recordings(study, inside):
                     )
         run = recording.load(file).run
         json.dumps(list(run.rows(range(run.length))), allow_nan=False)
-        run.moments(run.names[-1])
+        definition_of(run.scenario).moments(run, run.names[-1])
 
     assert 0 < outcomes(attempt) < ROUNDS

@@ -8,10 +8,10 @@ import pytest
 from engine.airfare.study import AirfareStudy
 from engine.bandit.study import BanditStudy
 from engine.errors import InputError
-from engine.export import json_text
-from engine.run import Edit
+from engine.experiment.run import Edit
 from engine.scenario import load
-from engine.studies import new_run, new_study
+from engine.storage.export import json_text
+from engine.studies import definition_of, new_run, new_study
 from tests.helpers import (
     BANDIT_KINDS,
     only,
@@ -112,7 +112,10 @@ def test_a_cancelled_study_stops():
 
 def test_bandit_moments_are_where_they_say():
     run, summary = run_of("bandit", "seed=41"), summary_of("bandit", "seed=41", "runs=1")
-    moments = {mark.caption.split()[0]: mark.step for mark in run.moments("ucb1-tuned")}
+    moments = {
+        mark.caption.split()[0]: mark.step
+        for mark in definition_of(run.scenario).moments(run, "ucb1-tuned")
+    }
     assert moments["The"] == 1 + run.column("ucb1-tuned", "bought").argmax()
     assert moments["Reactivity"] == summary.strategies["ucb1-tuned"].reactivity[0]
     favourites = [run.counts("ucb1-tuned", moments["A"] + at).pulls.argmax() for at in (-1, 0)]
@@ -121,7 +124,11 @@ def test_bandit_moments_are_where_they_say():
 
 def test_airfare_moments_are_where_they_say():
     run = run_of("airfare")
-    empty = [mark for mark in run.moments("aggressive") if "empty" in mark.caption]
+    empty = [
+        mark
+        for mark in definition_of(run.scenario).moments(run, "aggressive")
+        if "empty" in mark.caption
+    ]
     assert empty
     for mark in empty:
         sale = run.sale("aggressive", mark.step)

@@ -2,10 +2,12 @@ from pathlib import Path
 
 import pytest
 
-from engine.editing import with_policy
+from engine.config.editing import with_entry
+from engine.config.overrides import read_toml
+from engine.config.reading import read_text
 from engine.errors import InputError
-from engine.scenario import as_data, as_written, load, read_text, validate
-from engine.settings import read_toml
+from engine.scenario import load, validate
+from engine.studies import definition_of
 from scenarios import BUNDLED
 from tests.helpers import ROOT, run_of
 
@@ -23,7 +25,7 @@ def test_every_scenario_file_is_bundled():
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_scenario_survives_being_written_out(name):
     scenario = load(name)
-    assert as_data(validate(as_data(scenario), name)) == as_data(scenario)
+    assert validate(scenario.as_data(), name).as_data() == scenario.as_data()
 
 
 def test_only_the_market_is_required():
@@ -110,11 +112,26 @@ def test_a_misspelt_name():
     assert "Did you mean bandit?" in refusal("bandti")
 
 
+def test_saving_a_policy_keeps_the_default_baseline():
+    data = read_toml(read_text("airfare"))
+    del data["policies"]
+    edited = with_entry("", validate(data, "plain"), "policies", "mine", {"table": [[3] * 5] * 4})
+    assert validate(read_toml(edited), "saved").contenders == ["flat", "mine"]
+
+
+@pytest.mark.parametrize("name", ["curve", "kind", "model"])
+def test_a_strategy_may_be_named_like_a_key_that_sets_a_kind(name):
+    before = load("bandit-curve").contenders
+    after = load("bandit-curve", [f'strategies.{name}={{kind="curve", window=500}}'])
+    assert after.contenders == list(dict.fromkeys([*before, name]))
+    assert after.strategies[name].window == 500
+
+
 def test_saving_a_policy_keeps_every_comment():
     text, table = read_text("airfare"), [[12] * 5] * 4
-    data = as_written(load("airfare"))
-    edited = with_policy(text, data, "standard", {"table": table})
-    edited = with_policy(edited, read_toml(edited), 'odd "name" [x]', {"table": table})
+    edited = with_entry(text, load("airfare"), "policies", "standard", {"table": table})
+    saved = validate(read_toml(edited), "saved")
+    edited = with_entry(edited, saved, "policies", 'odd "name" [x]', {"table": table})
     assert [policy["table"] == table for policy in read_toml(edited)["policies"].values()] == [
         True,
         False,
@@ -145,6 +162,9 @@ def test_the_story_of_the_bandit_tour_is_true():
 @pytest.mark.parametrize("name", ["airfare-tour", "bandit-tour"])
 def test_every_figure_in_a_tour_is_filled_in(name):
     run = run_of(name)
-    captions = " ".join(run.caption(stop.caption, stop.step) for stop in run.scenario.tour)
+    captions = " ".join(
+        definition_of(run.scenario).caption(run, stop.caption, stop.step)
+        for stop in run.scenario.tour
+    )
     assert not {"{", "·"} & set(captions)
     assert ("207.35" if name == "airfare-tour" else "13.26") in captions

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from engine.grid import parse_axes
+from engine.experiment.grid import parse_axes
 from engine.scenario import load
-from engine.sweep import Sweep
+from engine.studies import new_sweep
 from tests.helpers import summary_of
 
 
 def swept(name, settings, *vary):
-    sweep = Sweep(load(name, settings), list(vary))
+    sweep = new_sweep(load(name, settings), list(vary))
     sweep.run()
     return sweep.summary()
 
@@ -40,7 +40,7 @@ def test_values(text, values):
 )
 def test_a_bad_grid_is_refused_before_any_work(vary, words):
     with pytest.raises(InputError, match=words):
-        Sweep(load("bandit"), vary)
+        new_sweep(load("bandit"), vary)
 
 
 def test_each_point_is_the_study_with_those_settings():

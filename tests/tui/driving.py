@@ -15,7 +15,7 @@ from tui.screens.home import Home
 from tui.screens.opening import live_view
 from tui.source import Source
 
-PATIENCE = 120  # seconds, enough for a first compile on a busy machine
+PATIENCE = 100  # seconds, enough for a first compile on a busy machine
 
 
 class Person:

@@ -13,7 +13,7 @@ from tui.draw.chart import Level, Series, chart
 from tui.draw.palette import ink
 from tui.draw.text import plain_text, widest
 from tui.kits import kit_for
-from tui.reports import study_report
+from tui.reports.layout import study_report
 from tui.scene import Scene
 from tui.screens.live_keys import KEYS
 from tui.terminal.encoding import Encoding

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from engine.scenario import load, read_text
+from engine.config.reading import read_text
+from engine.scenario import load
 from scenarios import BUNDLED
 
 STATS = {"mean", "median", "std", "se"}

@@ -9,7 +9,8 @@ import pytest
 from engine import recording
 from engine.airfare.solution import Solution
 from engine.bandit import plugins
-from engine.scenario import load, read_text
+from engine.config.reading import read_text
+from engine.scenario import load
 from tests.helpers import summary_of
 from tests.tui.driving import opened
 from tui.live import rescue

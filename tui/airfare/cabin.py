@@ -6,7 +6,7 @@ from itertools import accumulate
 from rich.segment import Segment
 
 from engine.airfare.run import AirfareRun, Sale
-from engine.figures import count, plain
+from engine.formatting import count, plain
 from tui.draw.palette import BOLD, FAINT, PLAIN
 from tui.draw.text import Block, Line, bold, cells_to_line, faint, fit, line
 from tui.scene import Scene

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.airfare.improvement import Advantages
 from engine.airfare.solution import Solution
-from engine.figures import amount, count, decimals_for, percent
-from engine.stats import Interval
+from engine.experiment.statistics import Interval
+from engine.formatting import amount, count, decimals_for, percent
 from tui.airfare.cabin import AirfareScene
 from tui.airfare.grids import advantage_grid, tally
 from tui.draw.palette import BOLD, FAINT

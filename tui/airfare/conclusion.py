@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.airfare.summary import AirfareSummary, Comparison
-from engine.figures import amount, count, decimals_for, listing, percent
-from engine.stats import Stats
+from engine.experiment.statistics import Stats
+from engine.formatting import amount, count, decimals_for, listing, percent
 from tui.airfare.compare import simulated, verdict
 from tui.airfare.grids import tally
 

@@ -7,8 +7,8 @@ from engine.airfare.hindsight import optimal_action_values
 from engine.airfare.market import Bands
 from engine.airfare.solution import Solution
 from engine.arrays import Floats
-from engine.figures import MISSING, amount, decimals_for, plain
-from engine.schema import YOU
+from engine.config.schema import YOU
+from engine.formatting import MISSING, amount, decimals_for, plain
 from tui.airfare.cabin import AirfareScene
 from tui.airfare.grids import CURRENT, Layer, State, marked, state_grid
 from tui.draw.palette import ACCENT, BOLD, FAINT, PLAIN, REVERSE, WARN

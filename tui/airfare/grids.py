@@ -9,7 +9,7 @@ from rich.style import Style
 
 from engine.airfare.improvement import Advantages
 from engine.arrays import Floats
-from engine.figures import amount, decimals_for
+from engine.formatting import amount, decimals_for
 from tui.draw.palette import ACCENT, BOLD, FAINT, PLAIN, REVERSE, WARN
 from tui.draw.text import Block, Part, faint, fit, line, width_of, window
 

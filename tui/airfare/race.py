@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.airfare.run import AirfareRun
 from engine.airfare.solution import Solution
-from engine.figures import MISSING, amount, decimals_for, percent
-from engine.schema import YOU
+from engine.config.schema import YOU
+from engine.formatting import MISSING, amount, decimals_for, percent
 from tui.airfare.cabin import AirfareScene, fare_name
 from tui.airfare.values import flight_axis, settling_chart
 from tui.draw.axes import Horizontal

@@ -3,8 +3,8 @@
 import numpy as np
 
 from engine.airfare.summary import AirfareSummary, Comparison
-from engine.figures import amount, count, decimals_for, percent
-from engine.stats import Interval, Stats
+from engine.experiment.statistics import Interval, Stats
+from engine.formatting import amount, count, decimals_for, percent
 from tui.airfare.grids import advantage_grid, value_grid
 from tui.airfare.race import learning_chart
 from tui.airfare.values import evaluator_ink, settling_chart, target_name

@@ -7,8 +7,8 @@ import numpy as np
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario, Td0, state_name
 from engine.arrays import Array, Floats
-from engine.figures import amount, decimals_for
-from engine.schema import YOU
+from engine.config.schema import YOU
+from engine.formatting import amount, decimals_for
 from tui.airfare.cabin import AirfareScene
 from tui.airfare.grids import CURRENT, NEXT, State, value_grid
 from tui.draw import palette

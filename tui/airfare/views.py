@@ -2,7 +2,7 @@
 
 from engine.airfare.narration import explain_update
 from engine.airfare.why import explain
-from engine.schema import YOU
+from engine.config.schema import YOU
 from tui.airfare.cabin import AirfareScene, flight_strip
 from tui.airfare.compare import comparison
 from tui.airfare.fares import action_panel, pick_panel, policy_panel

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from engine.arrays import Floats
 from engine.bandit.market import Market
 from engine.bandit.scenario import BanditScenario
-from engine.figures import MISSING, percent, plain
+from engine.formatting import MISSING, percent, plain
 from tui.bandit.prices import BanditScene
 from tui.bandit.race import step_axis
 from tui.draw.marks import bar, shade

@@ -9,9 +9,9 @@ from engine.arrays import Floats
 from engine.bandit.reasons import UNSCORED, Reason
 from engine.bandit.run import BanditRun, Counts
 from engine.bandit.why import explain, rule, score_name
-from engine.figures import MISSING, amount, decimals_for, percent, plain
-from engine.schema import YOU
-from engine.stats import wilson_interval
+from engine.config.schema import YOU
+from engine.experiment.statistics import wilson_interval
+from engine.formatting import MISSING, amount, decimals_for, percent, plain
 from tui.draw.marks import range_bar
 from tui.draw.palette import BOLD, FAINT, GOOD, PLAIN, REVERSE
 from tui.draw.text import (

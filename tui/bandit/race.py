@@ -7,7 +7,7 @@ from rich.segment import Segment
 
 from engine.arrays import Array, Floats
 from engine.bandit.run import BanditRun
-from engine.figures import MISSING, amount, decimals_for, percent, plain
+from engine.formatting import MISSING, amount, decimals_for, percent, plain
 from tui.bandit.prices import BanditScene
 from tui.draw.axes import Horizontal, growing_end
 from tui.draw.chart import Series, chart, samples

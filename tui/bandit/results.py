@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.bandit.summary import BanditSummary, Twins
-from engine.figures import amount, count, decimals_for, listing, percent, plain
-from engine.stats import Interval, Stats
+from engine.experiment.statistics import Interval, Stats
+from engine.formatting import amount, count, decimals_for, listing, percent, plain
 from tui.bandit.allocation import best_arms, segment_table, share_table
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, chart

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.figures import plain
+from engine.formatting import plain
 from tui.draw.text import Line, faint, line
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from engine.airfare.hindsight import solve_for_viewing
 from engine.airfare.run import AirfareRun
+from engine.bandit.run import BanditRun
 from engine.errors import InputError
-from engine.run import Mark
-from engine.studies import AnyRun, new_run
-from engine.study import stretches
+from engine.experiment.run import Mark, Run
+from engine.experiment.study import stretches
+from engine.studies import definition_of, new_run
 
 # How far past the cursor a long run is taken before anyone asks.
 BYTES_AHEAD = 300_000_000
@@ -19,7 +20,7 @@ SCOUT_AHEAD = 5_000
 
 class Feed:
     def __init__(
-        self, run: AnyRun, notify: Callable[[], object], copying: tuple[Any, int] | None = None
+        self, run: Run[Any], notify: Callable[[], object], copying: tuple[Any, int] | None = None
     ) -> None:
         """With `copying`, the run must first repeat that many steps of that other run."""
         self.run, self.ready = run, False
@@ -82,7 +83,7 @@ class Feed:
         if isinstance(run, AirfareRun):
             for step in {0, *(edit.step + 1 for edit in run.edits[-1:])}:
                 solve_for_viewing(run.solution_at(step))
-        else:
+        elif isinstance(run, BanditRun):
             run.market_at(0)
         importlib.import_module("plotext")
         self.ready = True
@@ -100,7 +101,9 @@ class Feed:
                     self._notify()
         elif self._moments_are_stale():
             name, snapshot = self._focus, self.run.snapshot()
-            self.moments[name] = sorted(snapshot.moments(name), key=lambda mark: mark.step)
+            self.moments[name] = sorted(
+                definition_of(snapshot.scenario).moments(snapshot, name), key=lambda mark: mark.step
+            )
             self._moments_at[name] = snapshot.length
         else:
             return False

@@ -3,8 +3,9 @@
 from rich.segment import Segment
 
 from engine.airfare.run import AirfareRun
-from engine.run import Mark
-from engine.schema import PLACEHOLDER
+from engine.config.schema import PLACEHOLDER
+from engine.experiment.run import Mark
+from engine.studies import definition_of
 from tui.draw.palette import ACCENT, BAD, BOLD, FAINT, GOOD, PLAIN, REVERSE, WARN
 from tui.draw.text import (
     Block,
@@ -92,7 +93,7 @@ def tour_caption(session: Session, width: int) -> Block:
     longest = max((PLACEHOLDER.sub("00000", each.caption) for each in tour), key=len)
     rows = min(6, len(paragraph("00/00 " + longest, width - 4)))
     known = session.ready and run.length >= stop.step
-    words = run.caption(stop.caption, stop.step) if known else ""
+    words = definition_of(run.scenario).caption(run, stop.caption, stop.step) if known else ""
     text = paragraph(f"{session.stop_number + 1}/{len(tour)} {words}", width - 4, BOLD, most=9)
     return [
         line(Segment(" ┃ ", ACCENT), row) for row in sized(text, width - 4, max(rows, len(text)))

@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from engine.config.schema import YOU, Stop
 from engine.errors import InputError
+from engine.experiment.run import LONGEST_SETTING, MAX_EDITS, MAX_MARKS, Edit, Mark, Run
 from engine.recording import Recording
-from engine.run import LONGEST_SETTING, MAX_EDITS, MAX_MARKS, Edit, Mark
-from engine.schema import YOU, Stop
-from engine.studies import AnyRun
 from tui.kits import kit_for
 from tui.live.feed import Feed
 from tui.live.playback import Playback
@@ -50,7 +49,7 @@ class Session:
             self._unchanged = self._fork((), min(run.edits[0].step, run.length))
 
     @property
-    def run(self) -> AnyRun:
+    def run(self) -> Run[Any]:
         return self._feed.run
 
     @property
@@ -215,7 +214,7 @@ class Session:
     def _feeds(self) -> list[Feed]:
         return [feed for feed in (self._feed, self._next, self._unchanged) if feed]
 
-    def _new_feed(self, run: AnyRun, copying: tuple[AnyRun, int] | None = None) -> Feed:
+    def _new_feed(self, run: Run[Any], copying: tuple[Run[Any], int] | None = None) -> Feed:
         return Feed(run, lambda: self.notify(), copying)
 
     def _fork(self, edits: Sequence[Edit], shared: int) -> Feed:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from engine.problems import spell, spell_key
-from engine.scenario import Scenario, as_data
+from engine.config.messages import spell, spell_key
+from engine.config.schema import BaseScenario
 
 # Not offered: these cannot change in a run, or bring other keys with them.
 FIXED_KEYS = {"kind", "curve", "model", "function", "per_segment", "window", "seats_per_band"}
 FIXED_KEYS |= {"learn_last_segment", "start", "bands", "table"}
 
 
-def editable(scenario: Scenario, focus: str, evaluator: str) -> dict[str, str]:
+def editable(scenario: BaseScenario, focus: str, evaluator: str) -> dict[str, str]:
     """Keys, and their values as they are written."""
-    data = as_data(scenario)
+    data = scenario.as_data()
     found = [
         (path, value)
         for key in scenario.EDITABLE
@@ -43,7 +43,7 @@ def _leaves(path: tuple[Any, ...], value: Any) -> Iterator[tuple[tuple[Any, ...]
         yield path, value
 
 
-def suggested_sweep(scenario: Scenario, focus: str, evaluator: str) -> str:
+def suggested_sweep(scenario: BaseScenario, focus: str, evaluator: str) -> str:
     """Values around a setting that is worth tuning."""
     settings = editable(scenario, focus, evaluator)
     ranges = {"c": "0.1:1.5:0.1", "epsilon": "0.02,0.05,0.1,0.2,0.3,0.5", "power": "0.5:1:0.1"}

@@ -12,10 +12,12 @@ from engine.airfare import exact
 from engine.airfare.market import Plan
 from engine.airfare.scenario import AirfareScenario, Policy
 from engine.airfare.solution import Solution
+from engine.config.overrides import read_toml
+from engine.config.reading import read_text
+from engine.config.schema import BaseScenario
 from engine.errors import InputError, printable
-from engine.figures import amount, decimals_for, percent, plain
-from engine.scenario import as_written, read_text
-from engine.settings import read_toml
+from engine.formatting import amount, decimals_for, percent, plain
+from engine.scenario import load
 from tui.airfare.fares import fare_grid
 from tui.draw.marks import bar
 from tui.draw.palette import ACCENT, FAINT, WARN
@@ -33,7 +35,7 @@ from tui.draw.text import (
     table,
 )
 from tui.live import rescue
-from tui.outputs import write_text
+from tui.reports.outputs import write_text
 from tui.scene import ink_of, label_of
 from tui.screens.dialogs import Field, Form
 from tui.screens.page import COMMON_KEYS, Key, Page, bindings, footer
@@ -45,22 +47,23 @@ def policy_saveable(
     source: Source, scenario: AirfareScenario, name: str, policy: Policy
 ) -> Saveable:
     def write(path: Path) -> None:
-        from engine.editing import with_policy
+        from engine.config.editing import with_entry
 
-        text, data = "", as_written(scenario)
+        text = ""
+        kept: BaseScenario = scenario
         if path.is_file():
             text = read_text(path)
             try:
-                data = read_toml(text)
-            except ValueError as error:
-                raise InputError(
-                    f"{path} is not a scenario, so it was left alone: {error}."
-                ) from error
+                kept = load(path)
+            except InputError as error:
+                raise InputError(f"{path} was left alone.", *str(error).splitlines()) from error
         else:
             with suppress(InputError, ValueError):  # a recording has no text to keep
                 read_toml(original := read_text(source.given))
                 text = original
-        write_text(path, [with_policy(text, data, name, policy.model_dump(exclude_none=True))])
+        write_text(
+            path, [with_entry(text, kept, "policies", name, policy.model_dump(exclude_none=True))]
+        )
 
     own = (
         source.file

@@ -7,9 +7,9 @@ from typing import Any
 
 from engine.errors import InputError, printable
 from engine.fit.options import Options, flag
-from tui import reports
 from tui.draw.text import Block
-from tui.outputs import write_text
+from tui.reports import layout as reports
+from tui.reports.outputs import write_text
 from tui.screens.dialogs import Field, Form
 from tui.screens.opening import open_source
 from tui.screens.page import Key, Page, bindings
@@ -74,7 +74,7 @@ class Fitting(Report):
         if fit is None:
             return reports.findings(["Reading the log…"], width)
         if self._report[0] != (width, height):
-            from tui.fit_report import sections
+            from tui.reports.fit import sections
 
             conclusion = [fit.findings[-1], *fit.findings[:-1]]
             block = reports.on_screen(

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 
 from engine import recording
+from engine.config.schema import MAX_RUN_NUMBER, YOU
 from engine.errors import InputError
 from engine.recording import Recording
-from engine.schema import MAX_RUN_NUMBER, YOU
 from engine.studies import new_run
 from tui.live import rescue
 from tui.live.session import Session

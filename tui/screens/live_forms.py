@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from engine import recording
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import state_name
+from engine.config.messages import spell, spell_key
+from engine.config.overrides import parse_setting
+from engine.config.schema import YOU
 from engine.errors import InputError
-from engine.problems import spell, spell_key
-from engine.run import LONGEST_SETTING
-from engine.schema import YOU
-from engine.settings import parse_setting
+from engine.experiment.run import LONGEST_SETTING
 from tui.live import rescue
 from tui.live.settings import editable
-from tui.outputs import result_pieces, trace_pieces, write_text
+from tui.reports.outputs import result_pieces, trace_pieces, write_text
 from tui.screens.dialogs import Field, Form
 from tui.screens.editor import Editor, policy_saveable
 from tui.screens.saving import Saveable, offer, picture_of

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engine.errors import InputError, printable
 from tui.draw.svg import svg
-from tui.outputs import write_text
+from tui.reports.outputs import write_text
 from tui.screens.dialogs import Field, Form, Question
 from tui.screens.page import Page
 

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.scenario import Scenario
-from engine.sweep import MEASURES, Sweep
-from tui import reports, sweep_report
+from engine.config.schema import BaseScenario
+from engine.experiment.sweep import Sweep
+from engine.studies import definition_of, new_sweep
 from tui.draw.text import Block
 from tui.job import Job
 from tui.live.settings import suggested_sweep
-from tui.outputs import result_pieces, write_text
+from tui.reports import layout as reports
+from tui.reports import sweep as sweep_report
+from tui.reports.outputs import result_pieces, write_text
 from tui.screens.dialogs import Field, Form
 from tui.screens.page import Key, Page, bindings
 from tui.screens.report import REPORT_KEYS, Report
@@ -18,7 +20,7 @@ from tui.source import Source
 
 
 async def ask_for_sweep(
-    page: Page, source: Source, scenario: Scenario, focus: str = "", evaluator: str = ""
+    page: Page, source: Source, scenario: BaseScenario, focus: str = "", evaluator: str = ""
 ) -> None:
     async def submit(values: list[str], _: int) -> None:
         vary, measure, of = (
@@ -26,9 +28,9 @@ async def ask_for_sweep(
             values[2] or None,
             values[3] or None,
         )
-        await page.lab.open(Sweeping(source, lambda: Sweep(scenario, vary, measure, of)))
+        await page.lab.open(Sweeping(source, lambda: new_sweep(scenario, vary, measure, of)))
 
-    measures = ", ".join(measure.name for measure in MEASURES[scenario.study])
+    measures = ", ".join(measure.name for measure in definition_of(scenario).measures)
     how = "KEY=a,b,c or KEY=start:stop:step, for any key of the scenario."
     fields = [
         Field("Vary", suggested_sweep(scenario, focus, evaluator), how),

@@ -7,12 +7,12 @@ from textual.message import Message
 from textual.timer import Timer
 
 from engine.studies import new_study
-from tui import reports
 from tui.draw.palette import BAD, FAINT
 from tui.draw.text import Block, indented, paragraph
 from tui.job import Job
 from tui.live import frame
 from tui.live.session import Session
+from tui.reports import layout as reports
 from tui.screens.live_keys import hints
 from tui.screens.page import Page, footer
 

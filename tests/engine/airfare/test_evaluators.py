@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.stats import Stats
+from engine.experiment.statistics import Stats
 from tests.helpers import run_of, summary_of
 
 

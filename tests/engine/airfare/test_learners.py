@@ -3,7 +3,7 @@ import pytest
 
 from engine.airfare.solution import Solution
 from engine.airfare.why import explain
-from engine.scenario import as_data, load, validate
+from engine.scenario import load, validate
 from tests.benchmarks.learners import markets, share_of_optimum
 from tests.helpers import LEARNER_KINDS, run_of, summary_of
 
@@ -87,7 +87,7 @@ def test_the_base_fare_changes_no_decision(kind):
 def test_a_learned_policy_earns_the_same_as_a_scenarios_policy():
     run = run_of("airfare", learner("q-learning"), "episodes=500")
     policy = run.policy("it", run.length).as_policy(run.scenario).model_dump()
-    saved = validate(as_data(load("airfare")) | {"policies": {"saved": policy}}, "saved")
+    saved = validate(load("airfare").as_data() | {"policies": {"saved": policy}}, "saved")
     assert Solution(saved).policies["saved"].revenue == pytest.approx(
         run.policy_revenue("it", 2000)
     )
@@ -105,5 +105,5 @@ def test_policy_iteration_finds_the_best_discounted_table():
     planner = learner("policy-iteration", ', seats_per_band="scenario"')
     run = run_of("airfare", planner, "episodes=12", "discount=0.95")
     policy = run.policy("it", run.length).as_policy(run.scenario).model_dump()
-    saved = validate(as_data(run.scenario) | {"policies": {"a": policy}, "learners": {}}, "saved")
+    saved = validate(run.scenario.as_data() | {"policies": {"a": policy}, "learners": {}}, "saved")
     assert round(Solution(saved).policies["a"].flight_value, 4) == 202.4336

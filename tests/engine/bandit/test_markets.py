@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from engine.bandit.market import Market
+from engine.experiment.statistics import Stats
 from engine.scenario import load
-from engine.stats import Stats
 from tests.helpers import only, run_of, summary_of
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from engine.experiment.statistics import Stats
 from engine.scenario import load
-from engine.stats import Stats
-from engine.sweep import Sweep
+from engine.studies import new_sweep
 from tests.benchmarks.baseline import regret_curve
 from tests.helpers import only, summary_of
 
@@ -59,7 +59,7 @@ def test_a_separate_implementation_agrees(kind):
 
 
 def test_a_sweep_finds_the_published_c():
-    sweep = Sweep(load("bandit"), ["strategies.ucb1-tuned.c=0.1:1.5:0.1"])
+    sweep = new_sweep(load("bandit"), ["strategies.ucb1-tuned.c=0.1:1.5:0.1"])
     sweep.run()
     summary = sweep.summary()
     samples = {c: Stats.of(p.sample) for p in summary.points for c in p.settings.values()}

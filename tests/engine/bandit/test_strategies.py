@@ -9,8 +9,8 @@ from scipy import optimize, special, stats
 from engine.bandit.beta import beta, quick_beta
 from engine.bandit.reasons import Reason
 from engine.bandit.why import explain
-from engine.compiled import kernel
-from engine.streams import bits
+from engine.jit.compiling import kernel
+from engine.jit.streams import bits
 from tests.helpers import BANDIT_KINDS, only, run_of, summary_of
 
 PRICES = np.array([20.0, 30, 40, 50, 60])

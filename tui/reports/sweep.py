@@ -5,10 +5,10 @@ import math
 import numpy as np
 from rich.segment import Segment
 
-from engine.figures import amount, count, decimals_for, listing
-from engine.problems import spell
-from engine.stats import Interval
-from engine.sweep import Point, SweepSummary
+from engine.config.messages import spell
+from engine.experiment.statistics import Interval
+from engine.experiment.sweep import Point, SweepSummary
+from engine.formatting import amount, count, decimals_for, listing
 from tui.draw import palette
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, Spans, chart

@@ -21,6 +21,8 @@ class Column(NamedTuple):
     may_be_missing: bool = False
     # The steps after which a row is written, for a column that does not have one for each step.
     at: tuple[int, ...] | None = None
+    # Whether a recording may lack it, as one from before it was added does. It is then blank.
+    optional: bool = False
 
     def rows(self, steps: int) -> int:
         return steps if self.at is None else bisect_right(self.at, steps)
@@ -37,7 +39,28 @@ class Column(NamedTuple):
         return self.rows(steps) * np.dtype(self.dtype).itemsize * math.prod(self.shape)
 
 
-def blank_columns(layout: dict[str, Column], steps: int) -> Columns:
+Layout = dict[str, Column]
+
+
+def as_stored(layout: Layout, stored: Layout) -> Layout:
+    """`layout`, with the types and schedules that a recording has, and any columns of its own."""
+    for name, column in layout.items():
+        if name not in stored and not column.optional:
+            raise ValueError(f"its column {name} is missing")
+        if name in stored and _form(stored[name]) != _form(column):
+            raise ValueError(f"its column {name} has the wrong type or shape")
+    unread = Column("", low=-math.inf, high=math.inf, may_be_missing=True)
+    return layout | {
+        name: layout.get(name, unread)._replace(dtype=kept.dtype, shape=kept.shape, at=kept.at)
+        for name, kept in stored.items()
+    }
+
+
+def _form(column: Column) -> tuple[object, ...]:
+    return np.dtype(column.dtype).kind, column.shape, column.at is None
+
+
+def blank_columns(layout: Layout, steps: int) -> Columns:
     return {name: np.zeros((c.rows(steps), *c.shape), c.dtype) for name, c in layout.items()}
 
 

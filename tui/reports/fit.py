@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.figures import MISSING, amount, count, decimals_for, percent, plain
 from engine.fit.booking_fit import BookingFit
 from engine.fit.offer_fit import OfferFit
+from engine.formatting import MISSING, amount, count, decimals_for, percent, plain
 from tui.airfare.grids import value_grid
 from tui.airfare.results import LONGEST_GRID
 from tui.draw import palette

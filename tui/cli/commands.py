@@ -7,19 +7,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError, printable, suggestion
-from engine.figures import count
 from engine.files import refuse_to_overwrite, replacing
+from engine.formatting import count
 from scenarios import BUNDLED
 from tui.source import Source
 
 if TYPE_CHECKING:
+    from typing import Any
+
+    from engine.config.schema import BaseScenario
+    from engine.experiment.run import Run
     from engine.fit.options import Options
-    from engine.scenario import Scenario
-    from engine.studies import AnyRun
     from tui.screens.page import Page
 
 
-def read(source: Source, plugins: Sequence[Path] = ()) -> "Scenario":
+def read(source: Source, plugins: Sequence[Path] = ()) -> "BaseScenario":
     from engine.scenario import load
 
     if not plugins:
@@ -45,8 +47,8 @@ def _require_terminal() -> None:
 
 
 def _show(first: Callable[[], "Page"], ascii_only: bool) -> int:
-    from tui import console
     from tui.app import PricelabApp
+    from tui.cli import console
     from tui.terminal.encoding import Encoding
 
     app = PricelabApp(first, Encoding.of(sys.stdout, ascii_only=ascii_only))
@@ -108,7 +110,9 @@ def run(
         raise InputError(f"--table {table} goes with --format csv or json.")
     scenario = read(source, plugins)
     from engine.studies import new_study
-    from tui import console, outputs, reports
+    from tui.cli import console
+    from tui.reports import layout as reports
+    from tui.reports import outputs
 
     summary = console.finish(new_study(scenario), "runs", workers)
     if form == "text":
@@ -130,10 +134,13 @@ def sweep(
     ascii_only: bool,
 ) -> None:
     scenario = read(source, plugins)
-    from engine.sweep import Sweep
-    from tui import console, outputs, reports, sweep_report
+    from engine.studies import new_sweep
+    from tui.cli import console
+    from tui.reports import layout as reports
+    from tui.reports import outputs
+    from tui.reports import sweep as sweep_report
 
-    summary = console.finish(Sweep(scenario, vary, measure, of), "points", workers)
+    summary = console.finish(new_sweep(scenario, vary, measure, of), "points", workers)
     if form != "text":
         console.emit(outputs.result_pieces(summary, source, form))
         return
@@ -148,10 +155,11 @@ def trace(
 ) -> None:
     from engine import recording
     from engine.studies import new_run
-    from tui import console, outputs
-    from tui.trace_text import text_lines
+    from tui.cli import console
+    from tui.reports import outputs
+    from tui.reports.trace import text_lines
 
-    traced: AnyRun
+    traced: Run[Any]
     if source.file and recording.is_recording(source.file):
         if source.settings or number is not None or plugins:
             raise InputError(
@@ -171,9 +179,9 @@ def record(source: Source, plugins: Sequence[Path], file: Path, number: int, for
     if not force:
         refuse_to_overwrite(file)
     from engine import recording
+    from engine.experiment.study import stretches
     from engine.studies import new_run
-    from engine.study import stretches
-    from tui import console
+    from tui.cli import console
 
     recorded = new_run(read(source, plugins), number)
     for steps in stretches(range(recorded.steps)):  # in pieces, for Ctrl+C to get through
@@ -189,9 +197,12 @@ def fit(
         raise InputError(f"--out {out} is the log itself. Choose another name.")
     if out and not force:
         refuse_to_overwrite(out)
-    from engine.export import csv_pieces, json_text
     from engine.fit.fitting import fit as fit_log
-    from tui import console, fit_report, outputs, reports
+    from engine.storage.export import csv_pieces, json_text
+    from tui.cli import console
+    from tui.reports import fit as fit_report
+    from tui.reports import layout as reports
+    from tui.reports import outputs
 
     result = fit_log(log, options)
     if out:
@@ -217,7 +228,7 @@ def list_bundled() -> None:
 
 
 def new(name: str, file: Path | None, settings: Sequence[str], force: bool) -> None:
-    from engine.scenario import as_written, read_text
+    from engine.config.reading import read_text
 
     if name not in BUNDLED and not Path(name).is_file():
         raise InputError(
@@ -229,9 +240,9 @@ def new(name: str, file: Path | None, settings: Sequence[str], force: bool) -> N
         refuse_to_overwrite(file)
     text, scenario = read_text(name), read(Source(name, settings))
     if settings:
-        from engine.editing import rewritten
+        from engine.config.editing import rewritten
 
-        text = rewritten(text, as_written(scenario))
+        text = rewritten(text, scenario.as_written())
     with replacing(file) as copy:
         copy.write(text.encode())
     print(printable(f"Wrote {file}. Edit it, then: pricelab play {file}"), file=sys.stderr)

@@ -1,11 +1,7 @@
 """The command line: names, options and help. The work is in `commands`."""
 
-import gc
 import inspect
 import math
-import os
-import signal
-import sys
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -14,10 +10,8 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from engine.errors import InputError
-from engine.files import discard_drafts
 from engine.fit.options import Options, flag
-from tui import commands
+from tui.cli import commands
 from tui.source import Source
 
 app = typer.Typer(
@@ -248,42 +242,3 @@ def check(
 ) -> None:
     """Check a scenario file."""
     commands.check(_source(scenario, seed, settings), plugins or ())
-
-
-def execute(arguments: list[str] | None = None) -> int:
-    """Run a command; returns its exit status."""
-    try:
-        try:
-            app(arguments, prog_name="pricelab")
-        finally:
-            sys.stdout.flush()
-    except SystemExit as leaving:
-        return leaving.code if isinstance(leaving.code, int) else 0
-    except InputError as error:
-        return _fail(str(error), 2)
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        return 0  # whoever was reading has seen enough
-    except OSError as error:
-        return _fail(f"Cannot write the output: {error.strerror}.", 2)
-    except MemoryError:
-        return _fail("There is not enough memory for that. Try fewer steps or runs.", 2)
-    return 0
-
-
-def _fail(words: str, status: int) -> int:
-    with suppress(OSError):
-        print(words, file=sys.stderr)
-    return status
-
-
-def main() -> None:
-    # The matrices here are small: a pool of BLAS threads would only slow the start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)  # importing makes many objects, and none of them garbage
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    status = execute()
-    discard_drafts()
-    # A thread that is compiling cannot be stopped, and nothing it does is needed any more.
-    os._exit(status)

@@ -1,8 +1,10 @@
 """The parts that the scenarios of both studies are made of."""
 
+import difflib
 import re
 from abc import abstractmethod
 from collections.abc import Collection, Sized
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
@@ -28,7 +30,14 @@ class NotAllowed(ValueError):  # noqa: N818
         self.path: KeyPath = path
 
 
-def number(low: float, high: float, *, above: bool = False) -> BeforeValidator:
+@dataclass(frozen=True)
+class Check(BeforeValidator):
+    """A validator that can say what it allows."""
+
+    allowed: str = ""
+
+
+def number(low: float, high: float, *, above: bool = False) -> Check:
     """A range check whose message gives both ends."""
     span = f"above {low:,} and at most {high:,}" if above else f"from {low:,} to {high:,}"
 
@@ -37,16 +46,18 @@ def number(low: float, high: float, *, above: bool = False) -> BeforeValidator:
             raise NotAllowed(f"must be a number {span}.")
         return float(value)
 
-    return BeforeValidator(check)
+    return Check(check, allowed=f"a number {span}")
 
 
-def whole(low: int, high: int) -> BeforeValidator:
+def whole(low: int, high: int) -> Check:
+    allowed = f"a whole number from {low:,} to {high:,}"
+
     def check(value: Any) -> int:
         if type(value) not in (int, float) or not low <= value <= high or value % 1:
-            raise NotAllowed(f"must be a whole number from {low:,} to {high:,}.")
+            raise NotAllowed(f"must be {allowed}.")
         return int(value)
 
-    return BeforeValidator(check)
+    return Check(check, allowed=allowed)
 
 
 def entries(low: int, high: int) -> BeforeValidator:
@@ -96,6 +107,12 @@ def require_one_each(values: Sized, count: int, thing: str, *path: str | int) ->
         )
 
 
+def require_key(table: dict[str, Any], key: str) -> None:
+    if key not in table:
+        typos = difflib.get_close_matches(key, list(table), n=1)
+        raise NotAllowed("is missing." + "".join(f" Is {t} a typo for it?" for t in typos), key)
+
+
 def require_among(value: str, options: Collection[str], *path: str | int) -> None:
     if value not in options:
         raise NotAllowed(f"must be one of {', '.join(options)}.{suggestion(value, options)}", *path)
@@ -137,6 +154,10 @@ class BaseScenario(Table):
     VIEWS: ClassVar[tuple[str, ...]]
     # Top-level keys that may change in the middle of a run.
     EDITABLE: ClassVar[tuple[str, ...]]
+    # Dotted keys that decide which other keys their table has; * stands for any name.
+    KIND_KEYS: ClassVar[tuple[str, ...]]
+    # The tables that list contenders and evaluators by name.
+    ROSTERS: ClassVar[tuple[str, ...]]
 
     format: Literal[1] = 1
     study: str
@@ -159,6 +180,18 @@ class BaseScenario(Table):
     @property
     def evaluator_names(self) -> list[str]:
         return []
+
+    def as_written(self) -> dict[str, Any]:
+        """Only the keys that were given, so that defaults which depend on them follow a change.
+
+        Default strategies and evaluators are written out, for a setting to reach into them.
+        """
+        tables = self.model_dump(include={"strategies", "evaluators"}, exclude_none=True)
+        return tables | self.model_dump(exclude_unset=True, exclude_none=True)
+
+    def as_data(self) -> dict[str, Any]:
+        """With every default written out, so that later defaults cannot change it."""
+        return self.model_dump(exclude_none=True)
 
     @abstractmethod
     def fixtures(self) -> dict[str, object]:

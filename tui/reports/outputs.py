@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from engine.export import Row, csv_pieces, json_text, jsonl_pieces
-from engine.figures import plain
+from engine.experiment.run import Run
+from engine.experiment.study import stretches
 from engine.files import replacing
-from engine.scenario import as_data
-from engine.studies import AnyRun
-from engine.study import stretches
+from engine.formatting import plain
+from engine.storage.export import Row, csv_pieces, json_text, jsonl_pieces
 from tui.source import Source
 
 
@@ -26,10 +25,10 @@ def result_pieces(summary: Any, source: Source, form: str, table: str = "summary
         data = summary.as_data()
     else:
         data = scenario.model_dump(include={"format", "study", "seed"}) | {table: list(rows())}
-    return [json_text(data | {"scenario": as_data(scenario)})]
+    return [json_text(data | {"scenario": scenario.as_data()})]
 
 
-def trace_rows(run: AnyRun, limit: int) -> Iterator[dict[str, object]]:
+def trace_rows(run: Run[Any], limit: int) -> Iterator[dict[str, object]]:
     """Simulating as it goes, if need be, so that the first rows come at once."""
     for steps in stretches(range(limit)):
         if run.length < steps.stop:
@@ -38,7 +37,7 @@ def trace_rows(run: AnyRun, limit: int) -> Iterator[dict[str, object]]:
         yield from run.rows(steps)
 
 
-def trace_pieces(run: AnyRun, limit: int, source: Source, form: str) -> Iterable[str]:
+def trace_pieces(run: Run[Any], limit: int, source: Source, form: str) -> Iterable[str]:
     """One run as "jsonl" or "csv"."""
     origin = source.columns(run.scenario.seed) | {"run": run.number}
     rows = trace_rows(run, limit)

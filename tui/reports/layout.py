@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from engine.figures import count, percent
+from engine.formatting import count, percent
 from tui.draw.marks import progress_bar
 from tui.draw.palette import BAD, BOLD
 from tui.draw.text import Block, Line, bold, faint, indented, line, paragraph

@@ -42,7 +42,7 @@ def finish(work: Work, parts: str, workers: int | None) -> Any:
 
 
 def _finish(work: Work, parts: str, workers: int | None) -> Any:
-    from tui.reports import progress_line
+    from tui.reports.layout import progress_line
 
     job, encoding = Job(work, workers), Encoding.of(sys.stderr)
     due, shown = time.monotonic() + (0.3 if encoding.styled else 1), False

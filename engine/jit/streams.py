@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 
 from engine.arrays import Keys
-from engine.compiled import inlined, kernel
+from engine.jit.compiling import jitable, kernel
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -28,7 +28,7 @@ def stream_keys(seed: int, runs: range, purpose: Purpose) -> Keys:
     return keys
 
 
-@inlined
+@jitable
 def bits(key: np.uint64, position: int) -> np.uint64:
     z = key + np.uint64(position + 1) * GOLDEN
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -42,12 +42,12 @@ def _make_keys(seed: np.uint64, purpose: int, runs: Keys) -> None:
         runs[index] = bits(bits(seed, purpose), int(runs[index]))
 
 
-@inlined
+@jitable
 def fraction(random_bits: np.uint64) -> float:
     """The top 52 bits as a number in [0, 1), by way of [1, 2): converting would not vectorise."""
     return float(np.uint64((random_bits >> np.uint64(12)) | ONE).view(np.float64)) - 1
 
 
-@inlined
+@jitable
 def uniform(key: np.uint64, position: int) -> float:
     return fraction(bits(key, position))

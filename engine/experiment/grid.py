@@ -5,9 +5,9 @@ import re
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from engine.config.messages import spell, spell_key
+from engine.config.overrides import parse_key, parse_value, read_toml
 from engine.errors import InputError
-from engine.problems import spell, spell_key
-from engine.settings import parse_key, parse_value, read_toml
 
 MAX_POINTS = 2_500
 _NUMBER = r"\s*([-+]?(?:\d[\d_]{0,24}\.?\d{0,24}|\.\d{1,24})(?:[eE][-+]?\d{1,2})?)\s*"

@@ -4,47 +4,73 @@ import os
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from engine.arrays import Array
-from engine.run import S
-from engine.stack import with_room
+from engine.experiment.run import S
+from engine.storage.export import Row
 
 CURVE_POINTS = 200
 
-# Results by what they measure. The first axis is runs, or has one entry for a sum over runs.
-Results = dict[tuple[str, ...], Array]
-Job = Callable[[], Results]
-Summary = TypeVar("Summary")
+
+class Summary(ABC, Generic[S]):
+    """The result of a study's runs."""
+
+    scenario: S
+    runs: int
+
+    @abstractmethod
+    def arrays(self, name: str) -> dict[str, Array]:
+        """A contender's figures as a script gets them, with a first axis for runs."""
+
+    @abstractmethod
+    def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
+        """A contender's best, median and worst run."""
+
+    @abstractmethod
+    def as_data(self) -> dict[str, object]: ...
+
+    @abstractmethod
+    def rows(self) -> Iterator[Row]: ...
+
+    @abstractmethod
+    def run_rows(self) -> Iterator[Row]: ...
+
+    @abstractmethod
+    def curve_rows(self) -> Iterator[Row]: ...
+
+
+Part = TypeVar("Part")  # what one job finds
+M = TypeVar("M", bound=Summary[Any], covariant=True)
 
 
 class Cancelled(Exception):  # noqa: N818
     pass
 
 
-class Study(ABC, Generic[S, Summary]):
+class Study(ABC, Generic[S, Part, M]):
     """Call `run`, on any thread; the other members are safe to use meanwhile."""
 
     def __init__(self, scenario: S, batch_size: int) -> None:
         self.scenario: S = scenario
         self.parts_done = 0
         self._batch_size = batch_size
-        self._batches: list[Results] = []
+        self._parts: list[Part] = []
         self._steps_done = 0
         self._lock = threading.Lock()
         self._cancelled = threading.Event()
 
     @abstractmethod
-    def _jobs(self, runs: range) -> Iterator[Job]:
+    def _jobs(self, runs: range) -> Iterator[Callable[[], Part]]:
         """Independent pieces of work that together cover these runs."""
 
     @abstractmethod
-    def _summarise(self, results: Results, runs: int) -> Summary: ...
+    def _summarise(self, parts: list[Part], runs: int) -> M:
+        """From what the jobs of the first `runs` runs found, in the order that they were given."""
 
     @property
     def progress(self) -> float:
@@ -66,14 +92,12 @@ class Study(ABC, Generic[S, Summary]):
         ]
         pool = ThreadPoolExecutor(workers or _cores())
         try:
-            pending = [
-                [pool.submit(with_room, job) for job in self._jobs(runs)] for runs in batches
-            ]
+            pending = [[pool.submit(job) for job in self._jobs(runs)] for runs in batches]
             # Taking batches in order keeps every sum the same, whichever thread ends first.
             for runs, futures in zip(batches, pending, strict=True):
-                batch = {key: value for future in futures for key, value in future.result().items()}
+                found = [future.result() for future in futures]
                 with self._lock:
-                    self._batches.append(batch)
+                    self._parts += found
                     self.parts_done = runs.stop
         except Cancelled:
             pass
@@ -81,15 +105,11 @@ class Study(ABC, Generic[S, Summary]):
             self.cancel()
             pool.shutdown(cancel_futures=True)
 
-    def summary(self) -> Summary:
+    def summary(self) -> M:
         """The result of the runs done so far, of which there must be some."""
         with self._lock:
-            batches, runs = list(self._batches), self.parts_done
-        parts = defaultdict(list)
-        for batch in batches:
-            for key, value in batch.items():
-                parts[key].append(value)
-        return self._summarise({key: np.concatenate(part) for key, part in parts.items()}, runs)
+            parts, runs = list(self._parts), self.parts_done
+        return self._summarise(parts, runs)
 
     def _report(self, steps: int) -> None:
         """Jobs call this every few milliseconds: it is where a cancelled study stops."""

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from engine.config.schema import KeyPath, NotAllowed
 from engine.errors import InputError, suggestion
-from engine.schema import KeyPath, NotAllowed
 
 MOST_SHOWN = 8
 _ABSENT = object()

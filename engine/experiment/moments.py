@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.arrays import Array, Floats
-from engine.run import Mark
+from engine.experiment.run import Mark
 
 
 def lasting_changes(steps: Array, holders: Array, length: int) -> Iterator[tuple[int, int, int]]:

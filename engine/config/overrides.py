@@ -3,14 +3,12 @@
 import copy
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from engine.config.messages import spell_key
 from engine.errors import InputError, suggestion
-from engine.problems import spell_key
 
-# Keys that decide which other keys their table has.
-KIND_KEYS = ("kind", "curve", "model")
 MAX_DEPTH = 12
 _ASSIGNMENT = re.compile(r"""((?:[^="']|"(?:[^"\\]|\\.)*"|'[^']*')+)=(.*)""", re.DOTALL)
 
@@ -73,35 +71,45 @@ def parse_value(value: str, setting: str) -> Any:
     return parsed
 
 
-def apply_settings(data: dict[str, Any], settings: Iterable[str]) -> dict[str, Any]:
+def apply_settings(
+    data: dict[str, Any], settings: Iterable[str], kind_keys: Sequence[str]
+) -> dict[str, Any]:
+    """`kind_keys` decide which other keys their table has; in them, * stands for any name."""
+
+    def sets_kind(path: list[str]) -> bool:
+        patterns = (key.split(".") for key in kind_keys)
+        return any(len(p) == len(path) and all(map(_matches, p, path)) for p in patterns)
+
     data = copy.deepcopy(data)
     parsed = [parse_setting(setting) for setting in settings]
     # A new kind drops the old kind's keys, so it goes before any setting of its own keys.
-    for path, value in sorted(parsed, key=lambda s: len(s[0]) - (s[0][-1] in KIND_KEYS) / 2):
-        _assign(data, path, value)
+    for path, value in sorted(parsed, key=lambda s: (len(s[0]), not sets_kind(s[0]))):
+        holder = _holder(data, path, creating=sets_kind(path) or path[-1] == "table")
+        slot = _slot(holder, path)
+        if sets_kind(path) and holder.get(slot, value) != value:
+            holder.clear()
+        holder[slot] = value
     return data
 
 
-def _assign(data: dict[str, Any], path: list[str], value: Any) -> None:
+def _matches(pattern: str, part: str) -> bool:
+    return pattern in ("*", part)
+
+
+def _holder(data: dict[str, Any], path: list[str], *, creating: bool) -> Any:
+    """The table or list that holds the last part of `path`."""
     holder: Any = data
-    for depth in range(len(path) - 1):
-        slot = _slot(holder, path[: depth + 1])
+    for depth in range(1, len(path)):
+        slot = _slot(holder, path[:depth])
         if isinstance(holder, dict) and slot not in holder:
-            _refuse_near_miss(holder, path, depth)
+            # A misspelt strategy would otherwise be reported as a new one with no kind.
+            if depth > 1 and not creating and (hint := suggestion(str(slot), holder)):
+                raise InputError(
+                    f"{spell_key(*path)}: there is no {spell_key(*path[:depth])}.{hint}"
+                )
             holder[slot] = {}
         holder = holder[slot]
-    slot = _slot(holder, path)
-    if slot in KIND_KEYS and len(path) > 1 and holder.get(slot, value) != value:
-        holder.clear()
-    holder[slot] = value
-
-
-def _refuse_near_miss(table: dict[str, Any], path: list[str], depth: int) -> None:
-    """A misspelt strategy would otherwise be reported as a new one with no kind."""
-    creating = path[-1] in (*KIND_KEYS, "table")
-    hint = suggestion(path[depth], table)
-    if depth and not creating and hint:
-        raise InputError(f"{spell_key(*path)}: there is no {spell_key(*path[: depth + 1])}.{hint}")
+    return holder
 
 
 def _slot(holder: Any, path: list[str]) -> str | int:

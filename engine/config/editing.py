@@ -5,15 +5,20 @@ from typing import Any
 
 import tomlkit
 
+from engine.config.overrides import read_toml
+from engine.config.reading import checked
+from engine.config.schema import BaseScenario
 from engine.errors import InputError
-from engine.scenario import validate
-from engine.settings import read_toml
 
 
-def with_policy(text: str, data: dict[str, Any], name: str, policy: dict[str, Any]) -> str:
-    """`text`, brought into line with the scenario `data` and given the policy."""
-    data = data | {"policies": {**data.get("policies", {}), name: policy}}
-    validate(data, "With that policy")
+def with_entry(text: str, scenario: BaseScenario, roster: str, name: str, entry: object) -> str:
+    """`text`, brought into line with the scenario and given an entry such as a policy.
+
+    The others in the roster are kept, also if they were there by default.
+    """
+    data = scenario.as_written()
+    data[roster] = data.get(roster, scenario.as_data().get(roster, {})) | {name: entry}
+    checked(type(scenario), data, f"With {name}")
     return rewritten(text, data)
 
 

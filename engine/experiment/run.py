@@ -5,26 +5,23 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Annotated, ClassVar, Generic, Protocol, Self, TypeVar, cast
+from typing import Annotated, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
-from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array
-from engine.bandit.scenario import BanditScenario
+from engine.config.overrides import apply_settings, parse_setting
+from engine.config.reading import checked
+from engine.config.schema import YOU, BaseScenario, Caption, Step, Table, text
 from engine.errors import InputError, StepError
-from engine.scenario import as_data, validate
-from engine.schema import PLACEHOLDER, YOU, Caption, Step, Table, text
-from engine.settings import apply_settings, parse_setting
-from engine.stack import with_room
-from engine.trace import Column, Columns, blank_columns
+from engine.storage.trace import Columns, Layout, as_stored, blank_columns
 
 MAX_TRACE_BYTES = 4_000_000_000
 MAX_EDITS = 200
 MAX_MARKS = 10_000
 LONGEST_SETTING = 20_000
 
-S = TypeVar("S", AirfareScenario, BanditScenario)
+S = TypeVar("S", bound=BaseScenario)
 
 
 class Edit(Table):
@@ -74,28 +71,20 @@ class Run(ABC, Generic[S]):
         self.phases: list[S] = [scenario]
         for edit in self.edits:
             self.phases.append(self._apply(self.phases[-1], edit))
-        self.layouts = {name: self.layout(name) for name in self.names}
-        self._refuse_if_too_large()
-        self.tracks: dict[str, Columns] = {
-            name: blank_columns(layout, self.steps) for name, layout in self.layouts.items()
-        }
+        self._make_room({name: self.layout(name) for name in self.names})
         self._simulator: Simulator | None = None
 
     @abstractmethod
-    def layout(self, name: str) -> dict[str, Column]:
+    def layout(self, name: str) -> Layout:
         """The columns of one track."""
-
-    @abstractmethod
-    def moments(self, name: str) -> list[Mark]:
-        """The steps of a track that are worth stopping at."""
-
-    @abstractmethod
-    def fact(self, name: str, step: int) -> str:
-        """A figure for a caption; the scenario has checked the name."""
 
     @abstractmethod
     def rows(self, steps: range) -> Iterator[dict[str, object]]:
         """The trace as flat records, step by step."""
+
+    @abstractmethod
+    def arrays(self, name: str) -> Columns:
+        """A track as a script gets it, with an axis for steps."""
 
     @abstractmethod
     def _start(self) -> Simulator: ...
@@ -114,9 +103,6 @@ class Run(ABC, Generic[S]):
         """Whether columns that are each in range also fit together."""
         return True
 
-    def caption(self, template: str, step: int) -> str:
-        return PLACEHOLDER.sub(lambda found: self.fact(found[1], step), template)
-
     def phase(self, step: int) -> int:
         """How many edits were in force when `step` (from 1) was taken."""
         return bisect_right(self.edits, step - 1, key=lambda edit: edit.step)
@@ -132,13 +118,20 @@ class Run(ABC, Generic[S]):
         for stop in sorted({end, *(edit.step for edit in self.edits if edit.step < end)}):
             if stop > self.length:
                 try:
-                    steps = range(self.length, stop)
-                    with_room(self._simulator.advance, self.phase(stop), steps, choice)
+                    self._simulator.advance(self.phase(stop), range(self.length, stop), choice)
                 except StepError as error:
                     self.length = error.step - 1
                     raise
                 self.length = stop
         return self
+
+    def restore(self, stored: dict[str, Layout], length: int) -> None:
+        """Become a recording of `length` steps, with room to read its `stored` columns into."""
+        self._make_room({name: as_stored(self.layouts[name], stored[name]) for name in self.names})
+        self.length, self.recorded = length, True
+        for name, layout in self.layouts.items():
+            for key in layout.keys() - stored[name].keys():
+                self.column(name, key)[:] = np.nan if layout[key].may_be_missing else 0
 
     def snapshot(self) -> Self:
         """The run as it stands, whatever another thread goes on to add."""
@@ -175,17 +168,20 @@ class Run(ABC, Generic[S]):
         if key not in scenario.EDITABLE:
             allowed = ", ".join(scenario.EDITABLE)
             raise InputError(f"{key} cannot change in the middle of a run; these can: {allowed}.")
-        edited = validate(apply_settings(as_data(scenario), [edit.setting]), "What if")
+        data = apply_settings(scenario.as_data(), [edit.setting], scenario.KIND_KEYS)
+        edited = checked(type(scenario), data, "What if")
         before, after = scenario.fixtures(), edited.fixtures()
         for what in before:
             if before[what] != after.get(what):
                 raise InputError(f"In the middle of a run, {what} cannot change.")
-        return cast(S, edited)
+        return edited
 
-    def _refuse_if_too_large(self) -> None:
+    def _make_room(self, layouts: dict[str, Layout]) -> None:
+        self.layouts = layouts
         if (size := self.size) > MAX_TRACE_BYTES:
             raise InputError(
                 f"A trace of these {self.steps:,} steps would take {size / 1e9:.1f} GB and the "
                 f"limit is {MAX_TRACE_BYTES / 1e9:g} GB, which is about "
                 f"{self.steps * MAX_TRACE_BYTES // size:,} steps. pricelab run keeps no trace."
             )
+        self.tracks = {name: blank_columns(layout, self.steps) for name, layout in layouts.items()}

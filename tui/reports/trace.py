@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from engine.airfare.run import AirfareRun
 from engine.bandit.run import BanditRun
-from engine.figures import decimals_for
-from engine.studies import AnyRun
+from engine.formatting import decimals_for
 
 
 class _Column(NamedTuple):
@@ -63,7 +62,7 @@ def _airfare_columns(run: AirfareRun) -> list[_Column]:
     ]
 
 
-def text_lines(run: AnyRun, rows: Iterable[dict[str, Any]]) -> Iterator[str]:
+def text_lines(run: Any, rows: Iterable[dict[str, Any]]) -> Iterator[str]:
     columns = _airfare_columns(run) if isinstance(run, AirfareRun) else _bandit_columns(run)
     columns.insert(0, _Column("step", len(str(run.steps))))
     layout = "  ".join(f"{{:{c.align}{max(c.width, len(c.key))}}}" for c in columns)

@@ -1,0 +1,57 @@
+"""The airfare study, as shared code sees it."""
+
+import numpy as np
+
+from engine.airfare import format_1, story
+from engine.airfare.run import AirfareRun
+from engine.airfare.scenario import AirfareScenario
+from engine.airfare.study import AirfareStudy
+from engine.airfare.summary import AirfareSummary
+from engine.arrays import Floats
+from engine.experiment.definition import Definition, Measure
+
+# What the airline or its learners choose. Revenue is never discounted, so γ is among them.
+PRICING_KEYS = frozenset({"policies", "learners", "adjustments", "bands", "episodes", "discount"})
+
+
+def _revenue(summary: AirfareSummary, name: str) -> Floats:
+    """Exact, for a fixed policy and for each run's learned one."""
+    if name in summary.scenario.learners:
+        return summary.learner(name).revenues
+    return np.full(summary.runs, summary.solution.policies[name].revenue)
+
+
+def _value_error(summary: AirfareSummary, name: str) -> Floats:
+    evaluator = summary.scenario.evaluator_names[0]
+    learned: Floats = np.nan_to_num(summary.estimates(name, evaluator).flight_values)
+    exact = float(summary.solution.policies[name].flight_value)
+    errors: Floats = 100 * np.abs(learned - exact) / (exact or 1)
+    return errors
+
+
+def _usual_measure(scenario: AirfareScenario, keys: set[str]) -> str:
+    # These keys change what is learned of a fixed policy, but not what it earns.
+    of_learning = keys <= {"episodes", "discount", "seed", "runs"} and not scenario.learners
+    return "value_error" if "evaluators" in keys or of_learning else "revenue"
+
+
+AIRFARE = Definition(
+    scenario=AirfareScenario,
+    run=AirfareRun,
+    study=AirfareStudy,
+    measures=[
+        Measure("revenue", "exact revenue a flight", True, _revenue, PRICING_KEYS),
+        Measure(
+            "value_error",
+            "% error in the learned value of a flight",
+            False,
+            _value_error,
+            ranks=frozenset({"evaluators", "episodes"}),
+            contenders=lambda scenario: list(scenario.policies),
+        ),
+    ],
+    usual_measure=_usual_measure,
+    moments=story.moments,
+    fact=story.fact,
+    format_1_layout=format_1.layout,
+)

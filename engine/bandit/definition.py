@@ -1,0 +1,42 @@
+"""The bandit study, as shared code sees it."""
+
+from engine.arrays import Floats
+from engine.bandit import format_1, story
+from engine.bandit.run import BanditRun
+from engine.bandit.scenario import BanditScenario
+from engine.bandit.study import BanditStudy
+from engine.bandit.summary import BanditSummary
+from engine.experiment.definition import Definition, Measure
+
+LEARNING_KEYS = frozenset({"strategies", "batch"})
+
+
+def _loss(name: str) -> Measure[BanditScenario, BanditSummary]:
+    def sample(summary: BanditSummary, strategy: str) -> Floats:
+        return summary.arrays(strategy)[name]
+
+    return Measure(name, name.replace("_", " "), False, sample, LEARNING_KEYS)
+
+
+def _reward(summary: BanditSummary, name: str) -> Floats:
+    return summary.optimum[1] - summary.strategies[name].regret / summary.scenario.steps
+
+
+def _usual_measure(scenario: BanditScenario, keys: set[str]) -> str:
+    """Regret cannot compare different markets: it is least where there is least to earn."""
+    return "expected_regret" if keys <= {*LEARNING_KEYS, "seed", "runs"} else "reward"
+
+
+BANDIT = Definition(
+    scenario=BanditScenario,
+    run=BanditRun,
+    study=BanditStudy,
+    measures=[
+        *map(_loss, ("expected_regret", "regret", "reactivity")),
+        Measure("reward", "reward a customer", True, _reward, LEARNING_KEYS | {"prices"}),
+    ],
+    usual_measure=_usual_measure,
+    moments=story.moments,
+    fact=story.fact,
+    format_1_layout=format_1.layout,
+)

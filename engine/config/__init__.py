@@ -1,0 +1,1 @@
+"""What a scenario may say: its schema, its registries, overrides and error messages."""

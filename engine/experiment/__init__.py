@@ -1,0 +1,1 @@
+"""One run, many runs and grids of them, for any study."""

@@ -1,0 +1,46 @@
+"""All that shared code knows of a study."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from engine.arrays import Floats
+from engine.config.schema import PLACEHOLDER
+from engine.experiment.run import Mark, Run, S
+from engine.experiment.study import Study, Summary
+from engine.storage.trace import Layout
+
+R = TypeVar("R", bound=Run[Any])
+M = TypeVar("M", bound=Summary[Any])
+
+
+@dataclass(frozen=True)
+class Measure(Generic[S, M]):
+    """A figure that a sweep can follow."""
+
+    name: str
+    words: str
+    more_is_better: bool
+    sample: Callable[[M, str], Floats]  # from a summary and a contender, a figure for each run
+    # The top-level keys whose values it can rank. Any other key changes the question asked.
+    ranks: frozenset[str]
+    contenders: Callable[[S], list[str]] = lambda scenario: scenario.contenders
+
+
+@dataclass(frozen=True)
+class Definition(Generic[S, R, M]):
+    scenario: type[S]
+    run: type[R]
+    study: Callable[[S], Study[S, Any, M]]
+    measures: Sequence[Measure[S, M]]
+    # The name of the measure to follow when these top-level keys vary.
+    usual_measure: Callable[[S, set[str]], str]
+    # The steps of a contender's track that are worth stopping at.
+    moments: Callable[[R, str], list[Mark]]
+    # A figure at a step, by a name that the scenario has checked.
+    fact: Callable[[R, str, int], str]
+    # The columns that a recording of format 1 holds for a contender, since it does not say.
+    format_1_layout: Callable[[R, str], Layout]
+
+    def caption(self, run: R, template: str, step: int) -> str:
+        return PLACEHOLDER.sub(lambda found: self.fact(run, found[1], step), template)

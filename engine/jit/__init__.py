@@ -1,0 +1,1 @@
+"""Compiling plain Python, and the random numbers that compiled code draws."""

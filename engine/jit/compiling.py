@@ -1,0 +1,73 @@
+"""Marking plain Python to be compiled. Numba is not loaded until a kernel is first called.
+
+A loop is a `kernel`. What it calls is `jitable`: functions, methods of a `NamedTuple`, and methods
+of an algorithm's settings, which are passed in as a `record`. The kernel is compiled afresh for
+each type of record, with that algorithm's rule merged into it.
+
+Compiled code has no GIL, no fast-math (which would make a run depend on its vector lane) and no
+reference counting, so it cannot create arrays.
+"""
+
+import inspect
+import threading
+from collections import namedtuple
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Settings = TypeVar("Settings")
+
+JITABLE: list[Callable[..., Any]] = []
+_loading = threading.Lock()
+
+
+def jitable(function: Function) -> Function:
+    """Let kernels call `function`. It stays plain Python for every other caller."""
+    JITABLE.append(function)
+    return function
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` when it is first called. Its plain form is kept as `__wrapped__`."""
+    compiled: Callable[..., Any] | None = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            with _loading:
+                from engine.jit.backend import dispatcher
+
+                compiled = compiled or dispatcher(function, JITABLE)
+        return compiled(*arguments)
+
+    return cast(Function, call)
+
+
+def record(settings: Settings) -> Settings:
+    """`settings` as a kernel can take it: a named tuple with the same jitable methods.
+
+    It has each field and property that is annotated as a bool, an int or a float.
+    """
+    form, fields = _record_type(cast(type, type(settings)))
+    return cast(Settings, form(*(kind(getattr(settings, name)) for name, kind in fields.items())))
+
+
+@cache
+def _record_type(owner: Any) -> tuple[type, dict[str, type]]:
+    members = {name: item for base in owner.__mro__[::-1] for name, item in vars(base).items()}
+    kinds = {name: field.annotation for name, field in owner.model_fields.items()} | {
+        name: inspect.get_annotations(member.fget, eval_str=True).get("return")
+        for name, member in members.items()
+        if isinstance(member, property) and member.fget and not name.startswith(("_", "model_"))
+    }
+    fields = {name: kind for name, kind in kinds.items() if kind in (bool, int, float)}
+    methods = {name: m for name, m in members.items() if inspect.isfunction(m) and m in JITABLE}
+    # Numba tells named tuples apart by name alone, and pickles them by where they can be found.
+    name = f"{owner.__module__}.{owner.__qualname__}".replace(".", "_")
+    place = {"__module__": owner.__module__, "__qualname__": f"{owner.__qualname__}.__record__"}
+    # It takes an empty one for no receiver at all, hence the last field.
+    numbers = namedtuple("Numbers", [*fields, "unused"], defaults=[0])  # type: ignore[misc]
+    owner.__record__ = type(name, (numbers,), methods | place | {"__slots__": ()})
+    return owner.__record__, fields

@@ -1,0 +1,1 @@
+"""Traces, and the files that hold them."""
