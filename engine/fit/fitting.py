@@ -4,11 +4,11 @@ from importlib import resources
 from pathlib import Path
 
 from engine.errors import InputError, suggestion
-from engine.fit.booking_fit import BookingFit
-from engine.fit.log import Log
-from engine.fit.offer_fit import OfferFit
+from engine.fit.bookings.fit import BookingFit
+from engine.fit.offers.fit import OfferFit
 from engine.fit.options import SAMPLES, Options
-from engine.fit.rules import apply_where
+from engine.fit.reading.log import Log
+from engine.fit.reading.rules import apply_where
 
 
 def fit(path: Path, options: Options | None = None) -> OfferFit | BookingFit:

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from engine.errors import InputError
-from engine.fit import sheet, sources
-from engine.fit.cells import amount_in, day_in
 from engine.fit.fitting import fit
+from engine.fit.reading import sheet, sources
+from engine.fit.reading.cells import amount_in, day_in
 
 CLEAN = "price,visitors,sales\n950.5,1200,600\n1100,1300,520\n1250.25,1000,290\n"
 GERMAN = "Price;Visitors;Sales\n950,50 €;1.200;600\n1.100,00 €;1.300;520\n1.250,25 €;1.000;290\n"

@@ -8,8 +8,8 @@ from engine.airfare.market import Bands
 from engine.airfare.scenario import MAX_BANDS, STATE, Td0
 from engine.arrays import Floats, Ints
 from engine.config.messages import spell
-from engine.fit.log import Log
-from engine.fit.segments import Flights, whole_numbers
+from engine.fit.bookings.segments import Flights, whole_numbers
+from engine.fit.reading.log import Log
 
 _BANDS, _START_RANGES = 5, 10
 

@@ -9,10 +9,10 @@ from scipy.special import chdtrc, fdtrc, xlogy
 
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import wilson_interval
-from engine.fit.curves import FAMILIES, DemandCurve, Likelihood
-from engine.fit.log import LARGEST, significant
-from engine.fit.offers import Offers
+from engine.fit.offers.curves import FAMILIES, DemandCurve, Likelihood
+from engine.fit.offers.rows import Offers
 from engine.fit.price_list import nearest, price_list
+from engine.fit.reading.log import LARGEST, significant
 
 CHI_SQUARE_95 = 3.841
 # The logit is kept unless another curve's BIC, or the table's, is lower by this much.

@@ -6,14 +6,14 @@ import numpy as np
 
 from engine.airfare.scenario import MAX_FARES
 from engine.arrays import Floats
-from engine.fit.bookings import read_bookings
-from engine.fit.log import Log, significant
-from engine.fit.logged_policy import choose_bands, opening_ranges, policy_table
-from engine.fit.offer_model import CHI_SQUARE_95
-from engine.fit.popularity import popularity
+from engine.fit.bookings.logged_policy import choose_bands, opening_ranges, policy_table
+from engine.fit.bookings.popularity import popularity
+from engine.fit.bookings.rows import read_bookings
+from engine.fit.bookings.seat_demand import Observed, SeatDemand
+from engine.fit.bookings.segments import cut_into_segments
+from engine.fit.offers.model import CHI_SQUARE_95
 from engine.fit.price_list import nearest, price_list
-from engine.fit.seat_demand import Observed, SeatDemand
-from engine.fit.segments import cut_into_segments
+from engine.fit.reading.log import Log, significant
 from engine.formatting import plain
 
 LOGGED = "logged"

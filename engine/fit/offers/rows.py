@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.fit.cells import amount_in
-from engine.fit.log import Log
-from engine.fit.rules import Sold, mixed_products, read_sold
+from engine.fit.reading.cells import amount_in
+from engine.fit.reading.log import Log
+from engine.fit.reading.rules import Sold, mixed_products, read_sold
 from engine.formatting import count, plain
 
 

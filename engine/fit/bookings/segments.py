@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.airfare.scenario import MAX_SEGMENTS
 from engine.arrays import Flags, Floats, Ints
-from engine.fit.bookings import MAX_DAYS, Bookings
-from engine.fit.log import Log
-from engine.fit.seats import read_seats
-from engine.fit.sheet import listing
+from engine.fit.bookings.rows import MAX_DAYS, Bookings
+from engine.fit.bookings.seats import read_seats
+from engine.fit.reading.log import Log
+from engine.fit.reading.sheet import listing
 from engine.formatting import count
 
 FEWEST_FOUND, FEW_DAYS, MOST_FOUND = 4, 12, 60

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from bs4.dammit import UnicodeDammit
 
 from engine.errors import InputError
-from engine.fit.cells import Cell
+from engine.fit.reading.cells import Cell
 
 MAX_BYTES = 1_000_000_000
 BATCH = 256

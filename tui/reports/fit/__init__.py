@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.fit.booking_fit import BookingFit
-from engine.fit.offer_fit import OfferFit
+from engine.fit.bookings.fit import BookingFit
+from engine.fit.offers.fit import OfferFit
 from engine.formatting import MISSING, amount, count, decimals_for, percent, plain
 from tui.airfare.grids import value_grid
 from tui.airfare.results import LONGEST_GRID

@@ -12,10 +12,10 @@ from engine.arrays import Floats
 from engine.errors import printable
 from engine.experiment.statistics import Interval, ratio
 from engine.fit import writing
-from engine.fit.booking_model import LOGGED, BookingModel
-from engine.fit.log import Log
-from engine.fit.logged_policy import learned_values
-from engine.fit.sheet import listing
+from engine.fit.bookings.logged_policy import learned_values
+from engine.fit.bookings.model import LOGGED, BookingModel
+from engine.fit.reading.log import Log
+from engine.fit.reading.sheet import listing
 from engine.formatting import amount, count, decimals_for, percent, plain
 from engine.scenario import validate
 

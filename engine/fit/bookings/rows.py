@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.airfare.scenario import MAX_CAPACITY
 from engine.arrays import Flags, Floats, Ints
-from engine.fit.log import Log
-from engine.fit.rules import mixed_products, read_sold
-from engine.fit.sheet import Column, listing
+from engine.fit.reading.log import Log
+from engine.fit.reading.rules import mixed_products, read_sold
+from engine.fit.reading.sheet import Column, listing
 from engine.formatting import count
 
 MAX_DAYS = 3_649

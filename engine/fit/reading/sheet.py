@@ -13,9 +13,9 @@ import numpy as np
 
 from engine.arrays import Array, Flags
 from engine.errors import InputError
-from engine.fit.cells import Cell, label, quoted
-from engine.fit.names import called
-from engine.fit.sources import BATCH, Row, Source, open_source
+from engine.fit.reading.cells import Cell, label, quoted
+from engine.fit.reading.names import called
+from engine.fit.reading.sources import BATCH, Row, Source, open_source
 from engine.formatting import count as counted
 
 MAX_ROWS = 5_000_000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from engine.fit.cells import Cell, folded, label
+from engine.fit.reading.cells import Cell, folded, label
 
 # For each role, its names; those after a bar count only when nothing before it is found.
 _PRICE = "price, fare, unit price, price shown, preis, prix, precio | prices, fares"

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from engine.arrays import Floats
-from engine.fit.segments import Flights
+from engine.fit.bookings.segments import Flights
 
 # The range of k below, in flights' worth of ordinary sales.
 _BLENDS = (0.01, 10)

@@ -10,11 +10,11 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError, suggestion
-from engine.fit import names
-from engine.fit.cells import MARKS, amount_in, day_in, folded, label, quoted, without_times
 from engine.fit.options import Options, flag
-from engine.fit.sheet import Column, listing, read_sheet
-from engine.fit.sources import Row
+from engine.fit.reading import names
+from engine.fit.reading.cells import MARKS, amount_in, day_in, folded, label, quoted, without_times
+from engine.fit.reading.sheet import Column, listing, read_sheet
+from engine.fit.reading.sources import Row
 
 LARGEST = 1e12
 SMALLEST = 1e-9

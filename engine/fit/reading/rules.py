@@ -9,10 +9,10 @@ import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.errors import InputError
-from engine.fit import names
-from engine.fit.cells import amount_in, day_in, folded, quoted
-from engine.fit.log import RULE, Log
-from engine.fit.sheet import Column, listing
+from engine.fit.reading import names
+from engine.fit.reading.cells import amount_in, day_in, folded, quoted
+from engine.fit.reading.log import RULE, Log
+from engine.fit.reading.sheet import Column, listing
 from engine.formatting import count
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}

@@ -6,9 +6,9 @@ from functools import cached_property
 from engine.arrays import Floats
 from engine.errors import printable
 from engine.fit import writing
-from engine.fit.log import Log
-from engine.fit.offer_model import CLEARLY_BETTER, OfferModel
-from engine.fit.offers import read_offers
+from engine.fit.offers.model import CLEARLY_BETTER, OfferModel
+from engine.fit.offers.rows import read_offers
+from engine.fit.reading.log import Log
 from engine.formatting import amount, count, decimals_for, plain
 
 _FORMULAS = {

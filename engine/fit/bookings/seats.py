@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.airfare.scenario import MAX_CAPACITY
 from engine.arrays import Floats, Ints
-from engine.fit.bookings import Bookings
-from engine.fit.log import Log
+from engine.fit.bookings.rows import Bookings
+from engine.fit.reading.log import Log
 from engine.formatting import count, plain
 
 

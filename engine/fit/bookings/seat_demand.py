@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from scipy.special import gammainc, gammaln, log_ndtr
 
 from engine.arrays import Flags, Floats, Ints
-from engine.fit.log import significant
+from engine.fit.reading.log import significant
 
 # A fare's or a cell's own log effect is held within about this, so that it is 0 without data.
 _OWN_EFFECT_SD = {"fare": 2.0, "cell": 1.0}

@@ -14,7 +14,7 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import log_expit
 
 from engine.arrays import Floats
-from engine.fit.offers import Offers
+from engine.fit.offers.rows import Offers
 
 FAMILIES = ("logit", "logistic", "exponential", "linear")
 _STEEPEST = 18.0  # the fall is searched as sinh(t), for t up to this

@@ -1,0 +1,1 @@
+"""Advice from a price test."""
