@@ -18,7 +18,7 @@ Money = Annotated[float, number(0, 10**12)]
 class Curve(Table):
     """A formula for the chance that a customer buys."""
 
-    curve: Literal["logistic", "linear", "exponential"]
+    curve: Literal["logistic", "linear", "exponential", "elasticity"]
     a: Annotated[float, number(0, 10**12, above=True)]
     b: Annotated[float, number(0, 10**12)]
 
@@ -31,6 +31,11 @@ class Curve(Table):
                 return max(0.0, self.a - self.b * price)
             case "exponential":
                 return self.a * decay
+            case "elasticity":  # a × price^−b, which has no bound as the price falls to 0
+                try:
+                    return self.a * math.pow(price, -self.b)
+                except (OverflowError, ValueError):
+                    return math.inf
 
 
 class Logit(Table):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine.bandit.market import Market
+from engine.errors import InputError
 from engine.experiment.statistics import Stats
 from engine.scenario import load
 from tests.helpers import only, run_of, summary_of
@@ -17,12 +18,20 @@ from tests.helpers import only, run_of, summary_of
         ('curve="linear", a=0.9, b=0.04', 0, 20),  # the peak is below the range
         ('curve="exponential", a=1, b=0.03125', 5, 37),  # 1 / b + cost
         ('curve="exponential", a=1, b=0.001', 0, 60),
+        ('curve="elasticity", a=40, b=1.6', 15, 40),  # cost × b / (b − 1)
         ('curve="table", probabilities=[0.5, 0.4, 0.35, 0.1, 0.1]', 0, 40),
     ],
 )
 def test_the_best_price_matches_its_closed_form(demand, cost, price):
     market = Market(load("bandit", [f"demand={{{demand}}}", f"unit_cost={cost}"]))
     assert market.crowds_at(1)[0].best_price == pytest.approx(price, abs=1e-5)
+
+
+@pytest.mark.parametrize(("cheapest", "b"), [(0, 1.6), (10, 1.6), (1e-9, 1e9)])
+def test_constant_elasticity_cannot_pass_certainty(cheapest, b):
+    demand = f'demand={{curve="elasticity", a=40, b={b}}}'
+    with pytest.raises(InputError, match="must be at most 1"):
+        load("bandit", [demand, f"prices=[{cheapest}, 30]"])
 
 
 def test_metrics_follow_their_definitions():
