@@ -5,29 +5,26 @@ import numpy as np
 from engine.fit.bookings.fit import BookingFit
 from engine.fit.offers.fit import OfferFit
 from engine.formatting import MISSING, amount, count, decimals_for, percent, plain
-from tui.airfare.grids import value_grid
-from tui.airfare.results import LONGEST_GRID
 from tui.draw import palette
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, Spans, chart
 from tui.draw.palette import TRUTH
-from tui.draw.text import FRAME, Block, Panel, Part, bold, faint, indented, line, panels, table
-
-MOST_SEGMENTS_CHARTED = 8
+from tui.draw.text import Block, Panel, Part, bold, faint, indented, line, panels, table
+from tui.reports.fit import bookings
 
 
 def size(fit: OfferFit | BookingFit) -> str:
     if isinstance(fit, BookingFit):
-        return f"{count(fit.row_count, 'row')}, {count(fit.flights, 'flight')}"
+        return bookings.size(fit)
     offers, sales = (amount(part.sum(), 0) for part in (fit.offers, fit.sales))
     return f"{count(fit.row_count, 'row')}, {offers} offers, {sales} sales"
 
 
 def sections(fit: OfferFit | BookingFit, width: int, height: int) -> Block:
     height = max(10, min(height, 16))
-    return (
-        _offers(fit, width, height) if isinstance(fit, OfferFit) else _bookings(fit, width, height)
-    )
+    if isinstance(fit, BookingFit):
+        return bookings.sections(fit, width, height)
+    return _offers(fit, width, height)
 
 
 def _offers(fit: OfferFit, width: int, height: int) -> Block:
@@ -65,30 +62,3 @@ def _offers(fit: OfferFit, width: int, height: int) -> Block:
     ]
     header = ["curve", "BIC above\nthe least", "chance of so\npoor a fit", "its best\nprice"]
     return block + indented(table(header, rows, gap=3), 2)
-
-
-def _bookings(fit: BookingFit, width: int, height: int) -> Block:
-    segments = np.unique(
-        np.linspace(0, len(fit.fitted_demand) - 1, MOST_SEGMENTS_CHARTED).astype(int)
-    )
-    order = np.argsort(fit.fares)
-    fares, series = fit.fares[order], []
-    for index, segment in enumerate(segments):
-        ink = palette.ink(index)
-        series.append(Series(fares, fit.fitted_demand[segment, order], ink._replace(symbol="")))
-        series.append(
-            Series(fares, fit.observed_sales[segment, order], ink, f"P{segment + 1}", "points")
-        )
-    axis = Horizontal(fares[0], fares[-1])
-    title = line(bold("Fitted demand and mean sales"), faint(" by fare; a sell-out caps sales"))
-    block = panels(width, height, Panel(title, lambda w, h: chart(w, h, axis, series)))
-    grids = [
-        ("TD", " from the log vs exact", fit.td_values, fit.td_fixed_point),
-        ("Monte Carlo", " from the log vs exact", fit.monte_carlo_values, fit.exact_values),
-    ]
-    inner = width // 2 - FRAME
-    boxes = [
-        Panel(line(bold(name), faint(note)), value_grid(learned, exact, inner, LONGEST_GRID))
-        for name, note, learned, exact in grids
-    ]
-    return block + panels(width, None, *boxes)
