@@ -1,6 +1,7 @@
 """One run of a scenario: a pure function of the scenario, its number, edits and choices."""
 
 import copy
+import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -29,6 +30,16 @@ class Edit(Table):
 
     step: Step
     setting: Annotated[str, text(1, LONGEST_SETTING)]
+
+    @classmethod
+    def parse(cls, written: str) -> Self:
+        found = re.fullmatch(r"([0-9]{1,9}):(.*)", written, re.DOTALL)
+        if not found:
+            raise InputError(f"{written[:200]}: write it as STEP:KEY=VALUE, such as 500:batch=10.")
+        return checked(cls, {"step": int(found[1]), "setting": found[2]}, "What if")
+
+    def __str__(self) -> str:
+        return f"{self.step}:{self.setting}"
 
 
 class Mark(Table):

@@ -1,11 +1,9 @@
 """A study at each point of a grid of settings. All points meet the same customers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
-from engine.arrays import Floats
 from engine.config.messages import spell
 from engine.config.overrides import apply_settings
 from engine.config.reading import checked
@@ -13,77 +11,8 @@ from engine.config.schema import MAX_STUDY_NUMBERS, BaseScenario
 from engine.errors import InputError, suggestion
 from engine.experiment.definition import Definition, Measure
 from engine.experiment.grid import Axis, parse_axes
-from engine.experiment.statistics import Interval, Stats
+from engine.experiment.ranking import Point, SweepSummary
 from engine.experiment.study import Study
-
-
-class Point(NamedTuple):
-    settings: dict[str, Any]
-    samples: dict[str, Floats]  # by contender
-    leader: str
-
-    @property
-    def sample(self) -> Floats:
-        return self.samples[self.leader]
-
-    @property
-    def label(self) -> str:
-        return ", ".join(f"{key} = {spell(value)}" for key, value in self.settings.items())
-
-
-@dataclass(frozen=True)
-class SweepSummary:
-    scenario: BaseScenario
-    axes: list[Axis]
-    measure: Measure[Any, Any]
-    points: list[Point]  # the last axis varies fastest
-
-    @property
-    def best(self) -> Point:
-        return max(self.points, key=lambda point: self._sign * point.sample.mean())
-
-    def shortfall(self, point: Point, best: Point) -> Interval:
-        """How much worse than the best a point is, paired by run."""
-        runs = min(len(best.sample), len(point.sample))
-        return Interval.of(self._sign * (best.sample[:runs] - point.sample[:runs]))
-
-    def ties(self) -> list[Point]:
-        """The other points that these runs cannot tell from the best."""
-        best = self.best
-        return [p for p in self.points if p is not best and not self.shortfall(p, best).low > 0]
-
-    def as_data(self) -> dict[str, object]:
-        best = self.best
-        return {
-            **self.scenario.model_dump(include={"format", "study", "seed", "runs"}),
-            "measure": self.measure.name,
-            "points": [self._data_of(point, best) for point in self.points],
-            "best": self._data_of(best, best) | {"ties": [point.settings for point in self.ties()]},
-        }
-
-    def rows(self) -> Iterator[dict[str, object]]:
-        for point in self.points:
-            settings = {
-                key: spell(value) if isinstance(value, list | dict) else value
-                for key, value in point.settings.items()
-            }
-            for name, sample in point.samples.items():
-                figures = Stats.of(sample)._asdict() | Interval.of(sample)._asdict()
-                yield settings | {"name": name, "metric": self.measure.name} | figures
-
-    @property
-    def _sign(self) -> int:
-        return 1 if self.measure.more_is_better else -1
-
-    def _data_of(self, point: Point, best: Point) -> dict[str, object]:
-        return {
-            "settings": point.settings,
-            "name": point.leader,
-            self.measure.name: Stats.of(point.sample),
-            "interval": Interval.of(point.sample),
-            "behind_best": self.shortfall(point, best),
-            "all": {name: Stats.of(sample) for name, sample in point.samples.items()},
-        }
 
 
 class Sweep:
@@ -103,9 +32,8 @@ class Sweep:
         if of is not None and of not in scenario.contenders:
             names = scenario.contenders
             raise InputError(f"{of} is not one of {', '.join(names)}.{suggestion(of, names)}")
-        self._subjects = (
-            [of] if of else _named_in(self.axes, tuple({*scenario.ROSTERS} - {"evaluators"}))
-        )
+        rosters = [roster for roster in scenario.ROSTERS if roster != "evaluators"]
+        self._subjects = [of] if of else _named_in(self.axes, rosters)
         self._data: dict[str, Any] = scenario.as_written() | {"tour": []}
         values = product(*(axis.values for axis in self.axes))
         self._grid = [
@@ -175,17 +103,17 @@ class Sweep:
         scenario = checked(type(self.scenario), data, "The sweep")
         names = self._measured(scenario)
         evaluators = (_named_in(self.axes, ("evaluators",)) or scenario.evaluator_names)[:1]
-        for table, wanted in (
-            ("strategies", names),
-            ("learners", names),
-            ("evaluators", evaluators),
-        ):
-            if data.get(table):
-                data[table] = {name: data[table][name] for name in data[table] if name in wanted}
+        for roster in scenario.ROSTERS:
+            # Policies cost little, and a learner may start from one.
+            if roster != "policies" and data.get(roster):
+                wanted = evaluators if roster == "evaluators" else names
+                data[roster] = {
+                    name: table for name, table in data[roster].items() if name in wanted
+                }
         return checked(type(self.scenario), data, "The sweep")
 
 
-def _named_in(axes: list[Axis], tables: tuple[str, ...]) -> list[str]:
+def _named_in(axes: list[Axis], tables: Collection[str]) -> list[str]:
     return [axis.path[1] for axis in axes if axis.path[0] in tables and len(axis.path) > 1]
 
 

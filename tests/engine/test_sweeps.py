@@ -53,13 +53,47 @@ def test_each_point_is_the_study_with_those_settings():
 
 def test_it_says_which_points_it_cannot_tell_from_the_best():
     summary = swept("bandit", ["runs=200"], "strategies.ucb1-tuned.c=0.7,0.7001,5")
-    assert [list(point.settings.values()) for point in summary.ties()] in ([[0.7]], [[0.7001]])
+    assert [list(point.settings.values()) for point in summary.contests[0].ties] in (
+        [[0.7]],
+        [[0.7001]],
+    )
 
 
 def test_different_markets_are_ranked_by_what_they_earn():
     summary = swept("bandit", ["runs=20", "steps=2000"], "prices=[20,30],[60]")
     assert summary.best.settings == {"prices": [20, 30]}
     assert summary.points[1].sample.mean() == pytest.approx(8.9362, abs=4 * 21.4 / 200)
+
+
+@pytest.mark.parametrize(
+    ("name", "vary"),
+    [
+        ("airfare", "discount=0.5,0.9,1"),
+        ("airfare", "capacity=500,600"),
+        ("airfare", "seed=1,2"),
+        ("bandit", "steps=100,200"),
+        ("bandit", "runs=2,3"),
+        ("bandit", "demand.b=0.03,0.05"),
+    ],
+)
+def test_no_best_is_named_among_different_questions(name, vary):
+    summary = swept(name, ["runs=2"], vary)
+    data = summary.as_data()
+    assert (data["best"], data["best_of_each"], data["points"][0]["behind_best"]) == (
+        None,
+        [],
+        None,
+    )
+
+
+def test_each_market_of_a_grid_has_its_own_best():
+    fixed = ["runs=20", "steps=2000", 'strategies={f={kind="fixed", price=20}}']
+    data = swept("bandit", fixed, "strategies.f.price=20,60", "demand.b=0.02,0.08").as_data()
+    assert data["best"] is None
+    assert [list(best["settings"].values()) for best in data["best_of_each"]] == [
+        [60, 0.02],
+        [20, 0.08],
+    ]
 
 
 def test_an_airfare_sweep_uses_exact_revenue():

@@ -118,6 +118,12 @@ def trace(
     scenario: Annotated[str, Argument(metavar="SCENARIO", help="A scenario, or a recording.")],
     number: Annotated[int | None, RUN_NUMBER] = None,
     limit: Annotated[int | None, Option(min=1, metavar="STEPS", help="Stop after these.")] = None,
+    what_ifs: Annotated[
+        list[str] | None,
+        Option(
+            "--what-if", metavar="STEP:KEY=VALUE", help="Change a key after a step. Repeatable."
+        ),
+    ] = None,
     form: Annotated[
         Literal["text", "jsonl", "csv"], Option("--format", case_sensitive=False)
     ] = "text",
@@ -126,7 +132,9 @@ def trace(
     plugins: Plugins = None,
 ) -> None:
     """Print one run, a line for each step."""
-    commands.trace(_source(scenario, seed, settings), plugins or (), number, limit, form)
+    commands.trace(
+        _source(scenario, seed, settings), plugins or (), number, limit, what_ifs or (), form
+    )
 
 
 @app.command()

@@ -114,13 +114,12 @@ def run(
     from tui.reports import layout as reports
     from tui.reports import outputs
 
-    summary = console.finish(new_study(scenario), "runs", workers)
-    if form == "text":
-        console.show(
-            reports.study_report(summary, source.name, console.width()), ascii_only=ascii_only
-        )
-    else:
-        console.emit(outputs.result_pieces(summary, source, form, table))
+    with console.finished(new_study(scenario), "runs", workers) as (summary, partial):
+        if form == "text":
+            report = reports.study_report(summary, source.name, console.width())
+            console.show(reports.marked(report, partial), ascii_only=ascii_only)
+        else:
+            console.emit(outputs.result_pieces(summary, source, form, table, partial))
 
 
 def sweep(
@@ -140,20 +139,29 @@ def sweep(
     from tui.reports import outputs
     from tui.reports import sweep as sweep_report
 
-    summary = console.finish(new_sweep(scenario, vary, measure, of), "points", workers)
-    if form != "text":
-        console.emit(outputs.result_pieces(summary, source, form))
-        return
-    width, size = console.width(), f"{count(len(summary.points), 'point')}, seed {scenario.seed}"
-    body, conclusion = sweep_report.sections(summary, width, 18), sweep_report.conclusion(summary)
-    report = reports.printed(f"Sweep of {source.name}", size, body, conclusion, width)
-    console.show(report, ascii_only=ascii_only)
+    work = new_sweep(scenario, vary, measure, of)
+    with console.finished(work, "points", workers) as (summary, partial):
+        if form != "text":
+            console.emit(outputs.result_pieces(summary, source, form, partial=partial))
+            return
+        width = console.width()
+        size = f"{count(len(summary.points), 'point')}, seed {scenario.seed}"
+        body = sweep_report.sections(summary, width, 18)
+        conclusion = sweep_report.conclusion(summary)
+        report = reports.printed(f"Sweep of {source.name}", size, body, conclusion, width)
+        console.show(reports.marked(report, partial), ascii_only=ascii_only)
 
 
 def trace(
-    source: Source, plugins: Sequence[Path], number: int | None, limit: int | None, form: str
+    source: Source,
+    plugins: Sequence[Path],
+    number: int | None,
+    limit: int | None,
+    what_ifs: Sequence[str],
+    form: str,
 ) -> None:
     from engine import recording
+    from engine.experiment.run import Edit
     from engine.studies import new_run
     from tui.cli import console
     from tui.reports import outputs
@@ -161,13 +169,16 @@ def trace(
 
     traced: Run[Any]
     if source.file and recording.is_recording(source.file):
-        if source.settings or number is not None or plugins:
+        if source.settings or number is not None or plugins or what_ifs:
             raise InputError(
-                "A recording is one finished run: --run, --seed, --set and --plugin do not apply."
+                "A recording is one finished run: --run, --seed, --set, --what-if and --plugin "
+                "do not apply."
             )
         traced = recording.load(source.file).run
     else:
-        traced = new_run(read(source, plugins), number or 0, limit=limit)
+        traced = new_run(
+            read(source, plugins), number or 0, [Edit.parse(text) for text in what_ifs], limit=limit
+        )
     steps = min(traced.length if traced.recorded else traced.steps, limit or traced.steps)
     if form == "text":
         console.emit(text_lines(traced, outputs.trace_rows(traced, steps)))

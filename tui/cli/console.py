@@ -3,9 +3,9 @@
 import shutil
 import sys
 import time
-from collections.abc import Iterable
-from contextlib import redirect_stdout
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import Any, NamedTuple
 
 from tui.draw.text import Block, clip
 from tui.job import Job, Work
@@ -35,16 +35,38 @@ def notice(words: str) -> None:
     print(Encoding.of(sys.stderr).characters(words), file=sys.stderr)
 
 
-def finish(work: Work, parts: str, workers: int | None) -> Any:
-    """Do the work, showing progress if it takes long enough to wonder; returns its summary."""
-    with redirect_stdout(sys.stderr):
-        return _finish(work, parts, workers)
+class Outcome(NamedTuple):
+    summary: Any
+    partial: str  # how much was done, if Ctrl+C stopped the work: "40 of 1,000 runs"
 
 
-def _finish(work: Work, parts: str, workers: int | None) -> Any:
+@contextmanager
+def finished(work: Work, parts: str, workers: int | None) -> Iterator[Outcome]:
+    """Do the work. After Ctrl+C the block reports what was done, and then the command ends."""
+    job = Job(work, workers)
+    try:
+        with redirect_stdout(sys.stderr):
+            _wait(job, parts)
+    except KeyboardInterrupt:
+        if not work.parts_done:
+            notice(f"Stopped before any of the {work.parts:,} {parts} had finished.")
+            raise
+        job.wait(1)  # so that the count and the summary agree
+        done = "" if job.complete else f"{work.parts_done:,} of {work.parts:,} {parts}"
+        yield Outcome(work.summary(), done)
+        if done:
+            notice(f"Stopped early: these results are partial, from {done}.")
+        raise
+    if job.failure:
+        raise job.failure
+    yield Outcome(work.summary(), "")
+
+
+def _wait(job: Job, parts: str) -> None:
+    """Progress is shown if it takes long enough to wonder."""
     from tui.reports.layout import progress_line
 
-    job, encoding = Job(work, workers), Encoding.of(sys.stderr)
+    work, encoding = job.work, Encoding.of(sys.stderr)
     due, shown = time.monotonic() + (0.3 if encoding.styled else 1), False
     try:
         while not job.wait(0.1):
@@ -67,6 +89,3 @@ def _finish(work: Work, parts: str, workers: int | None) -> Any:
         job.cancel()
         if shown:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
-    if job.failure:
-        raise job.failure
-    return job.summary()

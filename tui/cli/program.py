@@ -1,14 +1,20 @@
 """Starting and ending the process, and its exit status."""
 
+import atexit
 import gc
+import io
 import os
 import signal
 import sys
-from contextlib import suppress
+import threading
+from contextlib import redirect_stdout, suppress
+from typing import NoReturn
 
 from engine.errors import InputError
 from engine.files import discard_drafts
 from tui.cli.arguments import app
+
+SECONDS_TO_LEAVE = 3
 
 
 def execute(arguments: list[str] | None = None) -> int:
@@ -44,7 +50,47 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # importing makes many objects, and none of them garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    status = execute()
-    discard_drafts()
-    # A thread that is compiling cannot be stopped, and nothing it does is needed any more.
-    os._exit(status)
+    _stand_in_for_closed_streams()
+    _leave(execute())
+
+
+def _stand_in_for_closed_streams() -> None:
+    """As after `>&-`. Results then fail with a message, and no later file takes their place."""
+    for name, access in (("stdin", os.O_RDONLY), ("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(
+                sys, name, os.fdopen(os.open(os.devnull, access), "r" if name == "stdin" else "w")
+            )
+
+
+def _leave(status: int) -> NoReturn:
+    """Python's own exit would wait for a thread that is compiling, or stuck in a plugin.
+
+    So do the part of it that a plugin relies on: its exit functions, and closing its files.
+    """
+    try:
+        discard_drafts()
+        threading.Timer(SECONDS_TO_LEAVE, os._exit, [status]).start()
+        with redirect_stdout(sys.stderr):
+            atexit._run_exitfuncs()
+        for file in _open_files():
+            with suppress(Exception):
+                file.close()
+    finally:
+        os._exit(status)
+
+
+def _open_files() -> list[io.IOBase]:
+    """Those that are open for writing, each before any that it may be wrapped around."""
+    everything, files = gc.get_objects(), []
+    kinds = {kind for kind in set(map(type, everything)) if issubclass(kind, io.IOBase)}
+    for each in everything:
+        if type(each) in kinds and not isinstance(each, io.RawIOBase):
+            with suppress(Exception):
+                files += [each] * each.writable()
+    return sorted(
+        files,
+        key=lambda f: (
+            isinstance(f, io.BufferedWriter | io.BufferedRandom) - isinstance(f, io.TextIOBase)
+        ),
+    )

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rich.segment import Segment
+
 from engine.formatting import count, percent
 from tui.draw.marks import progress_bar
 from tui.draw.palette import BAD, BOLD
@@ -24,6 +26,12 @@ def printed(title: str, subtitle: str, body: Block, conclusion: Sequence[str], w
         line(" ", bold("Conclusion")),
         *findings(conclusion, width),
     ]
+
+
+def marked(report: Block, partial: str) -> Block:
+    """`partial` is how much of the work was done, if not all."""
+    warning = line(" ", Segment(f"PARTIAL RESULTS: stopped after {partial}.", BAD + BOLD))
+    return [warning, *report, warning] if partial else report
 
 
 def on_screen(body: Any, conclusion: Sequence[str], width: int, height: int) -> Block:

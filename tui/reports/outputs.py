@@ -1,5 +1,6 @@
 """Results as text for other programs, the same from a command as from the screen."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,12 +13,14 @@ from engine.storage.export import Row, csv_pieces, json_text, jsonl_pieces
 from tui.source import Source
 
 
-def result_pieces(summary: Any, source: Source, form: str, table: str = "summary") -> Iterable[str]:
-    """A study's or a sweep's summary as "json" or "csv"."""
-    scenario = summary.scenario
+def result_pieces(
+    summary: Any, source: Source, form: str, table: str = "summary", partial: str = ""
+) -> Iterable[str]:
+    """A study's or a sweep's summary as "json" or "csv"; `partial` is how much was done."""
+    scenario, unfinished = summary.scenario, {"partial": partial} if partial else {}
     rows = getattr(summary, {"summary": "rows", "curves": "curve_rows", "runs": "run_rows"}[table])
     if form == "csv":
-        origin = source.columns(scenario.seed)
+        origin = source.columns(scenario.seed) | unfinished
         return csv_pieces(
             row | {key: row.get(key, origin[key]) for key in origin} for row in rows()
         )
@@ -25,7 +28,7 @@ def result_pieces(summary: Any, source: Source, form: str, table: str = "summary
         data = summary.as_data()
     else:
         data = scenario.model_dump(include={"format", "study", "seed"}) | {table: list(rows())}
-    return [json_text(data | {"scenario": scenario.as_data()})]
+    return [json_text(unfinished | data | {"scenario": scenario.as_data()})]
 
 
 def trace_rows(run: Run[Any], limit: int) -> Iterator[dict[str, object]]:
@@ -40,6 +43,8 @@ def trace_rows(run: Run[Any], limit: int) -> Iterator[dict[str, object]]:
 def trace_pieces(run: Run[Any], limit: int, source: Source, form: str) -> Iterable[str]:
     """One run as "jsonl" or "csv"."""
     origin = source.columns(run.scenario.seed) | {"run": run.number}
+    if run.edits:
+        origin["what_ifs"] = shlex.join(map(str, run.edits))
     rows = trace_rows(run, limit)
     if form == "jsonl":
         return jsonl_pieces(row | origin for row in rows)

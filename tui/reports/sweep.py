@@ -6,8 +6,8 @@ import numpy as np
 from rich.segment import Segment
 
 from engine.config.messages import spell
+from engine.experiment.ranking import Contest, Point, SweepSummary
 from engine.experiment.statistics import Interval
-from engine.experiment.sweep import Point, SweepSummary
 from engine.formatting import amount, count, decimals_for, listing
 from tui.draw import palette
 from tui.draw.axes import Horizontal
@@ -29,6 +29,8 @@ from tui.draw.text import (
 )
 from tui.scene import ink_of
 
+MOST_VERDICTS = 8
+
 
 def sections(summary: SweepSummary, width: int, height: int) -> Block:
     if len(summary.axes) == 2:
@@ -41,7 +43,7 @@ def sections(summary: SweepSummary, width: int, height: int) -> Block:
 
 
 def _decimals(summary: SweepSummary) -> int:
-    return decimals_for(summary.best.sample.mean(), 5 if summary.measure.more_is_better else 4)
+    return decimals_for(summary.points[0].sample.mean(), 5 if summary.measure.more_is_better else 4)
 
 
 def _chart(summary: SweepSummary, width: int, height: int) -> Block:
@@ -66,32 +68,38 @@ def _chart(summary: SweepSummary, width: int, height: int) -> Block:
 
 
 def _table(summary: SweepSummary, width: int) -> Block:
-    best, decimals = summary.best, _decimals(summary)
+    decimals, several = _decimals(summary), len(summary.points[0].samples) > 1
     rows: list[list[Part]] = []
     for point in summary.points:
-        result, behind = Interval.of(point.sample), summary.shortfall(point, best)
-        verdict = "best" if point is best else "" if behind.low > 0 else "as good?"
+        result, contest = Interval.of(point.sample), summary.contest_of(point)
+        best = contest and point is contest.best
+        verdict, behind = "best" if best else "", ["", ""]
+        if contest and not best:
+            gap = contest.shortfall(point)
+            verdict = "" if gap.low > 0 else "as good?"
+            behind = [amount(gap.mean, decimals), amount(gap.high - gap.mean, decimals)]
         rows.append(
             [
-                Segment(spell(*point.settings.values())[:24], BOLD if point is best else PLAIN),
+                Segment(spell(*point.settings.values())[:24], BOLD if best else PLAIN),
                 Segment(verdict, ACCENT),
                 amount(result.mean, decimals),
                 amount(result.high - result.mean, decimals),
-                "" if point is best else amount(behind.mean, decimals),
-                "" if point is best else amount(behind.high - behind.mean, decimals),
-                point.leader if len(point.samples) > 1 else "",
+                *behind,
+                point.leader * several,
             ]
         )
-    header = [summary.axes[0].path[-1], "", "mean", "±", "behind best", "± paired"]
-    return table([*header, "by" * (len(best.samples) > 1)], rows, left=2, width=width)
+    behind = ["behind best", "± paired"] if summary.ranked else ["", ""]
+    header = [summary.axes[0].path[-1], "", "mean", "±", *behind, "by" * several]
+    return table(header, rows, left=2, width=width)
 
 
 def _heat_map(summary: SweepSummary, width: int) -> Block:
-    """The darker a cell, the better its rank. Columns that do not fit go on below."""
-    (down, across), best, decimals = summary.axes, summary.best, _decimals(summary)
-    sign = 1 if summary.measure.more_is_better else -1
+    """Cells are shaded by rank. Columns that do not fit go on below."""
+    (down, across), decimals = summary.axes, _decimals(summary)
+    sign = -1 if summary.best and not summary.measure.more_is_better else 1
     ranked = np.sort([sign * point.sample.mean() for point in summary.points])
-    ties = {id(point) for point in summary.ties()}
+    bests = {id(contest.best) for contest in summary.contests}
+    ties = {id(point) for contest in summary.contests for point in contest.ties}
     names, columns = [spell(value)[:16] for value in down.values], len(across.values)
     spare = width - FRAME - max(map(len, names))
     size = 2 + max(len(amount(sign * mean, decimals)) for mean in ranked)
@@ -100,8 +108,8 @@ def _heat_map(summary: SweepSummary, width: int) -> Block:
     def cell(point: Point) -> Part:
         mean = point.sample.mean()
         rank = np.searchsorted(ranked, sign * mean, side="right") / len(ranked)
-        flag = "*" if point is best else "~" if id(point) in ties else " "
-        style = BOLD + REVERSE if point is best else BOLD if id(point) in ties else PLAIN
+        flag = "*" if id(point) in bests else "~" if id(point) in ties else " "
+        style = BOLD + REVERSE if id(point) in bests else BOLD if id(point) in ties else PLAIN
         swatch = Segment(SHADES[math.ceil(4 * rank)] * patch, ACCENT)
         return line(Segment(flag + amount(mean, decimals), style), swatch)
 
@@ -117,37 +125,58 @@ def _heat_map(summary: SweepSummary, width: int) -> Block:
         ]
         header = ["", *(spell(across.values[column])[:16] for column in shown)]
         block += panels(width, None, Panel(title, table(header, rows, gap=1)))
-    key = f"Mean {summary.measure.words}; fuller shading is better."
-    key += " * is the best, and ~ cannot be told from it."
+    key = f"Mean {summary.measure.words}; fuller shading is {'better' if summary.best else 'more'}."
+    if summary.ranked:
+        among = "" if summary.best else " in its " + ("row", "column")[down in summary.ranked]
+        key += f" * is the best{among}, and ~ cannot be told from it."
     return block + indented(paragraph(key, width - 2, FAINT))
 
 
 def conclusion(summary: SweepSummary) -> list[str]:
-    best, ties, decimals = summary.best, summary.ties(), _decimals(summary)
+    verdicts = [_verdict(summary, contest) for contest in summary.contests[:MOST_VERDICTS]]
+    if summary.best:
+        return [*verdicts, *_at_an_end(summary, summary.best)]
+    unranked = listing([axis.key for axis in summary.axes if axis not in summary.ranked])
+    caution = f"Changing {unranked} changes the question, so no value of it is named the best."
+    return [*(verdicts or [_movement(summary)]), caution]
+
+
+def _movement(summary: SweepSummary) -> str:
+    means = [point.sample.mean() for point in summary.points]
+    ends = sorted({int(np.argmin(means)), int(np.argmax(means))})
+    figures = [
+        f"{amount(means[end], _decimals(summary))} at {point.label(point.settings)}"
+        for end in ends
+        for point in [summary.points[end]]
+    ]
+    moves = "ranges from " if len(ends) > 1 else "is "
+    return f"The {summary.measure.words} {moves}{' to '.join(figures)}."
+
+
+def _verdict(summary: SweepSummary, contest: Contest) -> str:
+    best, decimals, keys = contest.best, _decimals(summary), [a.key for a in summary.ranked]
     result = Interval.of(best.sample)
-    spread = (
-        f" ± {amount(result.high - result.mean, decimals)}" if result.high > result.mean else ""
-    )
+    spread = f" ± {amount(result.high - result.mean, decimals)}" * (result.high > result.mean)
+    opening = f"With {contest.question}, the" if contest.question else "The"
     words = (
-        f"The best is {best.label}, where {best.leader}'s {summary.measure.words} is "
+        f"{opening} best is {best.label(keys)}, where {best.leader}'s {summary.measure.words} is "
         f"{amount(result.mean, decimals)}{spread}."
     )
     runs = count(len(best.sample), "paired run")
-    if ties:
-        named = [
-            spell(*p.settings.values())
-            if len(p.settings) == 1
-            else f"({', '.join(map(spell, p.settings.values()))})"
-            for p in ties
-        ]
-        words += f" With {runs} it cannot be told from {listing(named)}."
-    elif len(summary.points) > 1:
-        words += f" With {runs} it is clearly better than every other point."
-    edges = [
+    if ties := [", ".join(spell(point.settings[key]) for key in keys) for point in contest.ties]:
+        named = [f"({values})" if len(keys) > 1 else values for values in ties]
+        return f"{words} With {runs} it cannot be told from {listing(named)}."
+    alone = len(contest.points) == 1
+    return words if alone else f"{words} With {runs} it is clearly better than every other point."
+
+
+def _at_an_end(summary: SweepSummary, best: Point) -> list[str]:
+    keys = [
         axis.key
         for axis in summary.axes
-        if axis.is_numeric and len(axis.values) > 2 and axis.key not in ("seed", "runs")
+        if axis.is_numeric and len(axis.values) > 2
         if best.settings[axis.key] in (min(axis.values), max(axis.values))
     ]
-    at_edge = f"That is at an end of the values tried for {listing(edges)}. Try any beyond it."
-    return [words, *[at_edge] * bool(edges)]
+    return [
+        f"That is at an end of the values tried for {listing(keys)}. Try any beyond it."
+    ] * bool(keys)

@@ -1,0 +1,118 @@
+"""What a sweep found, and which of its points can be compared."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from engine.arrays import Floats
+from engine.config.messages import spell
+from engine.config.schema import BaseScenario
+from engine.experiment.definition import Measure
+from engine.experiment.grid import Axis
+from engine.experiment.statistics import Interval, Stats
+
+
+class Point(NamedTuple):
+    settings: dict[str, Any]
+    samples: dict[str, Floats]  # by contender
+    leader: str
+
+    @property
+    def sample(self) -> Floats:
+        return self.samples[self.leader]
+
+    def label(self, keys: Iterable[str]) -> str:
+        return ", ".join(f"{key} = {spell(self.settings[key])}" for key in keys)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Points that answer the same question, so that one of them is best."""
+
+    question: str  # the setting that they share, if other points differ in it
+    points: list[Point]
+    sign: int  # 1 if more is better, and otherwise -1
+
+    @cached_property
+    def best(self) -> Point:
+        return max(self.points, key=lambda point: self.sign * point.sample.mean())
+
+    @property
+    def ties(self) -> list[Point]:
+        """The other points that these runs cannot tell from the best."""
+        return [p for p in self.points if p is not self.best and not self.shortfall(p).low > 0]
+
+    def shortfall(self, point: Point) -> Interval:
+        """How much worse than the best a point is, paired by run."""
+        return Interval.of(self.sign * (self.best.sample - point.sample))
+
+
+@dataclass(frozen=True)
+class SweepSummary:
+    scenario: BaseScenario
+    axes: list[Axis]
+    measure: Measure[Any, Any]
+    points: list[Point]  # the last axis varies fastest
+
+    @cached_property
+    def ranked(self) -> list[Axis]:
+        """The axes along which a best can be named. Any other changes the question."""
+        return [axis for axis in self.axes if axis.path[0] in self.measure.ranks]
+
+    @cached_property
+    def contests(self) -> list[Contest]:
+        """One for each value of the axis that is not ranked, if there is such an axis."""
+        groups: dict[str, list[Point]] = {}
+        for point in self.points if self.ranked else ():
+            others = (axis.key for axis in self.axes if axis not in self.ranked)
+            groups.setdefault(point.label(others), []).append(point)
+        sign = 1 if self.measure.more_is_better else -1
+        return [Contest(question, points, sign) for question, points in groups.items()]
+
+    @property
+    def best(self) -> Point | None:
+        """Of the whole grid, if all its points answer the same question."""
+        comparable = all(axis in self.ranked or len(axis.values) == 1 for axis in self.axes)
+        return self.contests[0].best if comparable and self.contests else None
+
+    def contest_of(self, point: Point) -> Contest | None:
+        return self._contests.get(id(point))
+
+    def as_data(self) -> dict[str, object]:
+        winners = [
+            self._data_of(contest.best) | {"ties": [point.settings for point in contest.ties]}
+            for contest in self.contests
+        ]
+        return {
+            **self.scenario.model_dump(include={"format", "study", "seed", "runs"}),
+            "measure": self.measure.name,
+            "points": [self._data_of(point) for point in self.points],
+            "best": winners[0] if self.best else None,
+            "best_of_each": [] if self.best else winners,
+        }
+
+    def rows(self) -> Iterator[dict[str, object]]:
+        for point in self.points:
+            settings = {
+                key: spell(value) if isinstance(value, list | dict) else value
+                for key, value in point.settings.items()
+            }
+            for name, sample in point.samples.items():
+                figures = Stats.of(sample)._asdict() | Interval.of(sample)._asdict()
+                yield settings | {"name": name, "metric": self.measure.name} | figures
+
+    @cached_property
+    def _contests(self) -> dict[int, Contest]:
+        return {id(point): contest for contest in self.contests for point in contest.points}
+
+    def _data_of(self, point: Point) -> dict[str, object]:
+        contest = self.contest_of(point)
+        return {
+            "settings": point.settings,
+            "name": point.leader,
+            self.measure.name: Stats.of(point.sample),
+            "interval": Interval.of(point.sample),
+            "behind_best": contest and contest.shortfall(point),
+            "all": {name: Stats.of(sample) for name, sample in point.samples.items()},
+        }
