@@ -14,9 +14,9 @@ from engine.airfare.learned import LearnedPolicy, first_actions
 from engine.airfare.market import Bands
 from engine.airfare.planning import TIE, Demand, Planner, improved
 from engine.airfare.scenario import AirfareScenario
+from engine.airfare.schema import Control, Explorer, Learner, ModelBased, PolicyIteration
 from engine.airfare.simulation import Stage
 from engine.airfare.step_sizes import pace_of
-from engine.airfare.tables import Control, Explorer, Learner, ModelBased, PolicyIteration
 from engine.arrays import Floats, Ints
 from engine.storage.trace import Column, Columns
 

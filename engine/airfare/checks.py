@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from engine.airfare.tables import (
+from engine.airfare.schema import (
     MAX_BANDS,
     Control,
     PoissonDemand,

@@ -9,8 +9,8 @@ import math
 from typing import NamedTuple
 
 from engine.airfare.flights import Luck, Sales, World, following, index, seats_booked, sell
-from engine.airfare.layout import Reason
 from engine.airfare.step_sizes import Pace, step_size
+from engine.airfare.trace import Reason
 from engine.arrays import Array, Floats, Ints
 from engine.jit.compiling import jitable, kernel
 from engine.jit.streams import uniform

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.airfare import format_1, story
+from engine.airfare import captions, format_1
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.study import AirfareStudy
@@ -51,7 +51,7 @@ AIRFARE = Definition(
         ),
     ],
     usual_measure=_usual_measure,
-    moments=story.moments,
-    fact=story.fact,
+    moments=captions.moments,
+    fact=captions.fact,
     format_1_layout=format_1.layout,
 )

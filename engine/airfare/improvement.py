@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.exact import BandModel, PolicySolution, plan_values
+from engine.airfare.dynamic_programming import BandModel, PolicySolution, plan_values
 from engine.airfare.market import Bands, Market, Plan, cumulative
 from engine.arrays import Flags, Floats, Ints
 from engine.experiment.statistics import ratio

@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.layout import UPDATE_TERMS, Reason
+from engine.airfare.explanation import Update
 from engine.airfare.market import Bands, Plan
 from engine.airfare.scenario import AirfareScenario, Policy
-from engine.airfare.tables import MonteCarloControl, PolicyIteration
-from engine.airfare.updates import Update, write_latest
+from engine.airfare.schema import MonteCarloControl, PolicyIteration
+from engine.airfare.trace import UPDATE_TERMS, Reason
+from engine.airfare.updates import write_latest
 from engine.arrays import Array, Flags, Floats, Ints
 from engine.storage.trace import Column, Columns, Keyframes
 

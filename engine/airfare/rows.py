@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.airfare.layout import UPDATE_TERMS, Reason
+from engine.airfare.explanation import Update
 from engine.airfare.market import Bands
 from engine.airfare.scenario import AirfareScenario, state_name
-from engine.airfare.updates import Update
+from engine.airfare.trace import UPDATE_TERMS, Reason
 from engine.arrays import Array
 from engine.storage.trace import Columns
 

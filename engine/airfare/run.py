@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.layout import UPDATE_TERMS, learner_layout, trace_layout
+from engine.airfare.explanation import Change, Explanation, State, Term, Update, Wording, equation
 from engine.airfare.learned import Choice, LearnedPolicy, LearnerTrack
 from engine.airfare.market import Bands, Plan
 from engine.airfare.rows import trace_rows
 from engine.airfare.scenario import AirfareScenario, MonteCarlo, state_name
 from engine.airfare.solution import Solution
-from engine.airfare.updates import Update, write_latest
+from engine.airfare.trace import UPDATE_TERMS, learner_layout, trace_layout
+from engine.airfare.updates import write_latest
 from engine.arrays import Array, Floats, Ints
 from engine.config.schema import YOU
 from engine.experiment.run import Run, Simulator
+from engine.formatting import amount, decimals_for
 from engine.storage.trace import Column, Columns, Keyframes
 
 __all__ = ["AirfareRun", "Choice", "LearnedPolicy", "Sale", "Update"]
@@ -35,6 +37,7 @@ class Sale(NamedTuple):
     adjustment: float
     fare: float
     sold: int
+    held: int  # bookings afterwards
     reward: float
     next_band: int | None  # None at departure
 
@@ -95,6 +98,7 @@ class AirfareRun(Run[AirfareScenario]):
             adjustment=adjustment,
             fare=scenario.fare(adjustment),
             sold=sold,
+            held=booked + sold,
             reward=float(track["reward"][row]),
             next_band=None if departs else int(band_of[booked + sold]),
         )
@@ -105,6 +109,50 @@ class AirfareRun(Run[AirfareScenario]):
         before, future, alpha, after = (float(track[f"{evaluator}.{t}"][row]) for t in UPDATE_TERMS)
         target = float(track["reward"][row]) + self.scenario.discount * future
         return Update(before, future, alpha, after, target) if alpha else None
+
+    def explain(
+        self, name: str, step: int, evaluator: str = "", words: Wording | None = None
+    ) -> Explanation:
+        """What a learner, or else `evaluator` watching a policy, did at `step`."""
+        from engine.airfare import narration, why
+
+        scenario, learner = self.scenario, self.scenario.learners.get(name)
+        if learner:
+            sentence, line = why.explain(self, name, step)
+        else:
+            sentence, line = narration.explain_update(self, name, evaluator, step)
+        if not step or (learner and "alpha" not in self.tracks[name]):
+            return Explanation(sentence, note=line)
+        decimals = decimals_for(scenario.capacity * scenario.base_fare, 5)
+        words = words or Wording(lambda x: amount(x, decimals), lambda s: state_name(*s))
+        bands = self.learners[name].bands if learner else self.bands
+        kind, now = (learner or scenario.evaluators[evaluator]).kind, self.sale(name, step)
+        waits, first = kind.startswith("monte-carlo"), step - now.segment
+        sales = [self.sale(name, at) for at in range(first, step + 1)]
+        path: list[State] = [(s.segment, int(bands.of_seats[s.booked])) for s in sales]
+        if waits and now.next_band is not None:
+            return Explanation(sentence, note=line, waiting=tuple(path))
+        if now.next_band is not None:
+            path.append((now.segment + 1, int(bands.of_seats[now.held])))
+        label = "what followed" if waits else "best fare there" if learner else "next state"
+        changes = []
+        for sale in sales[::-1] if waits else [now]:
+            at, state = first + sale.segment, path[sale.segment]
+            made = self.learners[name].update(at) if learner else self.update(name, evaluator, at)
+            if made:
+                later = tuple(path[sale.segment + 1 :])
+                future = Term("future", label, made.future, words.money(made.future), later)
+                terms = equation(state, made, sale.reward, scenario.discount, future, words)
+                action = self.choice(name, at).action if learner else None
+                head = f"{'Q' if learner else 'V'}({words.state(state)}) ← "
+                changes.append(Change(state, action, made, (head, *terms)))
+        return Explanation(sentence, tuple(changes), line)
+
+    def visits(self, name: str, step: int) -> Ints:
+        """[segment, band]: how often each of the scenario's states has been met by `step`."""
+        band = self.bands.of_seats[self.tracks[name]["booked"][:step]]
+        states = np.arange(step) % self.stride * len(self.bands) + band
+        return np.bincount(states, minlength=self.stride * len(self.bands)).reshape(self.stride, -1)
 
     def learned_through(self, evaluator: str, step: int) -> int:
         """How many steps' updates have been made once `step` is done."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from engine.airfare.checks import check_scenario
-from engine.airfare.tables import (
+from engine.airfare.schema import (
     MAX_BANDS,
     MAX_CAPACITY,
     MAX_FARES,

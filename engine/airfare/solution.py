@@ -4,8 +4,8 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from engine.airfare import exact
-from engine.airfare.exact import PolicySolution
+from engine.airfare import dynamic_programming as dp
+from engine.airfare.dynamic_programming import PolicySolution
 from engine.airfare.improvement import Advantages, exact_test, learned_test, sampled_model
 from engine.airfare.learned import LearnedPolicy, first_actions
 from engine.airfare.market import Bands, Market, Plan
@@ -31,14 +31,35 @@ class Solution:
         self._uniform_model = cache(self._band_model)
 
     @cached_property
-    def optimum(self) -> exact.Optimum:
+    def optimum(self) -> dp.Optimum:
         """The most revenue that a flight can be expected to earn."""
-        return exact.optimum(self.market, 1.0)
+        return dp.optimum(self.market, 1.0)
 
     @cached_property
-    def optimal_value(self) -> float:
+    def discounted_optimum(self) -> dp.Optimum:
+        """What learners aim at: the best by the scenario's discount."""
         discount = self.market.discount
-        return (self.optimum if discount == 1 else exact.optimum(self.market, discount)).value
+        return self.optimum if discount == 1 else dp.optimum(self.market, discount)
+
+    @property
+    def optimal_value(self) -> float:
+        return self.discounted_optimum.value
+
+    def optimal_action_values(self, segment: int) -> Floats:
+        """[action, seats booked]: Q* = E[r + γ V*′], each fare with the best play after it."""
+        later = self.market.discount * self.discounted_optimum.values[segment + 1]
+        return dp.action_values(self.market, segment, later)
+
+    def solve(self) -> list[object]:
+        """Work out now, and keep, what is slow on a large aircraft."""
+        scenario, baseline = self.scenario, self.scenario.contenders[0]
+        return [
+            self.optimum,
+            scenario.learners and self.discounted_optimum,
+            *((policy.revenue, policy.flight_value) for policy in self.policies.values()),
+            *(self.target(p, e) for p in scenario.policies for e in scenario.evaluators),
+            *(self.exact_test(baseline, policy) for policy in scenario.policies),
+        ]
 
     def better(self, one: str, other: str) -> str | None:
         """The policy with the higher expected revenue; None for a tie."""
@@ -49,7 +70,7 @@ class Solution:
 
     def revenue_of(self, policy: LearnedPolicy) -> float:
         plan = Plan.certain(policy.bands, policy.actions, len(self.market.fares))
-        return exact.revenue(self.market, plan)
+        return dp.revenue(self.market, plan)
 
     def learned_test(
         self, baseline: str, challenger: str, evaluator: str, values: Floats, run: int
@@ -82,9 +103,9 @@ class Solution:
     def _exact_test(self, baseline: str, challenger: str) -> Advantages:
         return exact_test(self.policies[baseline], self.policies[challenger].plan, self._tested)
 
-    def _band_model(self, policy: str) -> exact.BandModel:
+    def _band_model(self, policy: str) -> dp.BandModel:
         uniform = np.ones((self.market.segments, self.market.capacity + 1))
-        return exact.band_model(self.market, self.policies[policy].plan, self.bands, uniform)
+        return dp.band_model(self.market, self.policies[policy].plan, self.bands, uniform)
 
     @cached_property
     def _tested(self) -> Flags:

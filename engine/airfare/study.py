@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.airfare.layout import SALES, learner_layout, trace_layout
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
 from engine.airfare.summary import AirfareSummary, Results, pairings
+from engine.airfare.trace import SALES, learner_layout, trace_layout
 from engine.arrays import Array
 from engine.experiment.study import Study, curve_positions
 from engine.storage.trace import Column, Columns, blank_columns

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.airfare.improvement import Advantages
-from engine.airfare.layout import checkpoints
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.solution import Solution
+from engine.airfare.trace import checkpoints
 from engine.arrays import Array, Floats
 from engine.experiment.statistics import Interval, Stats, ratio
 from engine.experiment.study import Summary, notable_runs

@@ -1,25 +1,9 @@
 """Updates as a trace holds them, and the tables that they add up to."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from engine.airfare.market import Bands
 from engine.arrays import Array, Floats
-
-
-class Update(NamedTuple):
-    """after = before + alpha × (target − before), where target = reward + γ × future."""
-
-    before: float
-    future: float
-    alpha: float
-    after: float
-    target: float
-
-    @property
-    def error(self) -> float:
-        return self.target - self.before
 
 
 def write_latest(

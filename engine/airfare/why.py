@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from engine.airfare.layout import Reason
 from engine.airfare.run import AirfareRun
-from engine.airfare.tables import (
+from engine.airfare.schema import (
     ModelBased,
     MonteCarloControl,
     PolicyIteration,
     QLearning,
     Sarsa,
 )
+from engine.airfare.trace import Reason
 from engine.formatting import amount, count, decimals_for, plain
 
 

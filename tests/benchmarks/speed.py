@@ -14,7 +14,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from engine.airfare.hindsight import solve_for_viewing
 from engine.airfare.solution import Solution
 from engine.scenario import load
 from engine.studies import new_study
@@ -75,7 +74,7 @@ def engine():
 
     large = load("airfare", sizes.aircraft(1_000, 60, 30))
     for words, scenario in (("airfare", load("airfare")), ("1,000 × 60 × 30", large)):
-        took = seconds(lambda scenario=scenario: solve_for_viewing(Solution(scenario)))
+        took = seconds(lambda scenario=scenario: Solution(scenario).solve())
         print(f"exact solution of {words}: {1000 * took:.0f} ms")
 
 
@@ -113,7 +112,7 @@ def views():
     for words, (name, *settings) in cases.items():
         run, slowest = run_of(name, *settings), {}
         if name.startswith("airfare"):
-            solve_for_viewing(run.solution_at(0))
+            run.solution_at(0).solve()
         evaluator = next(iter(run.scenario.evaluator_names), "")
         for title, view in kit_for(run.scenario).views.items():
             view(Scene(run, 1, run.names[0], evaluator), 120, 35)  # imports

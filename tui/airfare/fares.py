@@ -3,7 +3,6 @@
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.hindsight import optimal_action_values
 from engine.airfare.market import Bands
 from engine.airfare.solution import Solution
 from engine.arrays import Floats
@@ -98,7 +97,7 @@ def action_panel(scene: AirfareScene) -> Panel:
     sale, choice = run.sale(name, step), run.choice(name, step)
     rows = {"learned": choice.values}
     if not scene.hidden:
-        rows["exact"] = optimal_action_values(run.solution_at(step), sale.segment)[:, sale.booked]
+        rows["exact"] = run.solution_at(step).optimal_action_values(sale.segment)[:, sale.booked]
     decimals = decimals_for(max(float(np.nan_to_num(values).max()) for values in rows.values()))
 
     def cells(heading: str, values: Floats) -> list[Part]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import AirfareScenario, Td0, state_name
+from engine.airfare.scenario import AirfareScenario, state_name
 from engine.arrays import Array, Floats
 from engine.config.schema import YOU
 from engine.formatting import amount, decimals_for
@@ -25,7 +25,7 @@ def evaluator_ink(scenario: AirfareScenario, evaluator: str) -> Ink:
 
 
 def target_name(scenario: AirfareScenario, evaluator: str) -> str:
-    return "fixed point" if isinstance(scenario.evaluators[evaluator], Td0) else "true value"
+    return scenario.evaluators[evaluator].TARGET
 
 
 def evaluated(scene: AirfareScene) -> str:

@@ -1,7 +1,5 @@
 """How the airfare panels share the screen."""
 
-from engine.airfare.narration import explain_update
-from engine.airfare.why import explain
 from engine.config.schema import YOU
 from tui.airfare.cabin import AirfareScene, flight_strip
 from tui.airfare.compare import comparison
@@ -106,10 +104,8 @@ def _grid_rows(scene: AirfareScene, most: int) -> int:
 
 def _why(scene: AirfareScene, width: int) -> Block:
     run, name = scene.run, scene.focus
-    if name in run.scenario.learners:
-        sentence, equation = explain(run, name, scene.step)
-    else:
-        sentence, equation = explain_update(run, evaluated(scene), scene.evaluator, scene.step)
+    explanation = run.explain(name, scene.step, scene.evaluator)
+    sentence, equation = explanation.sentence, explanation.line
     rows = 2 if width < 150 else 1
     words = sized(paragraph(sentence, width - 2, most=rows), width - 2, rows)
     return indented([*words, clip(line(bold(equation)), width - 2)])

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from engine.airfare.hindsight import solve_for_viewing
 from engine.airfare.run import AirfareRun
 from engine.bandit.run import BanditRun
 from engine.errors import InputError
@@ -82,7 +81,7 @@ class Feed:
             self._copying = None
         if isinstance(run, AirfareRun):
             for step in {0, *(edit.step + 1 for edit in run.edits[-1:])}:
-                solve_for_viewing(run.solution_at(step))
+                run.solution_at(step).solve()
         elif isinstance(run, BanditRun):
             run.market_at(0)
         importlib.import_module("plotext")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare import exact
+from engine.airfare import dynamic_programming as dp
 from engine.airfare.market import Plan
 from engine.airfare.scenario import AirfareScenario, Policy
 from engine.airfare.solution import Solution
@@ -129,7 +129,7 @@ class Editor(Page):
     def _revenue(self, policy: Policy) -> float:
         if id(policy) not in self._revenues:
             plan = Plan.of(policy, self._solution.scenario)
-            self._revenues[id(policy)] = policy, exact.revenue(self._solution.market, plan)
+            self._revenues[id(policy)] = policy, dp.revenue(self._solution.market, plan)
         return self._revenues[id(policy)][1]
 
     def draw(self, width: int, height: int) -> Block:

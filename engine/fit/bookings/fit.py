@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.airfare import exact
+from engine.airfare import dynamic_programming as dp
 from engine.airfare.market import Plan
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
@@ -64,7 +64,7 @@ class BookingFit:
             self._model.actions,
         )
         rewards = [
-            exact.expected_reward(market, segment)[actions[:, segment], booked[:, segment]]
+            dp.expected_reward(market, segment)[actions[:, segment], booked[:, segment]]
             for segment in range(market.segments)
         ]
         return np.asarray(np.transpose(rewards) / market.fares[actions])
@@ -72,7 +72,7 @@ class BookingFit:
     def _mean_demand(self) -> Floats:
         """Customers at each fare, counted up to a whole aircraft."""
         market = self._solution.market
-        rewards = [exact.expected_reward(market, s)[:, 0] for s in range(market.segments)]
+        rewards = [dp.expected_reward(market, s)[:, 0] for s in range(market.segments)]
         return np.asarray(rewards / market.fares)
 
     def rows(self) -> list[dict[str, object]]:
@@ -158,7 +158,7 @@ class BookingFit:
         market, bands, fares = self._solution.market, self._solution.bands, len(self.fares)
         everywhere = np.ones((market.segments, len(bands)), np.int64)
         plans = (Plan.certain(bands, action * everywhere, fares) for action in range(fares))
-        return self.scenario.adjustments[np.argmax([exact.revenue(market, plan) for plan in plans])]
+        return self.scenario.adjustments[np.argmax([dp.revenue(market, plan) for plan in plans])]
 
     def _on_data(self) -> list[str]:
         tried, days = self._model.tried, self.scenario.segment_days

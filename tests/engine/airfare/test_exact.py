@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from engine.airfare.schema import cell_mix
 from engine.airfare.solution import Solution
-from engine.airfare.tables import cell_mix
 from engine.scenario import load
 from tests.helpers import random_airfare
 

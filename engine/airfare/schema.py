@@ -1,7 +1,7 @@
 """The tables within an airfare scenario: demand, policies, evaluators and learners."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -82,6 +82,8 @@ class Policy(Table):
 class Td0(Table):
     """TD(0) with step size alpha / (1 + decay × n) ** power after n earlier updates."""
 
+    TARGET: ClassVar = "fixed point"
+
     kind: Literal["td0"] = "td0"
     alpha: Alpha = 1.0
     decay: Decay = 1.0
@@ -91,6 +93,8 @@ class Td0(Table):
 
 
 class MonteCarlo(Table):
+    TARGET: ClassVar = "true value"
+
     kind: Literal["monte-carlo"] = "monte-carlo"
 
 

@@ -91,16 +91,17 @@ def revenue(market: Market, plan: Plan) -> float:
 class Optimum(NamedTuple):
     value: float
     actions: Ints  # [segment, seats booked]
+    values: Floats  # [segment, seats booked], with a last row for departure
 
 
 def optimum(market: Market, discount: float) -> Optimum:
     """The best that can be done seeing the exact seat count: V = max E[r + γ V′]."""
-    values = np.zeros(market.capacity + 1)
+    values = np.zeros((market.segments + 1, market.capacity + 1))
     actions = np.zeros((market.segments, market.capacity + 1), np.int64)
     for segment in reversed(range(market.segments)):
-        candidates = action_values(market, segment, discount * values)
-        values, actions[segment] = candidates.max(axis=0), candidates.argmax(axis=0)
-    return Optimum(float(market.opening @ values), actions)
+        candidates = action_values(market, segment, discount * values[segment + 1])
+        values[segment], actions[segment] = candidates.max(axis=0), candidates.argmax(axis=0)
+    return Optimum(float(market.opening @ values[0]), actions, values)
 
 
 def occupancy(market: Market, plan: Plan) -> Floats:

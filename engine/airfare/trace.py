@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from engine.airfare.scenario import AirfareScenario
-from engine.airfare.tables import Control, ModelBased
+from engine.airfare.schema import Control, ModelBased
 from engine.storage.trace import Column
 
 SALES = ("booked", "action", "sold", "reward")
