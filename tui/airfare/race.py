@@ -88,7 +88,7 @@ def _gains(scene: AirfareScene, width: int, height: int) -> Block:
         for name in list(solution.policies)[1:]:
             gain = solution.policies[name].revenue - solution.policies[baseline].revenue
             label = f"exact {amount(gain, decimals_for(gain, 3), signed=True)}"
-            levels.append(Level(gain, label, Ink(scene.ink(name).style, "")))
+            levels.append(Level(gain, label, Ink(scene.ink(name).colour, "")))
     return settling_chart(width, height, axis, series, levels)
 
 
@@ -107,7 +107,7 @@ def learning_chart(solution: Solution, series: Sequence[Series], width: int, hei
     scenario, optimum = solution.scenario, solution.optimum.value
     levels = [Level(optimum, f"optimum {amount(optimum, decimals_for(optimum, 5))}")]
     for name, policy in solution.policies.items():
-        levels.append(Level(policy.revenue, name, Ink(ink_of(scenario, name).style, "")))
+        levels.append(Level(policy.revenue, name, Ink(ink_of(scenario, name).colour, "")))
     ends = [each.ys[-1] for each in series if len(each.ys)]
     lowest = min(
         0.97 * min(level.y for level in levels), max(0.8 * optimum, np.min([optimum, *ends]))

@@ -131,5 +131,5 @@ def _state_chart(scene: AirfareScene, width: int, height: int) -> Block:
         if has_exact(scene):
             exact = float(run.solution_at(scene.step).target(name, evaluator)[state])
             label = f"{target_name(run.scenario, evaluator)} {amount(exact, decimals_for(exact))}"
-            levels[label] = Level(exact, label, Ink(ink.style, ""))
+            levels[label] = Level(exact, label, Ink(ink.colour, ""))
     return settling_chart(width, height, axis, series, list(levels.values()))

@@ -1,46 +1,147 @@
-"""Colours and symbols.
+"""Named colours, and the styles made from them.
 
-The background and plain text keep the terminal's own colours. The rest are of middle lightness,
-to show on light and dark themes, and are near Okabe and Ito's colour-blind-safe set.
+Everything is drawn in the dark theme, with colours numbered as in xterm's 256. The encoding
+recolours them for the light theme, for print and for plainer terminals, by the tables here.
+Hues are near Okabe and Ito's colour-blind-safe set, and no meaning rests on red against green.
 """
 
+from functools import cache
 from string import ascii_uppercase
 from typing import NamedTuple
 
+from rich.color import Color
 from rich.style import Style
 
-# Each of the 256 colours used, and its stand-in among 16.
-SERIES_COLOURS = {32: 12, 172: 3, 36: 2, 175: 5, 196: 1, 74: 6, 142: 10, 99: 13}
-GREY = 244
+
+class Variants(NamedTuple):
+    light: int
+    printed: int | None  # reads on black and on white; None is the terminal's own text colour
+    basic: int  # among the first eight of 16 colours
+    shade: str = ""  # what stands in for a map's colour where there are too few
+
+
+VARIANTS: dict[int, Variants] = {}
+
+
+def _named(dark: int, light: int, printed: int | None, basic: int, shade: str = "") -> int:
+    VARIANTS[dark] = Variants(light, printed, basic, shade)
+    return dark
+
+
+def _ramp(*steps: tuple[int, int, int, str]) -> tuple[int, ...]:
+    return tuple(_named(dark, light, dark, basic, shade) for dark, light, basic, shade in steps)
+
+
+PAPER = _named(233, 231, None, 0, " ")  # the background
+PANEL = _named(235, 255, None, 0, " ")  # an empty part of a map, or a dialog
+BAR = _named(236, 254, None, 0)  # behind the title bar and the footer
+LINE = _named(240, 249, 244, 7)  # rules and axes
+SLATE = _named(243, 244, 244, 7)  # lines that are not in focus
+GREY = _named(247, 240, 244, 7)  # labels
+TEXT = _named(253, 235, None, 7)
+WHITE = _named(231, 16, None, 7)  # text that stands out, or lies on a map
+BLACK = _named(16, 16, None, 7)  # text on a colour that is bright in both themes
+
+BLUE = _named(75, 25, 32, 6)
+ORANGE = _named(214, 130, 166, 3)
+TEAL = _named(43, 23, 30, 2)
+PINK = _named(211, 125, 168, 5)
+YELLOW = _named(220, 94, 136, 3)
+VIOLET = _named(141, 56, 99, 4)
+ICE = _named(159, 24, 67, 6)
+SAND = _named(187, 58, 101, 2)
+RED = _named(203, 124, 167, 1)
+
+# From little to much.
+SEQUENTIAL = _ramp(
+    (17, 195, 4, "·"), (18, 159, 4, "∶"), (19, 153, 4, "░"),
+    (25, 117, 6, "░"), (31, 81, 6, "▒"), (37, 39, 6, "▓"),
+)  # fmt: skip
+# From too low to too high: quiet in the middle, so that what is wrong stands out.
+ERRORS = _ramp(
+    (62, 105, 6, "≡"), (61, 147, 6, "="), (60, 189, 6, "-"), (238, 253, 7, "·"),
+    (95, 224, 3, "░"), (94, 216, 3, "▒"), (130, 209, 3, "▓"),
+)  # fmt: skip
+# From cheap to dear.
+DIVERGING = _ramp(
+    (32, 32, 4, "≡"), (39, 39, 4, "="), (81, 81, 6, "="), (117, 117, 6, "-"), (153, 153, 6, "-"),
+    (251, 251, 7, "·"),
+    (223, 223, 3, "∶"), (216, 216, 3, "░"), (215, 215, 3, "▒"), (208, 208, 1, "▓"),
+    (202, 202, 1, "█"),
+)  # fmt: skip
+
+SERIES = (BLUE, ORANGE, TEAL, PINK, VIOLET, SAND, ICE, YELLOW)
 SYMBOLS = "●■▲◆▼✚✖◉" + ascii_uppercase
 
 
-def _colour(number: int) -> Style:
-    return Style(color=f"color({number})")
+@cache
+def style(colour: int | None = None, on: int | None = None, bold: bool = False) -> Style:
+    """The same object each time, so that cells can be compared by identity."""
+    front, back = (None if each is None else Color.from_ansi(each) for each in (colour, on))
+    return Style(color=front, bgcolor=back, bold=bold or None)
 
 
-PLAIN = Style()
-BOLD = Style(bold=True)
+def hex_of(colour: int) -> str:
+    """For Textual's themes and for SVG."""
+    return Color.from_ansi(colour).get_truecolor().hex
+
+
+@cache
+def luminance(colour: int) -> float:
+    """As WCAG 2 defines it."""
+    red, green, blue = (
+        part / 12.92 if part <= 0.04045 else ((part + 0.055) / 1.055) ** 2.4
+        for part in Color.from_ansi(colour).get_truecolor().normalized
+    )
+    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)
+
+
+def contrast(one: int, other: int) -> float:
+    darker, lighter = sorted((luminance(one), luminance(other)))
+    return (lighter + 0.05) / (darker + 0.05)
+
+
+def in_light(colour: int) -> int:
+    return VARIANTS[colour].light
+
+
+@cache
+def text_on(background: int) -> int:
+    """The text colour that reads best on a named background, in the worse of the two themes."""
+    return max(
+        (WHITE, BLACK, PAPER),
+        key=lambda ink: min(
+            contrast(ink, background), contrast(in_light(ink), in_light(background))
+        ),
+    )
+
+
+PLAIN = style()
+BOLD = style(bold=True)
 REVERSE = Style(reverse=True)
-FAINT = _colour(GREY)
-ACCENT = _colour(32)
-GOOD = _colour(36)
-WARN = _colour(172)
-BAD = _colour(196)
+FAINT = style(GREY)
+RULE = style(LINE)
+ACCENT = style(BLUE)
+GOOD = style(TEAL)
+WARN = style(ORANGE)
+BAD = style(RED)
 
 
 class Ink(NamedTuple):
     """How one series is drawn. The symbol tells it apart where colour cannot."""
 
-    style: Style
+    colour: int
     symbol: str
 
+    @property
+    def style(self) -> Style:
+        return style(self.colour)
 
-TRUTH = Ink(PLAIN, "")
-GHOST = Ink(FAINT, "○")
-PLAYER = Ink(BOLD, "★")
-_SERIES = [_colour(number) for number in SERIES_COLOURS]
+
+TRUTH = Ink(TEXT, "")
+GHOST = Ink(GREY, "○")
+PLAYER = Ink(YELLOW, "★")
 
 
 def ink(index: int) -> Ink:
-    return Ink(_SERIES[index % len(_SERIES)], SYMBOLS[index % len(SYMBOLS)])
+    return Ink(SERIES[index % len(SERIES)], SYMBOLS[index % len(SYMBOLS)])

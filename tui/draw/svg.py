@@ -5,17 +5,19 @@ from collections.abc import Iterator
 from xml.sax.saxutils import escape
 
 from rich.cells import cell_len
+from rich.color import Color
 from rich.style import Style
 
+from tui.draw.palette import PAPER, TEXT, hex_of
 from tui.draw.text import Block, widest
 
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 12, 23, 16
-BACKGROUND, FOREGROUND = "#16181d", "#e2e4e8"
+BACKGROUND, FOREGROUND = hex_of(PAPER), hex_of(TEXT)
 FONT = 'font-family="\'DejaVu Sans Mono\', Menlo, Consolas, monospace" font-size="19.93"'
 # Where each bit of a braille character lies in its cell of 2 by 4 dots.
 DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 # Anything but ASCII and rules is placed singly, in case its glyph comes from a wider font.
-_PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|([─━┈█▓▒░])\1*|[^ ]")
+_PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|([─━┈█▀▓▒░])\1*|[^ ]")
 
 
 def svg(block: Block) -> str:
@@ -31,11 +33,11 @@ def svg(block: Block) -> str:
 
 
 def _shapes(text: str, style: Style, left: int, top: int) -> Iterator[str]:
-    colour = style.color.get_truecolor().hex if style.color and style.color.number else FOREGROUND
+    colour, behind = _hex(style.color, FOREGROUND), _hex(style.bgcolor, BACKGROUND)
     if style.reverse:
-        size = f'width="{cell_len(text) * CELL_WIDTH}" height="{CELL_HEIGHT}"'
-        yield f'<rect x="{left}" y="{top}" {size} fill="{colour}"/>'
-        colour = BACKGROUND
+        colour, behind = behind, colour
+    if behind != BACKGROUND:
+        yield _box(left, top, cell_len(text), CELL_HEIGHT, behind)
     looks = f'fill="{colour}"' + ' font-weight="bold"' * bool(style.bold)
     looks += ' text-decoration="underline"' * bool(style.underline)
     dots = ""
@@ -46,8 +48,19 @@ def _shapes(text: str, style: Style, left: int, top: int) -> Iterator[str]:
             dots += "".join(
                 f"M{x + 3 + 6 * across} {top + 3 + 5.75 * down:g}h0" for across, down in lit
             )
+        elif words[0] in "▀█":
+            yield _box(x, top, len(words), CELL_HEIGHT / (1 + (words[0] == "▀")), colour)
         elif words.isprintable():
             length = f' textLength="{cell_len(words) * CELL_WIDTH}"' * (len(words) > 1)
             yield f'<text x="{x}" y="{top + 18}"{length} {looks}>{escape(words)}</text>'
     if dots:
         yield f'<path d="{dots}" stroke="{colour}" stroke-width="3.6" stroke-linecap="round"/>'
+
+
+def _hex(colour: Color | None, default: str) -> str:
+    return default if colour is None or colour.is_default else colour.get_truecolor().hex
+
+
+def _box(left: int, top: int, columns: int, height: float, colour: str) -> str:
+    size = f'width="{columns * CELL_WIDTH}" height="{height:g}" shape-rendering="crispEdges"'
+    return f'<rect x="{left}" y="{top}" {size} fill="{colour}"/>'

@@ -12,29 +12,36 @@ from typing import Self, TextIO
 from rich.cells import cell_len
 from rich.style import Style
 
-from tui.draw.palette import GREY, SERIES_COLOURS
 from tui.draw.text import Block, Line
+from tui.terminal.colours import Look, Theme, look_of, switch
 
 RESET = "\x1b[0m"
 # Each stand-in takes one column, as the original does, so that layouts hold.
 _STAND_INS = {
-    "╭╮╰╯└┼┿┤✚±": "+",
-    "─−–—": "-",
-    "━▒": "=",
-    "│▏▎▍": "|",
+    "╭╮╰╯┌┐┘└┼┿┤├┬┴┏┓┗┛✚±": "+",
+    "─−–—▔▁▂╸╺": "-",
+    "━≡": "=",
+    "▒": "+",
+    "│▏▎▍▕┊": "|",
     "┃": "I",
     "╋✖×": "x",
-    "┈·": ".",
-    "█▌▋▊▉■": "#",
+    "┈·▃": ".",
+    "█▌▐▋▊▉■▀▄▅▆▇": "#",
     "▓◆": "%",
-    "░▪": ":",
-    "●○": "o",
+    "░▪∶": ":",
+    "●○•": "o",
     "▲↑": "^",
     "▼↓": "v",
     "◉": "@",
     "★∞": "*",
-    "▶→✈": ">",
-    "←": "<",
+    "▶►▸❯→✈": ">",
+    "←◀◄": "<",
+    "γ": "g",
+    "α": "a",
+    "ε": "e",
+    "λ": "l",
+    "’‘": "'",
+    "“”": '"',
     "↳": "\\",
     "✓": "$",
     "…≈": "~",
@@ -54,49 +61,50 @@ def _in_ascii(char: str) -> str:
     return (letter if letter.isascii() else "?") * cell_len(char)
 
 
+def _speaks_unicode(stream: TextIO) -> bool:
+    """Python writes UTF-8 even in the C locale, and under LANG=C reports a UTF-8 locale too."""
+    coerced = sys.flags.utf8_mode and not os.environ.get("LC_ALL")
+    if coerced and os.environ.get("LANG") in ("C", "POSIX"):
+        return False
+    spoken = [stream.encoding, locale.getencoding()][: 1 + (sys.platform != "win32")]
+    return all(codecs.lookup(name).name == "utf-8" for name in spoken)
+
+
 @dataclass(frozen=True)
 class Encoding:
     colours: int = 256  # or 16, or 0
     ascii_only: bool = False
     styled: bool = True  # whether escapes may be sent at all
+    theme: Theme | None = None  # with none, the terminal keeps its own background
 
     @classmethod
     def of(cls, stream: TextIO, *, ascii_only: bool = False) -> Self:
         term = os.environ.get("TERM", "")
         many = "256" in term or "direct" in term or "kitty" in term or "COLORTERM" in os.environ
         colours = 0 if os.environ.get("NO_COLOR") else 256 if many else 16
-        # Python writes UTF-8 even under LC_ALL=C, so the locale has a say too.
-        spoken = [stream.encoding, locale.getencoding()][: 1 + (sys.platform != "win32")]
-        unicode = all(codecs.lookup(name).name == "utf-8" for name in spoken)
-        return cls(colours, ascii_only or not unicode, stream.isatty() and term != "dumb")
+        ascii_only = ascii_only or not _speaks_unicode(stream)
+        return cls(colours, ascii_only, stream.isatty() and term != "dumb")
 
     def characters(self, text: str) -> str:
         if not self.ascii_only or text.isascii():
             return text
         return "".join(map(_in_ascii, text.replace(") ← ", "):= ")))  # "<" would read as less than
 
-    def escape(self, style: Style | None) -> str:
-        """The sequence that switches to a style from any other."""
-        return _escape(style, self.colours) if self.styled else ""
+    def piece(self, text: str, style: Style | None) -> tuple[str, Look]:
+        """The characters to send for some styled text, and how they look."""
+        look = look_of(style, self.colours if self.styled else 0, self.theme)
+        if look.shade:
+            text, look = look.shade * len(text), look._replace(shade="")
+        elif self.ascii_only and "▀" in text and look.back:
+            text = text.replace("▀", " ")  # a map's cell takes the colour of its lower half
+        return self.characters(text), look
 
     def text(self, block: Block) -> str:
         return "".join(self._line(row) + "\n" for row in block)
 
     def _line(self, row: Line) -> str:
-        pieces = (self.escape(style) + self.characters(text) for text, style, _ in row)
-        return "".join(pieces).rstrip() + RESET * (self.styled and bool(row))
-
-
-@lru_cache(1024)
-def _escape(style: Style | None, colours: int) -> str:
-    if not style:
-        return "\x1b[m"
-    number = style.color.number if style.color else None
-    dim = style.dim or (number == GREY and colours < 256)
-    switches = {1: style.bold, 2: dim, 4: style.underline, 7: style.reverse}
-    codes = ["0", *(str(code) for code, on in switches.items() if on)]
-    if number is not None and colours == 256:
-        codes.append(f"38;5;{number}")
-    elif colours and (basic := SERIES_COLOURS.get(number or 0)):
-        codes.append(str(30 + basic if basic < 8 else 82 + basic))
-    return f"\x1b[{';'.join(codes)}m"
+        sent, last = "", Look()
+        for text, style, _ in row:
+            text, look = self.piece(text, style)
+            sent, last = sent + switch(last, look) * self.styled + text, look
+        return sent + RESET if self.styled and last != Look() else sent.rstrip()

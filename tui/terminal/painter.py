@@ -5,10 +5,12 @@ Textual resends whole lines and never drops a frame, so over SSH its backlog wou
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.cells import cell_len
 
 from tui.draw.text import Block, Line
+from tui.terminal.colours import Look, Theme, preferred_theme, switch
 from tui.terminal.encoding import RESET, Encoding
 
 # Below the 8 KB/s of a bad link, so that even there no backlog builds up.
@@ -19,17 +21,18 @@ MOST_OWED = 2_500
 # Moving the cursor costs about as much as resending this many cells.
 SHORTEST_SKIP = 7
 
-Cells = list[tuple[str, str]]  # each character, and the escape for its style
-BLANK = (" ", "")
+Cells = list[tuple[str, Look]]
+# A blank looks the same whatever its text colour.
+ANY = "any"
 
 
 class Painter:
     def __init__(self, encoding: Encoding) -> None:
-        self._encoding = encoding
+        self._encoding = replace(encoding, theme=encoding.theme or preferred_theme())
         self._size = (0, 0)
         self._lines: list[Line | None] = []
         self._cells: list[Cells | None] = []
-        self._escape = ""
+        self._look = Look()
         self._credit, self._clock = 0.0, time.monotonic()
 
     @property
@@ -40,6 +43,13 @@ class Painter:
         self._clock = now
         return self._credit >= 0
 
+    def switch_theme(self) -> Theme:
+        """Between dark and light, from the next frame on."""
+        theme: Theme = "light" if self._encoding.theme == "dark" else "dark"
+        self._encoding = replace(self._encoding, theme=theme)
+        self.forget()
+        return theme
+
     def forget(self) -> None:
         """The terminal may no longer show what was sent: start afresh."""
         self._size = (0, 0)
@@ -48,9 +58,10 @@ class Painter:
         """What to send to turn the last frame into this one."""
         pieces = []
         if self._size != (width, len(frame)):
-            self._size, self._escape = (width, len(frame)), ""
-            self._lines, self._cells = [None] * len(frame), [[BLANK] * width] * len(frame)
-            pieces.append(RESET + "\x1b[2J")
+            # Every cell is written, since not all terminals erase with the background colour.
+            self._size, self._look = (width, len(frame)), Look()
+            self._lines, self._cells = [None] * len(frame), [None] * len(frame)
+            pieces.append(RESET)
         for row, content in enumerate(frame):
             if content != self._lines[row]:
                 self._lines[row] = content
@@ -64,10 +75,10 @@ class Painter:
         cells: Cells = []
         starts, narrow = [], True
         for text, style, _ in content:
-            text, escape = self._encoding.characters(text), self._encoding.escape(style)
-            space = (" ", escape) if style and (style.reverse or style.underline) else BLANK
+            text, look = self._encoding.piece(text, style)
+            space = (" ", look if _marks_blanks(look) else Look(ANY, look.back))
             starts.append(len(cells))
-            cells += [space if char == " " else (char, escape) for char in text]
+            cells += [space if char == " " else (char, look) for char in text]
             narrow = narrow and (text.isascii() or cell_len(text) == len(text))
         old, self._cells[row] = self._cells[row], cells if narrow else None
         spans = (
@@ -82,18 +93,21 @@ class Painter:
             ]
         for start, stop in spans:
             yield f"\x1b[{row + 1};{start + 1}H"
-            for char, escape in cells[start:stop]:
-                # A blank looks the same in any style that is not reversed or underlined.
-                wanted = escape or ("\x1b[m" if _marks_blanks(self._escape) else self._escape)
-                if wanted != self._escape:
-                    self._escape = wanted
-                    yield wanted
+            for char, look in cells[start:stop]:
+                if look.front is ANY:
+                    if look.back == self._look.back and not _marks_blanks(self._look):
+                        yield char
+                        continue
+                    kept = "" if _marks_blanks(self._look) else self._look.switches
+                    look = Look(self._look.front, look.back, kept)
+                if look != self._look:
+                    yield switch(self._look, look)
+                    self._look = look
                 yield char
 
 
-def _marks_blanks(escape: str) -> bool:
-    switches = escape.partition(";38")[0].removesuffix("m").split(";")
-    return "4" in switches or "7" in switches
+def _marks_blanks(look: Look) -> bool:
+    return "4" in look.switches or "7" in look.switches
 
 
 def _changes(old: Cells, new: Cells) -> list[tuple[int, int]]:
