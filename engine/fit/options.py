@@ -38,7 +38,10 @@ class Options:
         "Use only these rows: COLUMN=VALUE, or with !=, <, <=, >, >=. Repeatable.", default=()
     )
     unit_cost: str | None = _option("What one sale costs you; 0 if not given.", "bandit")
-    flight: str | None = _option("The column that names the flight.", "airfare")
+    flight: str | None = _option("The column that names the flight, or several: A,B.", "airfare")
+    period: str | None = _option(
+        "A column of periods that count up, in place of --days.", "airfare"
+    )
     days: str | None = _option("The column of days before departure.", "airfare")
     booking_date: str | None = _option("The column of booking dates.", "airfare")
     departure: str | None = _option("The column of departure dates.", "airfare")

@@ -31,8 +31,8 @@ class Log:
         typed = [getattr(options, role) for role in names.ROLES[self._study]] + [*options.where]
         self._named = [text for text in typed if text]
         self._named += [rule[1] for text in self._named if (rule := RULE.fullmatch(text))]
-        grouped = self._study == "bandit"  # only offers are checked for unnamed products
-        sheet = read_sheet(path, options.sheet, self._familiarity, self._useful, grouped)
+        self._named += options.flight.split(",") if options.flight else []
+        sheet = read_sheet(path, options.sheet, self._familiarity, self._useful)
         self.header, self.columns, self.notices = sheet.header, sheet.columns, sheet.notices
         self.row_numbers, self._separator = sheet.row_numbers, sheet.separator
         self.groupings = sheet.groupings

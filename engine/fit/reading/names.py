@@ -19,15 +19,19 @@ ROLES = {
     "airfare": {
         "days": "days before, days before departure, days to departure, days out, days prior, "
         "days left, days until departure, lead time, lead days, dbd, dtd | days",
-        "departure": "departure, departure date, flight date, travel date, departs, dep date",
+        "period": "period, booking period, selling period",
+        "departure": "departure, departure date, flight date, travel date, departs, dep date"
+        " | arrival date, stay date, check in, check in date",
         "booking_date": "booking date, booked on, booked at, date booked, sale date, purchase date"
         " | date, timestamp",
         "capacity": "capacity, total seats",
         "price": _PRICE,
-        "sold": f"{_SALES}, seats sold, tickets sold, tickets, passengers, pax | seats, bought",
+        "sold": f"{_SALES}, seats sold, tickets sold, tickets, passengers, pax, rooms sold"
+        " | seats, bought, rooms, demand",
         "booked": "booked, seats booked, booked so far",
         "seats_left": "seats left, seats remaining, seats available, remaining, inventory, stock",
-        "flight": "flight, flight id, flight no, flight number | episode, event, sailing, trip",
+        "flight": "flight, flight id, flight no, flight number | episode, event, sailing, trip"
+        " | season, night",
     },
 }
 # Columns of pricelab's own traces.

@@ -62,7 +62,6 @@ def read_sheet(
     sheet: str | None,
     familiarity: Callable[[Row], int],
     useful: Callable[[list[str]], set[int]],
-    with_groupings: bool,
 ) -> Sheet:
     """The header is the most familiar of the first rows; `useful` picks columns from it."""
     with open_source(path) as source:
@@ -70,7 +69,7 @@ def read_sheet(
         header = [label(cell) for cell in source.first_rows[way][above]]
         if len(header) > MAX_COLUMNS:
             raise InputError(f"{path} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
-        body = _Body(path, header, useful(header), MOST_GROUPINGS * with_groupings)
+        body = _Body(path, header, useful(header), MOST_GROUPINGS)
         body.read(source.rows(way), above + 1)
     notices = body.notices()
     if above:
