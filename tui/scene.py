@@ -43,6 +43,10 @@ class Scene(Generic[R]):
     def ink(self, name: str) -> Ink:
         return ink_of(self.run.scenario, name)
 
+    def line_ink(self, name: str) -> Ink:
+        """In a chart the contender in focus has its colour, and its rivals are grey."""
+        return self.ink(name) if name == self.focus else self.ink(name).greyed
+
     def label(self, name: str) -> Line:
         return label_of(self.run.scenario, name, self.focus)
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formatting import plain
-from tui.draw.text import Line, faint, line
+from tui.draw.palette import FAINT, RULE
+from tui.draw.text import Line, cells_to_line
 
 
 def round_numbers(at_least: float, ladder: Sequence[float] = (1, 2, 5)) -> Iterator[float]:
@@ -20,8 +21,9 @@ def round_numbers(at_least: float, ladder: Sequence[float] = (1, 2, 5)) -> Itera
 
 
 def growing_end(position: int, last: int, shortest: int) -> int:
-    """An axis end that holds still for long stretches while a run goes on."""
-    return min(last, round(next(round_numbers(max(position, shortest), (1, 1.5, 2, 3, 5, 7)))))
+    """An axis end that holds still for a while as a run goes on, and is never far ahead of it."""
+    ladder = (1, 1.1, 1.25, 1.4, 1.6, 1.8, 2, 2.25, 2.5, 2.75, 3, 3.5, 4, 4.5, 5, 5.5, 6, 7, 8, 9)
+    return min(last, math.ceil(next(round_numbers(max(position, shortest), ladder))))
 
 
 def tick_label(value: float, step: float) -> str:
@@ -81,6 +83,7 @@ class Horizontal(NamedTuple):
     # Names for whole-numbered positions, where the values are not numbers.
     names: Sequence[str] = ()
     whole: bool = False
+    title: str = ""  # what it counts
 
     def place(self, values: Floats, columns: int) -> Floats:
         """In columns from the left edge."""
@@ -93,14 +96,14 @@ class Horizontal(NamedTuple):
 
     def line(self, columns: int) -> Line:
         """The axis, with its labels set into it."""
-        text, free = ["─"] * columns, 0
+        text, free = [("─", RULE)] * columns, 0
         for value, label in self._ticks(columns):
             centre = int(self.place(np.array(value), columns))
             start = min(max(centre - len(label) // 2, 0), columns - len(label))
             if start >= free:
-                text[start : start + len(label)] = label
+                text[start : start + len(label)] = [(char, FAINT) for char in label]
                 free = start + len(label) + 1
-        return line(faint("".join(text)))
+        return cells_to_line(text)
 
     def _ticks(self, columns: int) -> list[tuple[float, str]]:
         if self.names:
@@ -110,7 +113,7 @@ class Horizontal(NamedTuple):
         if self.log:
             powers = range(math.ceil(math.log10(self.low)), int(math.log10(self.high)) + 1)
             return [(10.0**power, tick_label(10.0**power, 10.0**power)) for power in powers]
-        least = (self.high - self.low) / max(2, columns // 8)
+        least = (self.high - self.low) / max(2, columns // 10)
         step = next(round_numbers(max(least, 1) if self.whole else least))
         ticks = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
         return [(tick * step, tick_label(tick * step, step)) for tick in ticks]

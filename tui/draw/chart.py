@@ -1,29 +1,28 @@
-"""Line charts, with labels beside the data and never over it."""
+"""Line charts. Each line is named at its end, and none is ever left without its name."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from rich.segment import Segment
-from rich.style import Style
 
 from engine.arrays import Array, Floats
 from tui.draw.axes import Horizontal, Vertical
 from tui.draw.braille import trace_lines
-from tui.draw.palette import FAINT, PLAIN, TRUTH, Ink
-from tui.draw.text import Block, Line, cells_to_line, clip, faint, fit, flowed, line, widest
+from tui.draw.canvas import CLEAR, Canvas
+from tui.draw.palette import BAND, GREY, SLATE, TRUTH, Ink, style
+from tui.draw.text import Block, Line, clip, faint, fit, line, widest
 
 # Beyond this a value has diverged, and would flatten everything else.
 LARGEST = 1e30
 DOT_AT_HEIGHT = "⡀⠄⠂⠁"  # in quarters of a row
-LEAST_PLOT_WIDTH = 30
-LONGEST_LABEL = 22
+LONGEST_LABEL = 26
 
 
 class Series(NamedTuple):
     xs: Array
     ys: Array
-    ink: Ink
+    ink: Ink  # a rival's is `ink.greyed`
     label: str = ""
     form: Literal["line", "points", "joined points"] = "line"
 
@@ -59,13 +58,7 @@ def chart(
     legend: bool = True,
 ) -> Block:
     """The y axis covers `y_range`, or else the lines, the levels and `including`."""
-    keys = [(_key(s.ink, s.label, "─"), _last(s.ys)) for s in series if s.label]
-    keys += [(_key(level.ink, level.label, "┈"), level.y) for level in levels if level.label]
-    labels = [clip(key, LONGEST_LABEL) for key, _ in keys if legend]
-    label_width = widest(labels) + 1 if labels else 0
-    at_side = width - label_width - 6 >= LEAST_PLOT_WIDTH and len(labels) < height
-    above = [] if at_side else flowed(labels, width)[: max(1, height // 4)]
-    rows = height - 1 - len(above)
+    rows = height - 1
     if rows < 2 or width < 12:
         return []
     exact = [*including, *(level.y for level in levels)]
@@ -74,20 +67,21 @@ def chart(
     low, high = (values.min(), values.max()) if len(values) else (0, 1)
     y_axis = Vertical.covering(float(low), float(high), rows)
     ticks = y_axis.labels()[::-1]
-    margin = max(3, *map(len, ticks))
-    plot = _Plot(x_axis, y_axis, max(2, width - margin - 1 - label_width * at_side))
+    margin = max(map(len, ticks)) + 1
+    ends = [(_last(s.ys), s.ink, s.label) for s in series if s.label]
+    ends += [(level.y, level.ink, level.label) for level in levels if level.label]
+    labels = _labels(ends * legend, y_axis, (width - margin) // 2)
+    beside = widest(list(labels.values())) + 1 if labels else 0
+    plot = _Plot(x_axis, y_axis, max(2, width - margin - beside), beside)
     plot.draw(series, levels, spans)
-    side = _spaced([plot.row_of(y) for _, y in keys], labels, rows) if at_side else {}
-    body = [
-        line(fit(faint(tick), margin, ">"), faint("┤" if tick else "│"), cells_to_line(cells))
-        + (line(" ", side[row]) if row in side else [])
-        for row, (tick, cells) in enumerate(zip(ticks, plot.cells, strict=True))
+    for row, label in labels.items():
+        plot.canvas.put(plot.reach + 1, row, label)
+    body = zip(ticks, plot.canvas.block(), strict=True)
+    foot = line(" " * margin, x_axis.line(plot.columns), faint(f" {x_axis.title}"[:beside]))
+    return [
+        *(line(fit(faint(tick + " "), margin, ">"), row) for tick, row in body),
+        foot,
     ]
-    return [*above, *body, line(" " * margin, faint("└"), x_axis.line(plot.columns))]
-
-
-def _key(ink: Ink, label: str, otherwise: str) -> Line:
-    return line(Segment(f"{ink.symbol or otherwise} {label}", ink.style))
 
 
 def _last(values: Array) -> float:
@@ -95,70 +89,89 @@ def _last(values: Array) -> float:
     return float(finite[-1]) if len(finite) else -np.inf
 
 
-def _spaced(wanted: list[int], labels: Block, rows: int) -> dict[int, Line]:
-    """A row for each label, as near as can be to the end of its line."""
-    order = sorted(range(len(labels)), key=wanted.__getitem__)
+def _labels(ends: list[tuple[float, Ink, str]], axis: Vertical, room: int) -> dict[int, Line]:
+    """By row, in the order of the lines' ends and near them. If rows run short, they are shared."""
+    ends = sorted(ends, key=lambda end: -np.nan_to_num(end[0], nan=-np.inf))
+    sharing = max(1, -(-len(ends) // axis.rows))
+    groups = [ends[first : first + sharing] for first in range(0, len(ends), sharing)]
+    longest = max(3, min(LONGEST_LABEL, room // sharing - 1))
     placed, row = {}, -1
-    for rank, index in enumerate(order):
-        row = min(max(wanted[index] // 8, row + 1), rows - len(order) + rank)
-        placed[row] = labels[index]
+    for rank, group in enumerate(groups):
+        height = axis.place(np.clip(np.nan_to_num(group[0][0]), -LARGEST, LARGEST))
+        row = min(
+            max(int(np.clip(axis.rows - height, 0, axis.rows)), row + 1),
+            axis.rows - len(groups) + rank,
+        )
+        placed[row] = line(*(line(clip(_label(*end[1:]), longest), " ") for end in group))[:-1]
     return placed
 
 
-class _Plot:
-    def __init__(self, x_axis: Horizontal, y_axis: Vertical, columns: int) -> None:
-        self._x, self._y, self.columns, self._rows = x_axis, y_axis, columns, y_axis.rows
-        self.cells: list[list[tuple[str, Style]]] = [
-            [(" ", PLAIN)] * columns for _ in range(y_axis.rows)
-        ]
+def _label(ink: Ink, words: str) -> Segment:
+    quiet = ink.colour == SLATE or not ink.symbol
+    colour = GREY if ink.colour == SLATE else ink.colour
+    return Segment(f"{ink.symbol or '┈'} {words}", style(colour, bold=not quiet))
 
-    def row_of(self, y: float) -> int:
-        """In eighths of a row from the top, so that labels on one row keep their order."""
-        height = np.nan_to_num(self._heights(np.array(y)))
-        return int(8 * np.clip(self._rows - height, 0, self._rows - 0.01))
+
+class _Plot:
+    def __init__(self, x_axis: Horizontal, y_axis: Vertical, columns: int, beside: int) -> None:
+        self._x, self._y, self.columns, self._rows = x_axis, y_axis, columns, y_axis.rows
+        self.canvas = Canvas(columns + beside, y_axis.rows)
+        self.reach = columns  # the column after the furthest line's end
 
     def draw(
         self, series: Sequence[Series], levels: Sequence[Level], spans: Sequence[Spans]
     ) -> None:
-        for span in spans:
-            self._draw_spans(span)
-        for level in levels:
-            style = FAINT if level.ink is TRUTH else level.ink.style
-            height = float(self._heights(np.array(level.y)))
-            for column in range(self.columns if np.isfinite(height) else 0):
-                self._put(column, height, DOT_AT_HEIGHT[int(height % 1 * 4) % 4], style)
+        series = sorted(series, key=lambda each: each.ink.colour != SLATE)  # rivals go beneath
         placed = [(self._x.place(s.xs, self.columns), self._heights(s.ys)) for s in series]
+        furthest = max((xs.max() for xs, _ in placed if len(xs)), default=self.columns)
+        self.reach = int(np.clip(np.nan_to_num(furthest) + 1, 1, self.columns))
+        self._draw_bands([span for span in spans if span.filled and len(span.xs)])
+        for span in spans:
+            if not span.filled:
+                self._draw_whiskers(span)
+        for level in levels:
+            height = float(self._heights(np.array(level.y)))
+            if 0 <= height < self._rows:
+                dots = DOT_AT_HEIGHT[int(height % 1 * 4)] * self.reach
+                self._put(0, height, dots, GREY if level.ink is TRUTH else level.ink.colour)
         lines = [(s, at) for s, at in zip(series, placed, strict=True) if s.form != "points"]
         thinned = [_thinned(*at, 2 * self.columns) for _, at in lines]
         for row, column, char, index in trace_lines(thinned, self.columns, self._rows):
-            self.cells[row][column] = (char, lines[index][0].ink.style)
-        for index, (each, (xs, ys)) in enumerate(zip(series, placed, strict=True)):
-            spots = self._spots(xs, index) if each.form == "line" else range(len(xs))
+            self.canvas.write(column, row, char, lines[index][0].ink.colour)
+        for each, (xs, ys) in zip(series, placed, strict=True):
+            # A line's symbol ties its end to its label, where colour cannot.
+            spots = range(len(xs))[-1:] if each.form == "line" else range(len(xs))
             for spot in spots if each.ink.symbol else ():
-                self._put(xs[spot], ys[spot], each.ink.symbol, each.ink.style)
+                self._put(xs[spot], ys[spot], each.ink.symbol, each.ink.colour)
 
     def _heights(self, values: Array) -> Floats:
         return self._y.place(np.clip(values, -LARGEST, LARGEST))
 
-    def _spots(self, xs: Floats, index: int) -> list[int]:
-        """Where a line shows its symbol: at its end, and at intervals staggered from others'."""
-        columns = np.arange(5 + 4 * index % 20, self.columns, 20)
-        spots = np.searchsorted(xs, columns)
-        return [*spots[spots < len(xs)], len(xs) - 1] if len(xs) else []
+    def _draw_bands(self, bands: Sequence[Spans]) -> None:
+        across = np.arange(self.columns) + 0.5
+        heights = (self._rows - 0.25 - np.arange(2 * self._rows) / 2)[:, np.newaxis]
+        covered = np.zeros((2 * self._rows, self.columns), bool)
+        for band in bands:
+            xs = self._x.place(band.xs, self.columns)
+            low, high = (
+                np.interp(across, xs, self._heights(edge), np.nan, np.nan)
+                for edge in (band.lows, band.highs)
+            )
+            covered |= (low - 0.25 <= heights) & (heights <= high + 0.25)
+        self.canvas.paint(0, 0, np.where(covered, BAND, CLEAR))
 
-    def _draw_spans(self, span: Spans) -> None:
-        xs, lows, highs = self._x.place(span.xs, self.columns), span.lows, span.highs
-        if span.filled and len(xs):
-            across: Floats = np.arange(int(xs[0]) + 0.5, int(xs[-1]) + 1)
-            xs, lows, highs = across, np.interp(across, xs, lows), np.interp(across, xs, highs)
-        for x, low, high in zip(xs, self._heights(lows), self._heights(highs), strict=True):
+    def _draw_whiskers(self, span: Spans) -> None:
+        xs = self._x.place(span.xs, self.columns)
+        for x, low, high in zip(
+            xs, self._heights(span.lows), self._heights(span.highs), strict=True
+        ):
             if low <= high:
                 for row in range(int(max(low, 0)), int(min(high, self._rows - 1)) + 1):
-                    self._put(x, row, "░" if span.filled else "│", span.ink.style)
+                    self._put(x, row, "│", span.ink.colour)
 
-    def _put(self, x: float, y: float, char: str, style: Style) -> None:
+    def _put(self, x: float, y: float, text: str, colour: int) -> None:
         if 0 <= x < self.columns and 0 <= y < self._rows:
-            self.cells[self._rows - 1 - int(y)][int(x)] = (char, style)
+            self.canvas.write(int(x), self._rows - 1 - int(y), text, colour)
 
 
 def _thinned(xs: Floats, ys: Floats, most: int) -> tuple[Floats, Floats]:

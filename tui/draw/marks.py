@@ -5,11 +5,17 @@ import math
 from rich.segment import Segment
 from rich.style import Style
 
-from tui.draw.palette import ACCENT, BOLD, FAINT, PLAIN, Ink
-from tui.draw.text import Line, cells_to_line, faint, line
+from tui.draw import palette
+from tui.draw.palette import ACCENT, BOLD, FAINT, PLAIN, RULE, Ink
+from tui.draw.text import Line, cells_to_line, line
 
 SHADES = " ░▒▓█"
 _EIGHTHS = " ▏▎▍▌▋▊▉"
+
+
+def chip(text: str, colour: int) -> Segment:
+    """Words on a patch of colour: the one thing to look at. With few colours it is reversed."""
+    return Segment(f" {text} ", palette.style(palette.text_on(colour), colour, bold=True))
 
 
 def bar(share: float, width: int, style: Style) -> Line:
@@ -20,7 +26,7 @@ def bar(share: float, width: int, style: Style) -> Line:
 
 def progress_bar(share: float, width: int) -> Line:
     done = int(width * min(share, 1))
-    return line(Segment("━" * done, ACCENT), faint("─" * (width - done)))
+    return line(Segment("━" * done, ACCENT), Segment("─" * (width - done), RULE))
 
 
 def shade(share: float) -> str:

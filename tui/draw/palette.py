@@ -35,6 +35,7 @@ def _ramp(*steps: tuple[int, int, int, str]) -> tuple[int, ...]:
 PAPER = _named(233, 231, None, 0, " ")  # the background
 PANEL = _named(235, 255, None, 0, " ")  # an empty part of a map, or a dialog
 BAR = _named(236, 254, None, 0)  # behind the title bar and the footer
+BAND = _named(237, 253, 244, 7, "░")  # a chart's spread
 LINE = _named(240, 249, 244, 7)  # rules and axes
 SLATE = _named(243, 244, 244, 7)  # lines that are not in focus
 GREY = _named(247, 240, 244, 7)  # labels
@@ -137,9 +138,14 @@ class Ink(NamedTuple):
     def style(self) -> Style:
         return style(self.colour)
 
+    @property
+    def greyed(self) -> "Ink":
+        """For a rival of the series in focus."""
+        return Ink(SLATE, self.symbol)
+
 
 TRUTH = Ink(TEXT, "")
-GHOST = Ink(GREY, "○")
+GHOST = Ink(SLATE, "○")
 PLAYER = Ink(YELLOW, "★")
 
 

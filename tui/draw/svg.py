@@ -17,7 +17,7 @@ FONT = 'font-family="\'DejaVu Sans Mono\', Menlo, Consolas, monospace" font-size
 # Where each bit of a braille character lies in its cell of 2 by 4 dots.
 DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 # Anything but ASCII and rules is placed singly, in case its glyph comes from a wider font.
-_PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|([─━┈█▀▓▒░])\1*|[^ ]")
+_PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|([─━┈█▀▄▓▒░])\1*|[^ ]")
 
 
 def svg(block: Block) -> str:
@@ -48,8 +48,9 @@ def _shapes(text: str, style: Style, left: int, top: int) -> Iterator[str]:
             dots += "".join(
                 f"M{x + 3 + 6 * across} {top + 3 + 5.75 * down:g}h0" for across, down in lit
             )
-        elif words[0] in "▀█":
-            yield _box(x, top, len(words), CELL_HEIGHT / (1 + (words[0] == "▀")), colour)
+        elif words[0] in "▀▄█":
+            tall = CELL_HEIGHT / (1 + (words[0] != "█"))
+            yield _box(x, top + tall * (words[0] == "▄"), len(words), tall, colour)
         elif words.isprintable():
             length = f' textLength="{cell_len(words) * CELL_WIDTH}"' * (len(words) > 1)
             yield f'<text x="{x}" y="{top + 18}"{length} {looks}>{escape(words)}</text>'
@@ -61,6 +62,6 @@ def _hex(colour: Color | None, default: str) -> str:
     return default if colour is None or colour.is_default else colour.get_truecolor().hex
 
 
-def _box(left: int, top: int, columns: int, height: float, colour: str) -> str:
+def _box(left: int, top: float, columns: int, height: float, colour: str) -> str:
     size = f'width="{columns * CELL_WIDTH}" height="{height:g}" shape-rendering="crispEdges"'
     return f'<rect x="{left}" y="{top}" {size} fill="{colour}"/>'

@@ -5,15 +5,18 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
+from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
 
-from tui.draw.palette import BOLD, FAINT, PLAIN
+from tui.draw.palette import BOLD, FAINT, PLAIN, RULE, style
 
 Line = list[Segment]
 Block = list[Line]
 Part = str | Segment | Line
 Draw = Callable[[int, int], Block]  # from a width and a height
+_CONSOLE = Console()
 
 
 def line(*parts: Part) -> Line:
@@ -34,8 +37,15 @@ def bold(text: str) -> Segment:
     return Segment(text, BOLD)
 
 
+def on(background: int, part: Part) -> Line:
+    """With this colour behind whatever has none."""
+    return list(Segment.apply_style(line(part), style(on=background)))
+
+
 def width_of(part: Part) -> int:
-    return sum(cell_len(segment.text) for segment in line(part))
+    return sum(
+        [cell_len(segment.text) for segment in (part if isinstance(part, list) else line(part))]
+    )
 
 
 def widest(block: Block) -> int:
@@ -77,6 +87,15 @@ def paragraph(text: str, width: int, style: Style = PLAIN, most: int | None = No
     return [clip(Segment(row, style), width) for row in rows]
 
 
+def wrapped(part: Part, width: int, most: int | None = None) -> Block:
+    """A paragraph that keeps the styles of its parts."""
+    text = Text.assemble(*((piece.text, piece.style or PLAIN) for piece in line(part)))
+    rows = [list(row.render(_CONSOLE)) for row in text.wrap(_CONSOLE, max(width, 8))]
+    if most and len(rows) > most:
+        rows[most - 1 :] = [line(*rows[most - 1 :])]
+    return [clip(row, width) for row in rows]
+
+
 def indented(block: Block, by: int = 1) -> Block:
     return [line(" " * by, row) for row in block]
 
@@ -95,11 +114,11 @@ def flowed(parts: Sequence[Part], width: int, gap: str = "  ") -> Block:
 def cells_to_line(cells: Sequence[tuple[str, Style]]) -> Line:
     """Characters with their styles, joined into as few segments as they can be."""
     row: Line = []
-    for char, style in cells:
-        if row and (row[-1].style is style):
-            row[-1] = Segment(row[-1].text + char, style)
+    for char, look in cells:
+        if row and (row[-1].style is look):
+            row[-1] = Segment(row[-1].text + char, look)
         else:
-            row.append(Segment(char, style))
+            row.append(Segment(char, look))
     return row
 
 
@@ -147,31 +166,36 @@ class Panel(NamedTuple):
     title: Part
     content: Draw | Block
     width: int | None = None  # of the content; panels without one share what is left
+    end: Part = ""  # at the right of the heading
 
 
-FRAME = 4  # the columns that a box's sides and padding take
+FRAME = 2  # the columns that a panel's margins take
+
+
+def rule(title: Part, width: int, end: Part = "") -> Line:
+    """A section's heading. `end`, such as a legend, is left out if it does not fit."""
+    title = clip(bold(title) if isinstance(title, str) else title, width)
+    ending = line(" ", end) if end and width_of(title) + width_of(end) + 2 <= width else []
+    dashes = width - width_of(title) - width_of(ending) - 1
+    return fit(line(title, Segment(" " * (dashes >= 0) + "─" * dashes, RULE), ending), width)
 
 
 def panels(width: int, height: int | None, *boxes: Panel) -> Block:
-    """Boxes side by side; with no height, as tall as their ready-made contents."""
+    """Sections side by side; with no height, as tall as their ready-made contents and a gap."""
     if height is None:
         height = 2 + max(len(box.content) for box in boxes if isinstance(box.content, list))
-    if height < 3:
+    if height < 2:
         return []
     spare = width - sum(box.width + FRAME for box in boxes if box.width)
     sharing = sum(not box.width for box in boxes)
     widths = [box.width + FRAME if box.width else spare // sharing for box in boxes]
     widths[-1] += width - sum(widths)
-    drawn = [_boxed(box, size, height) for box, size in zip(boxes, widths, strict=True)]
+    drawn = [_section(box, size, height) for box, size in zip(boxes, widths, strict=True)]
     return [line(*row) for row in zip(*drawn, strict=True)]
 
 
-def _boxed(panel: Panel, width: int, height: int) -> Block:
-    inner, rows = max(0, width - FRAME), height - 2
-    title = clip(bold(panel.title) if isinstance(panel.title, str) else panel.title, inner)
+def _section(panel: Panel, width: int, height: int) -> Block:
+    inner, rows = max(0, width - FRAME), height - 1
     content = panel.content if isinstance(panel.content, list) else panel.content(inner, rows)
-    return [
-        line(faint("╭ "), title, faint(" " + "─" * (inner - width_of(title)) + "╮")),
-        *(line(faint("│ "), row, faint(" │")) for row in sized(content, inner, rows)),
-        line(faint("╰" + "─" * (inner + 2) + "╯")),
-    ]
+    block = [rule(panel.title, inner, panel.end), *sized(content, inner, rows)]
+    return [line(" ", row, " ") for row in block]

@@ -6,7 +6,9 @@ from engine.airfare.run import AirfareRun
 from engine.config.schema import PLACEHOLDER
 from engine.experiment.run import Mark
 from engine.studies import definition_of
-from tui.draw.palette import ACCENT, BAD, BOLD, FAINT, GOOD, PLAIN, REVERSE, WARN
+from tui.draw import palette
+from tui.draw.marks import chip
+from tui.draw.palette import ACCENT, BAD, BOLD, FAINT, PLAIN, RULE, WARN
 from tui.draw.text import (
     Block,
     Line,
@@ -14,6 +16,7 @@ from tui.draw.text import (
     cells_to_line,
     faint,
     line,
+    on,
     paragraph,
     sized,
     spread,
@@ -34,25 +37,24 @@ def status(session: Session, width: int) -> Line:
         flight = f"flight {-(-step // run.stride):,}" + f"/{total}" * (width >= 100)
         right += line(flight.ljust(9 + len(total) + (len(total) + 1) * (width >= 100)))
     total = f"{run.steps:,}"
-    state = Segment(
-        " PLAYING " if playback.playing else " PAUSED  ",
-        (GOOD if playback.playing else WARN) + REVERSE + BOLD,
-    )
+    state = chip("PLAYING", palette.TEAL) if playback.playing else chip("PAUSED ", palette.ORANGE)
     counter = line(
         bold(f"step {step:,}"), faint(f"/{total}".ljust(2 * len(total) + 3 - len(f"{step:,}")))
     )
     right = line(right, counter, state, faint(f" {playback.label:<9}"))
     # The name in focus matters more than the scenario's.
     focus = line(" ", label_of(run.scenario, session.focus))
-    name = line(" ", bold(session.source.name[:24]), " ")
-    return spread(name * (width_of(name + focus + right) <= width) + focus, right, width)
+    names = [line(" ", bold(name), " ") for name in (run.scenario.title, session.source.name[:24])]
+    room = width - width_of(focus + right) - 2
+    name = next((name for name in names if 2 < width_of(name) <= room), [])
+    return on(palette.BAR, spread(name + focus, right, width))
 
 
 def tabs(session: Session, width: int) -> Line:
     names = [
-        Segment(
-            f" {number} {name.capitalize()} ", BOLD + REVERSE if name == session.view else FAINT
-        )
+        chip(f"{number} {name.capitalize()}", palette.BLUE)
+        if name == session.view
+        else faint(f" {number} {name.capitalize()} ")
         for number, name in enumerate(session.run.scenario.VIEWS, 1)
     ]
     flags = {
@@ -75,26 +77,35 @@ def timeline(session: Session, stops: list[Mark], width: int) -> Line:
         return step * (span - 1) // run.steps
 
     here = place(session.cursor)
-    cells = [("━", ACCENT) if column < here else ("─", FAINT) for column in range(span)]
+    cells = [("━", ACCENT) if column < here else ("─", RULE) for column in range(span)]
     for mark in stops:
-        cells[place(mark.step)] = ("┿", ACCENT) if place(mark.step) < here else ("┼", FAINT)
+        cells[place(mark.step)] = ("┿", ACCENT) if place(mark.step) < here else ("┼", RULE)
     for step in [*session.marks, *(edit.step for edit in run.edits)]:
         cells[place(min(step, run.steps))] = ("◆", WARN)
-    cells[here] = ("●", BOLD)
+    cells[here] = ("●", ACCENT + BOLD)
     return line(" ", cells_to_line(cells))
 
 
 def tour_caption(session: Session, width: int) -> Block:
-    """Every stop gets the same room, so that the view above holds still."""
+    """Every stop gets the same room, so that the view above holds still.
+
+    A caption speaks of its own step and view, and is shown with no other.
+    """
     run, stop = session.run, session.stop
     if stop is None or session.stop_number is None:
         return []
     tour = run.scenario.tour
     longest = max((PLACEHOLDER.sub("00000", each.caption) for each in tour), key=len)
     rows = min(6, len(paragraph("00/00 " + longest, width - 4)))
-    known = session.ready and run.length >= stop.step
-    words = definition_of(run.scenario).caption(run, stop.caption, stop.step) if known else ""
-    text = paragraph(f"{session.stop_number + 1}/{len(tour)} {words}", width - 4, BOLD, most=9)
+    number = f"{session.stop_number + 1}/{len(tour)}"
+    if session.goal != stop.step or session.view != stop.view:
+        text = paragraph(
+            f"You have left stop {number}. Enter goes on to the next.", width - 4, FAINT
+        )
+    else:
+        known = session.ready and run.length >= stop.step
+        words = definition_of(run.scenario).caption(run, stop.caption, stop.step) if known else ""
+        text = paragraph(f"{number} {words}", width - 4, BOLD, most=9)
     return [
         line(Segment(" ┃ ", ACCENT), row) for row in sized(text, width - 4, max(rows, len(text)))
     ]

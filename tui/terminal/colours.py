@@ -14,6 +14,8 @@ from tui.draw.palette import PAPER, TEXT, VARIANTS, contrast
 Theme = Literal["dark", "light"]
 # With few colours, a background this far from the paper is a selection, and is shown reversed.
 STANDS_OUT = 1.6
+# In print these give way to the terminal's own background.
+BACKDROPS = (PAPER, palette.PANEL, palette.BAND)
 _XTERM = {number: Color.from_ansi(number).get_truecolor() for number in range(16, 256)}
 
 
@@ -23,7 +25,7 @@ class Look(NamedTuple):
     front: str = ""
     back: str = ""
     switches: str = ""  # one digit each: 1 bold, 2 dim, 3 italic, 4 underline, 7 reverse
-    shade: str = ""  # drawn in place of the text, for a map's colour
+    shade: str = ""  # drawn in place of a map's colour
 
 
 def preferred_theme() -> Theme:
@@ -48,12 +50,12 @@ def look_of(style: Style | None, colours: int, theme: Theme | None) -> Look:
         return _plainer(front, back, on, colours, theme)
     if theme == "light":
         front, back = _in_light(front), _in_light(back)
-    if theme or back not in (PAPER, palette.PANEL):
+    if theme or back not in BACKDROPS:
         return Look(f"38;5;{front}", f"48;5;{back}", on)
-    if front in (PAPER, palette.PANEL):
-        return Look(shade=" ")
     printed = VARIANTS[front].printed if front in VARIANTS else front
-    return Look("" if printed is None else f"38;5;{printed}", "", on)
+    return Look(
+        "" if printed is None else f"38;5;{printed}", "", on, _shade(front) * (front in BACKDROPS)
+    )
 
 
 def _plainer(front: int, back: int, on: str, colours: int, theme: Theme | None) -> Look:

@@ -94,8 +94,10 @@ class Encoding:
         """The characters to send for some styled text, and how they look."""
         look = look_of(style, self.colours if self.styled else 0, self.theme)
         if look.shade:
-            text, look = look.shade * len(text), look._replace(shade="")
-        elif self.ascii_only and "▀" in text and look.back:
+            shaded = text.replace(" ", "▀") if not text.strip(" ▀▄") else text
+            text = shaded.replace("▄", "▀").replace("▀", look.shade)
+            look = look._replace(shade="")
+        elif self.ascii_only and style and style.bgcolor:
             text = text.replace("▀", " ")  # a map's cell takes the colour of its lower half
         return self.characters(text), look
 
