@@ -1,6 +1,8 @@
 """The engine from a script or a notebook. This module is its stable interface."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +14,16 @@ from engine.airfare.solution import Solution
 from engine.arrays import Array
 from engine.bandit import plugins
 from engine.config.messages import spell
+from engine.config.overrides import read_toml
 from engine.config.schema import MAX_RUN_NUMBER
 from engine.config.schema import BaseScenario as Scenario
-from engine.errors import InputError
+from engine.errors import InputError, suggestion
+from engine.fit.options import Options
+from engine.fit.reading.sources import Columns, NamedColumns
 from engine.storage.export import plain_data
 from engine.studies import new_run, new_study
 
-__all__ = ["InputError", "exact", "load", "study", "trace"]
+__all__ = ["InputError", "exact", "fit", "load", "study", "trace"]
 
 Arrays = dict[str, Array]
 
@@ -71,6 +76,35 @@ def exact(scenario: Scenario) -> dict[str, Any]:
         for name, policy in solution.policies.items()
     }
     return {"optimum": solution.optimum.value, "policies": policies}
+
+
+class Fit(dict[str, Any]):
+    """What `pricelab fit --format json` prints, and the scenario that `--out` would write."""
+
+    def __init__(self, data: dict[str, Any], scenario_text: str) -> None:
+        super().__init__(data)
+        self.scenario_text = scenario_text
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        return scenarios.validate(read_toml(self.scenario_text), "the fitted scenario")
+
+
+def fit(log: str | PathLike[str] | NamedColumns, **options: object) -> Fit:
+    """Advice from a file, a DataFrame or a dict of lists. Keywords are the command's options."""
+    from engine.fit import fitting  # SciPy's optimisers are slow to load
+
+    known = vars(Options())
+    for name in options.keys() - known:
+        raise InputError(f"fit has no option {name}.{suggestion(name, known)}")
+    typed: dict[str, Any] = {}
+    for name, value in plain_data(options).items():
+        parts = [str(part) for part in (value if isinstance(value, list) else [value])]
+        if value is not None:
+            typed[name] = parts if name == "where" else ",".join(parts)
+    source = Path(log) if isinstance(log, str | PathLike) else Columns(log)
+    result = fitting.fit(source, Options(**typed))
+    return Fit(plain_data(result.as_data(), nulls=True), result.scenario_text)
 
 
 def _checked(scenario: object) -> Scenario:

@@ -9,16 +9,17 @@ from engine.fit.offers.fit import OfferFit
 from engine.fit.options import SAMPLES, Options
 from engine.fit.reading.log import Log
 from engine.fit.reading.rules import apply_where
+from engine.fit.reading.sources import Columns
 
 
-def fit(path: Path, options: Options | None = None) -> OfferFit | BookingFit:
+def fit(path: Path | Columns, options: Options | None = None) -> OfferFit | BookingFit:
     """Fit a CSV, TSV or xlsx file, or the sample log of that name. Bad input is an InputError."""
     source = str(path)
     options = (options or Options()).checked(SAMPLES.get(source, "bandit"))
     if source in SAMPLES:
         path = Path(str(resources.files("scenarios") / "logs" / f"{source}.csv"))
     try:
-        log = Log(Path(path), source, options)
+        log = Log(path, source, options)
     except FileNotFoundError:
         raise InputError(
             f"{source} is neither a file nor a sample log.{suggestion(source, SAMPLES)}",

@@ -27,7 +27,8 @@ _DIGITS = {
     )
     for mark, other in ((".", ","), (",", "."))
 }
-_TIME = re.compile(r"[ T][0-9][0-9]?:[^\0]*")
+# A time and its zone, but not a year that follows them.
+_TIME = re.compile(r"[ T][0-9][0-9]?:[^\0 ]*(?: (?![0-9]{4}\b)[^\0 ]*)*")
 _SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal()
 
 
@@ -72,6 +73,8 @@ def day_in(text: str, order: str) -> float:
     text = label(text).rstrip(",")
     if re.fullmatch(r"[2-7][0-9]{4}([.,][0-9]+)?", text):  # a spreadsheet's count of days
         return _SPREADSHEET_EPOCH + int(text[:5])
+    if packed := re.fullmatch(r"(?!(?:19|20)..(?:0.|1[0-2])..$)(\d\d)(\d\d)(\d\d|\d{4})", text):
+        text = "/".join(packed.groups())  # 010324 and 01032024, but not 20240301
     with suppress(ValueError):
         return date.fromisoformat(text).toordinal()
     if len(text) > 40:
@@ -90,9 +93,6 @@ def day_in(text: str, order: str) -> float:
         return math.nan
     # It also swaps parts that do not fit the order, which would hide a column's true order.
     parts = re.fullmatch(r"([0-9]{1,2})[-/. ]+([0-9]{1,2})[-/. ]+([0-9]+)", text)
-    if parts and (int(parts[order.index("m") + 1]), int(parts[order.index("d") + 1])) != (
-        day.month,
-        day.day,
-    ):
+    if parts and [int(parts[order.index(part) + 1]) for part in "md"] != [day.month, day.day]:
         return math.nan
     return day.toordinal() if day.date() == again.date() else math.nan

@@ -14,18 +14,22 @@ from engine.fit.options import Options, flag
 from engine.fit.reading import names
 from engine.fit.reading.cells import MARKS, amount_in, day_in, folded, label, quoted, without_times
 from engine.fit.reading.sheet import Column, listing, read_sheet
-from engine.fit.reading.sources import Row
+from engine.fit.reading.sources import Columns, Row
 
 LARGEST = 1e12
 SMALLEST = 1e-9
 MAX_DATES = 20_000
 RULE = re.compile(r"(.*?)\s*(!=|>=|<=|==|=|>|<)\s*(.*)", re.DOTALL)
 _ENOUGH_CELLS = 200
+_UNSAVED = (
+    "A formula with no saved result reads as empty. If that is the cause, open the workbook in a "
+    "spreadsheet and save it, which calculates its formulas."
+)
 _LIKE_THOUSANDS = re.compile(r"(?m)^ *[1-9][0-9]{0,2}\.[0-9]{3} *$")
 
 
 class Log:
-    def __init__(self, path: Path, source: str, options: Options) -> None:
+    def __init__(self, path: Path | Columns, source: str, options: Options) -> None:
         self.source, self.options = source, options
         self._study = options.study or "bandit"
         typed = [getattr(options, role) for role in names.ROLES[self._study]] + [*options.where]
@@ -68,11 +72,12 @@ class Log:
     def _error_at(self, column: Column, rows: Flags, cause: str, advice: str) -> InputError:
         row, others = int(rows.argmax()), int(rows.sum()) - 1
         cell = column.cells[column.codes[row]]
-        rule = shlex.quote(f"{column.name}!={label(cell)[:60]}")
+        unsaved = self._separator is None and not label(cell)
         return self.error(
             f"row {self.row_numbers[row]:,}: {column.name} is {quoted(cell)}, {cause}."
             + (f" Rows like it: {others:,} more." if others else ""),
-            advice or f"Mend it, or leave such rows out with --where {rule}.",
+            *[_UNSAVED] * unsaved,
+            advice or _leave_out(column, rows),
         )
 
     def called(self, name: str) -> Column | None:
@@ -147,7 +152,8 @@ class Log:
     def _sizes(self, column: Column, *, counting: bool) -> Floats:
         values = self.numbers(column, counting=counting)
         self.refuse(column, np.isnan(values), "not a number")
-        self.refuse(column, values < 0, "which is below zero")
+        advice = f"Mend it, or leave such rows out with --where {shlex.quote(column.name + '>=0')}."
+        self.refuse(column, values < 0, "which is below zero", advice)
         self.refuse(column, values > LARGEST, f"which is above {LARGEST:,.0f}")
         return values + 0.0  # no negative zero
 
@@ -209,7 +215,8 @@ class Log:
         if len(distinct) > MAX_DATES:
             raise self.error(f"{columns[0].name} holds over {MAX_DATES:,} different dates.")
         readings = {}
-        for order in [self.options.date_order] if self.options.date_order else ["dmy", "mdy"]:
+        orders = ["dmy", "mdy", *["ymd"] * any(re.fullmatch(r"\d{6}", text) for text in distinct)]
+        for order in [self.options.date_order] if self.options.date_order else orders:
             day = {text: day_in(text, order) for text in distinct}
             days = (np.fromiter(map(day.__getitem__, cells), float) for cells in texts)
             readings[order] = np.array([d[c.codes] for d, c in zip(days, columns, strict=True)])
@@ -217,9 +224,18 @@ class Log:
         chosen = next(iter(readings.values()))
         for column, found, doubt in zip(columns, chosen, _disagreement(readings), strict=True):
             self.refuse(column, np.isnan(found), "not a date with a day, a month and a year")
-            advice = "Say which with --date-order dmy or --date-order mdy."
+            advice = f"Say which with --date-order {' or --date-order '.join(readings)}."
             self.refuse(column, doubt, "where the day or the month could be first", advice)
         return list(chosen)
+
+
+def _leave_out(column: Column, rows: Flags) -> str:
+    """Advice that covers every one of these rows."""
+    values = [label(column.cells[code]) for code in np.unique(column.codes[rows])[:9]]
+    if len(values) > 8 or max(map(len, values)) > 60:
+        return "Mend those rows, or leave them out of the file."
+    rules = (f"--where {shlex.quote(f'{column.name}!={value}')}" for value in values)
+    return f"Mend it, or leave such rows out with {' '.join(rules)}."
 
 
 def _readable(
@@ -231,8 +247,7 @@ def _readable(
 
 
 def _disagreement(readings: Mapping[str, Floats]) -> Flags:
-    ways = list(readings.values())
-    return (ways[0] < ways[-1]) | (ways[0] > ways[-1])
+    return np.asarray(np.max([*readings.values()], axis=0) > np.min([*readings.values()], axis=0))
 
 
 def significant(values: Floats, digits: int) -> Floats:

@@ -100,7 +100,7 @@ def _sales_in(log: Log, column: Column, worded: bool) -> Floats:
     if any(folded(cell).endswith("%") for cell in column.cells):
         raise log.error(f"{column.name} is a rate. The fit needs counts of sales and of visitors.")
     unread = np.isnan(values)
-    if not worded and not unread.all():
+    if not worded and not (unread.all() and any(map(folded, column.cells))):
         log.refuse(column, unread, "which is not a count of sales")
     elif unread.any():
         log.refuse(

@@ -15,14 +15,14 @@ from engine.arrays import Array, Flags
 from engine.errors import InputError
 from engine.fit.reading.cells import Cell, label, quoted
 from engine.fit.reading.names import called
-from engine.fit.reading.sources import BATCH, Row, Source, open_source
+from engine.fit.reading.sources import BATCH, Columns, Row, Source, open_source
 from engine.formatting import count as counted
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
 MAX_HEADER_ROW = 50
 # Of the columns with no role, this many are kept while they have this few distinct cells.
-MOST_GROUPINGS, MOST_GROUPS = 12, 40
+MOST_GROUPINGS, MOST_GROUPS = 20, 500
 
 _TOTAL = r"(?:(?:grand |sub-?)?totals?|overall|sum|summe|gesamt|totale|totaal|average):?"
 _IS_TOTAL = re.compile(_TOTAL, re.IGNORECASE)
@@ -58,7 +58,7 @@ def listing(items: Sequence[object], most: int = 8) -> str:
 
 
 def read_sheet(
-    path: Path,
+    path: Path | Columns,
     sheet: str | None,
     familiarity: Callable[[Row], int],
     useful: Callable[[list[str]], set[int]],
@@ -83,7 +83,7 @@ def read_sheet(
 
 
 def _find_header(
-    path: Path, source: Source, sheet: str | None, familiarity: Callable[[Row], int]
+    path: Path | Columns, source: Source, sheet: str | None, familiarity: Callable[[Row], int]
 ) -> tuple[str, int]:
     """The sheet or separator, and the number of rows above the header."""
     ways = list(source.first_rows)
@@ -93,6 +93,8 @@ def _find_header(
         if not (found := called(sheet, ways)):
             raise InputError(f"{path} has no sheet {quoted(sheet)}. Its sheets: {listing(ways)}.")
         ways = [ways[found[0]]]
+    else:
+        ways = [way for way in ways if way not in source.hidden] or ways
     scores = {}
     for way in ways:
         rows = enumerate(source.first_rows[way][:MAX_HEADER_ROW])
@@ -113,7 +115,9 @@ def _find_header(
 class _Body:
     """The rows below the header."""
 
-    def __init__(self, path: Path, header: list[str], useful: set[int], spare: int) -> None:
+    def __init__(
+        self, path: Path | Columns, header: list[str], useful: set[int], spare: int
+    ) -> None:
         self._path, self._header = path, header
         self.spare = [index for index in range(len(header)) if index not in useful][:spare]
         self._places: dict[int, dict[Cell, int]] = {

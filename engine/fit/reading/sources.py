@@ -1,4 +1,4 @@
-"""A text file or a workbook as rows of cells."""
+"""A text file, a workbook or columns in memory as rows of cells."""
 
 import csv
 import io
@@ -6,12 +6,12 @@ import pickle
 import subprocess
 import sys
 import zipfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from bs4.dammit import UnicodeDammit
 
@@ -31,9 +31,43 @@ class Source(NamedTuple):
     is_workbook: bool
     first_rows: Mapping[str, Sequence[Row]]
     rows: Callable[[str], Iterator[Row]]
+    hidden: Sequence[str] = ()
 
 
-def open_source(path: Path) -> AbstractContextManager[Source]:
+class NamedColumns(Protocol):
+    """A dict of lists, or a pandas DataFrame."""
+
+    def items(self) -> Iterable[tuple[Any, Iterable[Any]]]: ...
+
+
+class Columns:
+    """A log in memory. Its names count as row 1, as they would in a file."""
+
+    def __init__(self, columns: NamedColumns) -> None:
+        try:
+            self.cells = [[str(name), *map(_cell, cells)] for name, cells in columns.items()]
+        except (AttributeError, TypeError):
+            raise InputError("A log is a path, a DataFrame, or a dict of lists.") from None
+        if len({len(cells) for cells in self.cells}) > 1:
+            sizes = ", ".join(f"{cells[0]} has {len(cells) - 1:,}" for cells in self.cells)
+            raise InputError(f"The columns differ in length: {sizes}.")
+
+    def __str__(self) -> str:
+        return "the table"
+
+    def rows(self, _separator: str) -> Iterator[Row]:
+        return zip(*self.cells, strict=True)
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, int | float):
+        return value if value == value else ""
+    return "" if value is None or (text := str(value)) in ("nan", "<NA>", "NaT") else text
+
+
+def open_source(path: Path | Columns) -> AbstractContextManager[Source]:
+    if isinstance(path, Columns):
+        return nullcontext(Source(False, {",": list(islice(path.rows(","), 1))}, path.rows))
     _refuse_if_large(path, path.stat().st_size)
     if not path.is_file():
         raise InputError(f"{path} is not an ordinary file.")
@@ -96,6 +130,6 @@ def _workbook(path: Path) -> Iterator[Source]:
 
     with child:
         try:
-            yield Source(True, receive(), all_rows)
+            yield Source(True, first_rows=receive(), hidden=receive(), rows=all_rows)
         finally:
             child.kill()

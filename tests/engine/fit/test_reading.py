@@ -1,6 +1,7 @@
 """Files as people save them give the result of the clean file, or a message with the cause."""
 
 import io
+import shlex
 import zipfile
 from datetime import date
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from engine.errors import InputError
 from engine.fit.fitting import fit
 from engine.fit.reading import sheet, sources
-from engine.fit.reading.cells import amount_in, day_in
+from engine.fit.reading.cells import amount_in, day_in, without_times
 
 CLEAN = "price,visitors,sales\n950.5,1200,600\n1100,1300,520\n1250.25,1000,290\n"
 GERMAN = "Price;Visitors;Sales\n950,50 €;1.200;600\n1.100,00 €;1.300;520\n1.250,25 €;1.000;290\n"
@@ -23,14 +24,20 @@ def assert_clean(result):
     assert result.sales.tolist() == [600, 520, 290]
 
 
-def workbook(**sheets):
+def workbook(*, hidden=(), merged=(), **sheets):
     def cell(place, value):
+        if value == "#N/A":
+            return f'<c r="{place}" t="e"><v>#N/A</v></c>'
+        if str(value).startswith("="):
+            return f'<c r="{place}"><f>{value[1:]}</f><v/></c>'
         if isinstance(value, str):
             return f'<c r="{place}" t="inlineStr"><is><t>{value}</t></is></c>'
         return f'<c r="{place}"><v>{value}</v></c>'
 
     numbered = list(enumerate(sheets, 1))
-    entries = "".join(f'<sheet name="{name}" sheetId="{n}" r:id="r{n}"/>' for n, name in numbered)
+    entry = '<sheet name="{0}" sheetId="{1}" r:id="r{1}" state="{2}"/>'.format
+    entries = "".join(entry(s, n, "hidden" if s in hidden else "visible") for n, s in numbered)
+    merges = "".join(f'<mergeCell ref="{cells}"/>' for cells in merged)
     kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     link = f'<Relationship Id="r{{}}" Type="{kind}/{{}}" Target="{{}}"/>'.format
     links = "".join(link(n, "worksheet", f"worksheets/{n}.xml") for n, _ in numbered)
@@ -47,8 +54,8 @@ def workbook(**sheets):
                 rows = enumerate(cells, 1)
                 cells = {f"{'ABC'[i]}{r}": v for r, row in rows for i, v in enumerate(row)}
             data = "".join(cell(*pair) for pair in cells.items())
-            xml = f"<worksheet><sheetData><row>{data}</row></sheetData></worksheet>"
-            book.writestr(f"xl/worksheets/{n}.xml", xml)
+            xml = f"<sheetData><row>{data}</row></sheetData><mergeCells>{merges}</mergeCells>"
+            book.writestr(f"xl/worksheets/{n}.xml", f"<worksheet>{xml}</worksheet>")
     return file.getvalue()
 
 
@@ -107,6 +114,13 @@ def test_the_advice_for_a_bad_row_works(fitted, refusal):
     assert_clean(fitted(CLEAN + "n/a,10,1", where=["price!=n/a"]))
 
 
+@pytest.mark.parametrize("prices", [("-1", "-2", "-3"), ("n/a", "", "to do, soon")])
+def test_the_advice_covers_every_bad_row(fitted, refusal, prices):
+    text = CLEAN + "".join(f'"{price}",10,1\n' for price in prices)
+    hint = shlex.split(refusal(text).split("out with ")[1].removesuffix("."))
+    assert_clean(fitted(text, where=hint[1::2]))
+
+
 def test_an_ambiguous_decimal_mark_is_asked_about(fitted, refusal):
     text = "price;visitors;sales\n1.100;100;50\n1.250;100;30\n"
     assert "could be 1.1 or 1100" in refusal(text)
@@ -128,9 +142,16 @@ def test_numbers(text, mark, number):
     assert amount_in(text, mark)[0] == number
 
 
-@pytest.mark.parametrize("text", ["2024-03-05", "2024/03/05", "5.3.24", "5 Mar 2024", "45356"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2024-03-05", "2024/03/05", "5.3.24", "5 Mar 2024", "45356"),
+        *("050324", "05032024", "20240305", "5/3/2024 9:30 PM", "2024-03-05T10:00:00+01:00"),
+        *("Tue Mar 5 10:00:00 2024", "Tue Mar  5 10:00:00 UTC 2024"),
+    ],
+)
 def test_dates(text):
-    assert day_in(text, "dmy") == date(2024, 3, 5).toordinal()
+    assert day_in(*without_times([text]), "dmy") == date(2024, 3, 5).toordinal()
 
 
 @pytest.mark.parametrize("text", ["March", "5 March", "12", "03/25/2024", ""])
@@ -152,6 +173,24 @@ def test_sheets(fitted, refusal):
     assert "June, May. Pick with --sheet" in refusal(book)
     assert_clean(fitted(book, sheet="june"))
     assert "row 7: price is" in refusal(workbook(Data=[[], [], *ROWS, ["x", 1, 1]]))
+
+
+def test_a_hidden_sheet_is_read_only_when_named(fitted):
+    book = workbook(hidden=["Old"], Old=[*ROWS, [2000, 5, 0]], New=ROWS)
+    assert_clean(fitted(book))
+    assert 2000 in fitted(book, sheet="old").prices
+
+
+def test_a_merged_cell_covers_its_rows_wherever_the_table_starts(fitted):
+    rows = [["shop", *ROWS[0]], ["A", *ROWS[1]], ["", *ROWS[2]], ["", *ROWS[3]], ["B", 5, 9, 1]]
+    cells = {f"{'BCDE'[i]}{r}": v for r, row in enumerate(rows, 4) for i, v in enumerate(row) if v}
+    book = workbook(merged=["B2:E2", "B5:B7"], Data={"B2": "A title"} | cells)
+    assert_clean(fitted(book, where=["shop=A"]))
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("=2*3", "formula with no saved"), ("#N/A", '"#N/A"')])
+def test_a_cell_without_a_value_is_explained(refusal, cell, cause):
+    assert cause in refusal(workbook(Data=[*ROWS, [2000, 10, cell]]))
 
 
 def test_a_damaged_workbook_is_refused(refusal):
