@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.airfare.evaluators import EVALUATORS
+from engine.airfare.learners import LEARNERS
 from engine.scenario import load, validate
 from engine.storage.export import plain_data
 from engine.studies import new_run, new_study
@@ -19,7 +21,7 @@ BANDIT_KINDS = (
     *("greedy", "epsilon-greedy", "ucb1", "kl-ucb", "thompson", "softmax", "curve", "exp3"),
     "explore-then-commit",
 )
-LEARNER_KINDS = ("q-learning", "sarsa", "monte-carlo-control", "model-based", "policy-iteration")
+LEARNER_KINDS = tuple(LEARNERS)
 
 
 def summary_of(scenario, *settings):
@@ -120,6 +122,7 @@ def random_airfare(seed, learners=LEARNER_KINDS):
         "policies": {
             n: {"table": [[cell() for _ in bands] for _ in range(segments)]} for n in "ab"
         },
+        "evaluators": {kind: {"kind": kind} for kind in EVALUATORS},
         "learners": {kind: {"kind": kind} for kind in learners},
     }
     return validate(plain_data(data), "made up")

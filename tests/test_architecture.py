@@ -47,7 +47,6 @@ def test_the_engine_imports_no_interface_code():
     assert not imported & INTERFACE
 
 
-@pytest.mark.xfail(reason="the airfare scenario and its checks import each other", strict=True)
 def test_imports_have_no_circles():
     assert set(graphlib.TopologicalSorter(ENGINE).static_order()) >= set(ENGINE)
 

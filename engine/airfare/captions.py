@@ -6,12 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import POLICY_FACTS, Td0
+from engine.airfare.scenario import POLICY_FACTS
 from engine.airfare.solution import TIE
 from engine.experiment.moments import first_sale, overtakes
 from engine.experiment.run import Mark
 from engine.formatting import MISSING, amount, count, decimals_for, plain
-from engine.storage.trace import Columns
 
 MOST_EMPTY_FLIGHTS = 10
 
@@ -20,13 +19,12 @@ def moments(run: AirfareRun, name: str) -> list[Mark]:
     length = run.length  # the run may be advancing meanwhile
     standings = {other: run.flight_revenues(other, length).cumsum() for other in run.names}
     by_flight = overtakes(name, standings, "revenue")
-    track = {key: column[:length] for key, column in run.tracks[name].items()}
     learns = name in run.scenario.learners
     return [
-        *first_sale(track["sold"], name),
+        *first_sale(run.sales(name).sold[:length], name),
         *(Mark(step=mark.step * run.stride, caption=mark.caption) for mark in by_flight),
-        *(_milestones(run, name, length) if learns else _surprises(run, name, track)),
-        *_empty_seats(run, track),
+        *(_milestones(run, name, length) if learns else _surprises(run, name, length)),
+        *_empty_seats(run, name, length),
     ]
 
 
@@ -46,12 +44,12 @@ def _milestones(run: AirfareRun, name: str, length: int) -> Iterator[Mark]:
             yield Mark(step=flight * run.stride, caption=caption)
 
 
-def _surprises(run: AirfareRun, name: str, track: Columns) -> Iterator[Mark]:
+def _surprises(run: AirfareRun, name: str, length: int) -> Iterator[Mark]:
     """The largest TD error, leaving out first visits, where there was nothing to expect."""
-    for evaluator, settings in run.scenario.evaluators.items():
-        before, future = (track[f"{evaluator}.{term}"] for term in ("before", "future"))
-        errors = (track["reward"] + run.scenario.discount * future - before) * (before > 0)
-        if isinstance(settings, Td0) and errors.any():
+    for evaluator, track in run.evaluations[name].items():
+        terms = track.updates(slice(0, length))
+        errors = (terms["target"] - terms["before"]) * (terms["before"] != 0)
+        if not track.waits and errors.any():
             row = int(np.abs(errors).argmax())
             size = amount(abs(errors[row]), decimals_for(errors[row]))
             how = f"{size} {'better' if errors[row] > 0 else 'worse'} than expected"
@@ -61,11 +59,10 @@ def _surprises(run: AirfareRun, name: str, track: Columns) -> Iterator[Mark]:
             )
 
 
-def _empty_seats(run: AirfareRun, track: Columns) -> Iterator[Mark]:
+def _empty_seats(run: AirfareRun, name: str, length: int) -> Iterator[Mark]:
     """The first few flights that leave with empty seats, and the emptiest."""
-    departures = slice(run.stride - 1, None, run.stride)
-    filled = track["booked"][departures].astype(int) + track["sold"][departures]
-    empty = run.scenario.capacity - filled
+    held = run.sales(name).held(slice(run.stride - 1, length, run.stride))
+    empty = np.maximum(run.scenario.capacity - held.astype(int), 0)
     if empty.any():
         for flight in {*np.flatnonzero(empty)[:MOST_EMPTY_FLIGHTS].tolist(), int(empty.argmax())}:
             caption = f"Flight {flight + 1:,} leaves with {count(empty[flight], 'empty seat')}."

@@ -1,29 +1,17 @@
 """Whether an airfare scenario's keys fit together, and whether it is small enough to run."""
 
-from __future__ import annotations
-
+from collections.abc import Callable, Mapping, Sized
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
-from engine.airfare.schema import (
-    MAX_BANDS,
-    Control,
-    PoissonDemand,
-    PolicyIteration,
-    cell_mix,
-    state_name,
-)
+from engine.airfare.learners import Learner
+from engine.airfare.schema import MAX_BANDS, MarketScenario, PoissonDemand, cell_mix, state_name
 from engine.config.schema import (
     MAX_STEPS,
     MAX_STUDY_NUMBERS,
     NotAllowed,
-    require_among,
     require_at_most,
     require_one_each,
 )
-
-if TYPE_CHECKING:
-    from engine.airfare.scenario import AirfareScenario
 
 MAX_TABLE_CELLS = 25_000_000
 # Each learner has several tables of its own, and a planner's reach over every seat count.
@@ -34,10 +22,8 @@ MAX_PLANNING_WORK = 4_000_000_000
 CURVE_NUMBERS = 200
 
 
-def check_scenario(scenario: AirfareScenario) -> None:
+def check_market(scenario: MarketScenario) -> None:
     _check_seats(scenario)
-    for name in scenario.learners:
-        _check_learner(scenario, name)
     _check_sizes(scenario)
     _check_demand(scenario)
     if len(set(scenario.adjustments)) < len(scenario.adjustments):
@@ -46,11 +32,11 @@ def check_scenario(scenario: AirfareScenario) -> None:
         _check_policy(scenario, name)
 
 
-def _check_sizes(scenario: AirfareScenario) -> None:
+def _check_sizes(scenario: MarketScenario) -> None:
     seats, segments, fares = scenario.capacity, scenario.segments, len(scenario.adjustments)
     policies, bands = len(scenario.policies), len(scenario.bands)
     require_at_most(scenario.total_steps, MAX_STEPS, "episodes × segments", "episodes")
-    columns = sum(len(scenario.bands_of(name)) for name in scenario.policies)
+    columns = sum(len(policy.bands or scenario.bands) for policy in scenario.policies.values())
     for size, product, key in (
         (seats * segments * fares, "seats × segments × fares", "capacity"),
         (policies * segments * bands**2, "policies × segments × bands²", "bands"),
@@ -59,23 +45,34 @@ def _check_sizes(scenario: AirfareScenario) -> None:
     ):
         require_at_most(size, MAX_TABLE_CELLS, product, key)
 
+
+def check_algorithms(
+    scenario: MarketScenario,
+    evaluators: Sized,
+    learners: Mapping[str, Learner],
+    bands_of: Callable[[str], list[int]],
+) -> None:
+    seats, segments, fares = scenario.capacity, scenario.segments, len(scenario.adjustments)
     rows = 0
-    for name, learner in scenario.learners.items():
-        if isinstance(learner, Control):
-            rows += len(scenario.bands_of(name))
-        else:
-            rows += seats
-            require_at_most(seats**2 * fares, MAX_PLANNING_WORK, "seats² × fares", "learners", name)
+    for name, learner in learners.items():
+        path, bands = ("learners", name), len(bands_of(name))
+        if name in scenario.policies:
+            raise NotAllowed(f"needs another name: there is a policy called {name}.", *path)
+        require_at_most(bands, MAX_BANDS, "its bands", *path, "seats_per_band")
+        learner.check(scenario.policies, *path)
+        rows += seats if learner.PLANS else bands
+        if learner.PLANS:
+            require_at_most(seats**2 * fares, MAX_PLANNING_WORK, "seats² × fares", *path)
     product = "all learners' states × fares"
     require_at_most(rows * segments * fares, MAX_LEARNER_CELLS, product, "learners")
 
-    estimates = policies * len(scenario.evaluators)
-    kept = estimates * segments * bands + (estimates + len(scenario.learners)) * CURVE_NUMBERS
+    estimates = len(scenario.policies) * len(evaluators)
+    kept = estimates * segments * len(scenario.bands) + (estimates + len(learners)) * CURVE_NUMBERS
     product = "runs × the values and curve points kept of each"
     require_at_most(scenario.runs * kept, 2 * MAX_STUDY_NUMBERS, product, "runs")
 
 
-def _check_seats(scenario: AirfareScenario) -> None:
+def _check_seats(scenario: MarketScenario) -> None:
     for index, start in enumerate(scenario.start):
         if not start.booked[0] <= start.booked[1] <= scenario.capacity:
             rule = f"must be [fewest, most], with at most the capacity, {scenario.capacity}."
@@ -83,7 +80,7 @@ def _check_seats(scenario: AirfareScenario) -> None:
     _check_bands(scenario, scenario.bands, "bands")
 
 
-def _check_bands(scenario: AirfareScenario, bands: list[int], *path: str) -> None:
+def _check_bands(scenario: MarketScenario, bands: list[int], *path: str) -> None:
     capacity, fewest = scenario.capacity, scenario.fewest_booked
     if any(low >= high for low, high in pairwise([*bands, capacity + 1])):
         raise NotAllowed(f"must rise, and not pass the capacity, {capacity}.", *path)
@@ -92,7 +89,7 @@ def _check_bands(scenario: AirfareScenario, bands: list[int], *path: str) -> Non
         raise NotAllowed(rule, *path)
 
 
-def _check_demand(scenario: AirfareScenario) -> None:
+def _check_demand(scenario: MarketScenario) -> None:
     demand, adjustments = scenario.demand, scenario.adjustments
     require_one_each(demand.mean, scenario.segments, "segment", "demand", "mean")
     if isinstance(demand, PoissonDemand):
@@ -107,8 +104,9 @@ def _check_demand(scenario: AirfareScenario) -> None:
             raise NotAllowed(rule, "demand", "sd_per_percent")
 
 
-def _check_policy(scenario: AirfareScenario, name: str) -> None:
-    table, bands = scenario.policies[name].table, scenario.bands_of(name)
+def _check_policy(scenario: MarketScenario, name: str) -> None:
+    policy = scenario.policies[name]
+    table, bands = policy.table, policy.bands or scenario.bands
     _check_bands(scenario, bands, "policies", name, "bands")
     path, allowed = ("policies", name, "table"), set(scenario.adjustments)
     require_one_each(table, scenario.segments, "segment", *path)
@@ -119,12 +117,3 @@ def _check_policy(scenario: AirfareScenario, name: str) -> None:
                 listed = ", ".join(f"{percent:g}" for percent in scenario.adjustments)
                 rule = f"({state_name(segment, band)}) must use the adjustments: {listed}."
                 raise NotAllowed(rule, *path, segment, band)
-
-
-def _check_learner(scenario: AirfareScenario, name: str) -> None:
-    learner, path = scenario.learners[name], ("learners", name)
-    if name in scenario.policies:
-        raise NotAllowed(f"needs another name: there is a policy called {name}.", *path)
-    require_at_most(len(scenario.bands_of(name)), MAX_BANDS, "its bands", *path, "seats_per_band")
-    if isinstance(learner, PolicyIteration) and learner.start:
-        require_among(learner.start, scenario.policies, *path, "start")

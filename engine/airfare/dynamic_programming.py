@@ -1,14 +1,16 @@
-"""Exact answers, by backward induction over every seat count."""
+"""Exact answers over every seat count: backward for values, forward for where flights go."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.market import Bands, Market, Plan
+from engine.airfare.market import Bands, Market, Plan, sell
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import ratio
+from engine.jit.compiling import kernel
 
 # A state rarer than this counts as never visited: its value would be made of rounding errors.
 NEGLIGIBLE = 1e-12
@@ -16,6 +18,10 @@ NEGLIGIBLE = 1e-12
 NOISE = 1e-15
 # From this many possible demands on, the transform is faster than summing over them.
 WIDE = 256
+# A chance this small is lost in rounding.
+LOST = 1e-17
+# `follow` pauses after about this many multiplications.
+STRETCH = 100_000_000
 
 
 def expected_reward(market: Market, segment: int, seats: slice = slice(None)) -> Floats:
@@ -30,37 +36,42 @@ def action_values(
 ) -> Floats:
     """[action, seats booked]: Q = E[r + later(seats booked next)], for `actions` or for all."""
     chances, values = market.demand_chances(segment), expected_reward(market, segment)
-    width = chances.shape[1]
-    # Demand beyond the capacity leaves the flight full.
-    padded = np.concatenate([later, np.full(width - 1, later[-1])])
-    actions = np.arange(len(values)) if actions is None else actions
+    width, used = chances.shape[1], slice(None) if actions is None else actions
+    # Where a flight lands depends only on its bookings plus the demand.
+    _, held, _ = sell(0, np.arange(len(later) + width - 1), 0, market.capacity)
+    landing = later[held]
     if width < WIDE:
-        values[actions] += [np.correlate(padded, chances[action]) for action in actions]
+        by_demand = np.ndarray((width, len(later)), float, landing, strides=landing.strides * 2)
+        values[used] += chances[used] @ by_demand.copy()
     else:
-        values[actions] += _convolve(padded, chances[actions, ::-1])[:, width - 1 : len(padded)]
+        ahead = _convolve(landing, chances[used, ::-1])[:, width - 1 : len(landing)]
+        # A full flight's fares must tie exactly, or a planner would choose among rounding errors.
+        values[used] += np.where(np.abs(ahead) > 10 * NOISE * np.abs(later).max(), ahead, 0)
     return values
 
 
 def _convolve(left: Floats, right: Floats) -> Floats:
-    """Along the last axis, for sequences with no negative entry, by the Fourier transform."""
+    """Along the last axis, by the Fourier transform."""
     length = left.shape[-1] + right.shape[-1] - 1
     size = 1 << (length - 1).bit_length()
     spectrum = np.fft.rfft(left, size) * np.fft.rfft(right, size)
-    return np.maximum(np.fft.irfft(spectrum, size)[..., :length], 0)
+    return np.fft.irfft(spectrum, size)[..., :length]
+
+
+def backward_induction(
+    market: Market, discount: float, back_up: Callable[[int, Floats], Floats]
+) -> Floats:
+    """[segment, seats booked]: V = back_up(segment, γ V′), and a last row of 0 for departure."""
+    values = np.zeros((market.segments + 1, market.capacity + 1))
+    for segment in reversed(range(market.segments)):
+        values[segment] = back_up(segment, discount * values[segment + 1])
+    return values
 
 
 def plan_values(market: Market, plan: Plan, segment: int, later: Floats) -> Floats:
     """[seats booked]: E[r + later] when `plan` picks the action."""
     used = np.flatnonzero(plan.chances[segment].any(axis=0))
     values: Floats = (plan.by_seats(segment) * action_values(market, segment, later, used)).sum(0)
-    return values
-
-
-def seat_values(market: Market, plan: Plan, discount: float) -> Floats:
-    """[segment, seats booked]: V = E[r + γ V′], with a last row of zeros for departure."""
-    values = np.zeros((market.segments + 1, market.capacity + 1))
-    for segment in reversed(range(market.segments)):
-        values[segment] = plan_values(market, plan, segment, discount * values[segment + 1])
     return values
 
 
@@ -96,12 +107,58 @@ class Optimum(NamedTuple):
 
 def optimum(market: Market, discount: float) -> Optimum:
     """The best that can be done seeing the exact seat count: V = max E[r + γ V′]."""
-    values = np.zeros((market.segments + 1, market.capacity + 1))
     actions = np.zeros((market.segments, market.capacity + 1), np.int64)
-    for segment in reversed(range(market.segments)):
-        candidates = action_values(market, segment, discount * values[segment + 1])
-        values[segment], actions[segment] = candidates.max(axis=0), candidates.argmax(axis=0)
+
+    def back_up(segment: int, later: Floats) -> Floats:
+        q = action_values(market, segment, later)
+        actions[segment] = q.argmax(axis=0)
+        best: Floats = q.max(axis=0)
+        return best
+
+    values = backward_induction(market, discount, back_up)
     return Optimum(float(market.opening @ values[0]), actions, values)
+
+
+def follow(market: Market, plan: Plan, pause: Callable[[], None]) -> tuple[Floats, Floats]:
+    """The chance of each [segment, seats booked] with seats left, and each segment's revenue.
+
+    It is compiled, because a study asks thousands of times. Replays must do without a compiler.
+    """
+    mass = np.zeros((market.segments + 1, market.capacity + 1))
+    mass[0], revenues = market.opening, np.zeros(market.segments)
+    stretch = max(1, STRETCH // (market.capacity * market.at_most[0].size))
+    rules = (*market.tables, market.fares, plan.chances, plan.bands.of_seats)
+    for start in range(0, market.segments, stretch):
+        _follow(*rules, mass, revenues, start, min(start + stretch, market.segments))
+        pause()
+    return mass[:-1], revenues
+
+
+@kernel
+def _follow(
+    demand: Floats,
+    sales: Floats,
+    fares: Floats,
+    chances: Floats,
+    band_of: Ints,
+    mass: Floats,
+    revenues: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    full, most = mass.shape[1] - 1, demand.shape[2] - 1
+    for segment in range(start, stop):
+        for seats in range(full):
+            if mass[segment, seats] <= LOST:
+                continue
+            for action, chance in enumerate(chances[segment, band_of[seats]]):
+                if chance:
+                    here = mass[segment, seats] * chance
+                    sold = sales[segment, action, min(full - seats, most)]
+                    revenues[segment] += here * fares[action] * sold
+                    landing, row = mass[segment + 1, seats:], demand[segment, action]
+                    for wanted in range(min(full - seats, most + 1)):
+                        landing[wanted] += here * row[wanted]
 
 
 def occupancy(market: Market, plan: Plan) -> Floats:
@@ -161,7 +218,9 @@ class PolicySolution:
 
     @cached_property
     def seat_values(self) -> Floats:
-        return seat_values(self.market, self.plan, self.market.discount)
+        """[segment, seats booked]: V = E[r + γ V′], with a last row for departure."""
+        back_up = partial(plan_values, self.market, self.plan)
+        return backward_induction(self.market, self.market.discount, back_up)
 
     @cached_property
     def occupancy(self) -> Floats:
@@ -191,26 +250,32 @@ class PolicySolution:
 
     @cached_property
     def true_values(self) -> Floats:
-        """Seat counts' values, weighted by how often they occur. Monte Carlo converges here."""
-        weighted = self.bands.totals(self.occupancy[:-1] * self.seat_values[:-1])
-        return self._where_visited(ratio(weighted, self.visit_chances))
+        """The revenue still to come from each state. Monte Carlo converges here."""
+        return self.by_state(self.seat_values)
 
     def td_fixed_point(self, learned_segments: int | None = None) -> Floats:
-        """The values of the chain of bands, V = R + γ P V′. TD(0) converges here."""
-        reward, transition = self._chain
-        values, later = np.full(reward.shape, np.nan), np.zeros(len(self.bands))
-        for segment in reversed(range(len(reward))[:learned_segments]):
-            later = reward[segment] + self.market.discount * transition[segment] @ later
-            values[segment] = later
-        return self._where_visited(values)
+        """V = E[r + γ V(the next band)], over the band's seat counts. TD(0) converges here."""
+        learned = self.market.segments if learned_segments is None else learned_segments
+
+        def back_up(segment: int, later: Floats) -> Floats:
+            values = plan_values(self.market, self.plan, segment, later) * (segment < learned)
+            return self.band_means(segment, values)
+
+        grid = self.by_state(backward_induction(self.market, self.market.discount, back_up))
+        grid[learned:] = np.nan
+        return grid
+
+    def band_means(self, segment: int, values: Floats) -> Floats:
+        """[seats booked]: the mean of `values` over its band, by how often each count occurs."""
+        totals, chances = self.bands.totals(self.occupancy[segment] * values), self.visit_chances
+        means: Floats = totals / np.where(chances[segment], chances[segment], 1)
+        return means[self.bands.of_seats]
+
+    def by_state(self, values: Floats) -> Floats:
+        """The same means, of what backward induction gives, as a grid."""
+        means = ratio(self.bands.totals(self.occupancy[:-1] * values[:-1]), self.visit_chances)
+        return np.where(self.visit_chances > NEGLIGIBLE, means, np.nan)
 
     def value_of_flight(self, values: Floats) -> float:
         """The first segment's values, weighted by where flights open."""
         return float(np.nansum(self.visit_chances[0] * values[0]))
-
-    @cached_property
-    def _chain(self) -> BandModel:
-        return band_model(self.market, self.plan, self.bands, self.occupancy)
-
-    def _where_visited(self, grid: Floats) -> Floats:
-        return np.where(self.visit_chances > NEGLIGIBLE, grid, np.nan)

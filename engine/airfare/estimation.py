@@ -5,10 +5,10 @@ the seats left, so it counts as the demand then to be expected, with a weight fo
 tells. That depends on the estimate, so each fit refines the last: a step of Newton's method.
 """
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
-from engine.airfare.flights import Sales
-from engine.airfare.planning import Demand
 from engine.airfare.pooling import pooled_means
 from engine.arrays import Floats
 from engine.jit.compiling import jitable, kernel
@@ -21,40 +21,50 @@ LEAST_VARIANCE = 0.1
 RARE = 1e-9
 
 
-class DemandEstimate:
-    def __init__(self, fares: Floats, segments: int, capacity: int, seats_for_sale: int) -> None:
+class DemandEstimate(NamedTuple):
+    fares: Floats
+    mean: Floats  # [segment, action]
+    variance: Floats
+    seen: Floats  # [3, segment, action]: the count, sum and sum of squares of exact demands
+    sell_outs: Floats  # [segment, action, seats that were left]
+
+    @classmethod
+    def blank(cls, fares: Floats, segments: int, seats_for_sale: int) -> Self:
         cells = (segments, len(fares))
-        self.mean = np.full(cells, np.nan)
-        self._fares, self._capacity = fares, capacity
-        self._seen = np.zeros((3, *cells))  # the count, sum and sum of squares of exact demands
-        self._sell_outs = np.zeros((*cells, seats_for_sale + 1))  # by seats left
-        self._variance = np.ones(cells)
-        self._demand = Demand(np.zeros_like(self._sell_outs), np.zeros_like(self._sell_outs))
-        self._scratch = np.zeros(2 * seats_for_sale + 20)
+        counts = (np.zeros((3, *cells)), np.zeros((*cells, seats_for_sale + 1)))
+        return cls(fares, np.full(cells, np.nan), np.ones(cells), *counts)
 
-    def observe(self, sales: Sales, start: int, stop: int) -> None:
-        """Count rows start to stop − 1, of which row 0 begins a flight."""
-        _tally(sales, self._capacity, self._seen, self._sell_outs, start, stop)
+    @jitable
+    def observe(self, segment: int, action: int, sold: int, sold_out: bool) -> None:
+        if not sold_out:
+            self.seen[0, segment, action] += 1
+            self.seen[1, segment, action] += sold
+            self.seen[2, segment, action] += float(sold) * sold
+        elif sold:
+            self.sell_outs[segment, action, sold] += 1
 
-    def fit(self) -> Demand:
+    def fit(self) -> Floats:
+        """[segment, action, d]: the chance that demand is at most d, as a Market has it."""
         if np.isnan(self.mean).any():
             self._guess()
-        self._refine()
-        _tabulate(self.mean, self._variance, *self._demand, self._scratch)
-        return self._demand
+        at_most, scratch = np.empty_like(self.sell_outs), np.zeros(2 * self.sell_outs.shape[2] + 18)
+        self._refine(scratch)
+        at_most = at_most[..., : _tabulate(self.mean, self.variance, at_most, scratch)]
+        at_most[..., -1] = 1
+        return at_most
 
     def _guess(self) -> None:
         """Start from the mean of all sales, as if every segment and fare were alike."""
-        seats = np.arange(self._sell_outs.shape[2])
-        sold = self._seen[1].sum() + (self._sell_outs * seats).sum()
-        sales = self._seen[0].sum() + self._sell_outs.sum()
-        self.mean[:] = self._variance[:] = (sold + 1) / (sales + 1)
+        seats = np.arange(self.sell_outs.shape[2])
+        sold = self.seen[1].sum() + (self.sell_outs * seats).sum()
+        sales = self.seen[0].sum() + self.sell_outs.sum()
+        self.mean[:] = self.variance[:] = (sold + 1) / (sales + 1)
 
-    def _refine(self) -> None:
-        mean, (count, total, squares) = self.mean, self._seen
+    def _refine(self, scratch: Floats) -> None:
+        mean, (count, total, squares) = self.mean, self.seen
         # The weight of all sales, and the sums of their errors and squared errors.
         sums = np.array([count, total - count * mean, squares - mean * (2 * total - count * mean)])
-        _add_sell_outs(mean, self._variance, self._sell_outs, sums, self._scratch)
+        _add_sell_outs(mean, self.variance, self.sell_outs, sums, scratch)
         weight, errors, squared_errors = sums
         shift = errors / np.maximum(weight, RARE)
         size = mean + 1 / (1 + weight)  # never near 0 on little evidence
@@ -66,23 +76,9 @@ class DemandEstimate:
         dispersion = (spread + BORROWED_FLIGHTS * pooled) / (freedom + BORROWED_FLIGHTS)
 
         precision = weight / np.maximum(dispersion * size, LEAST_VARIANCE)
-        mean = pooled_means(self._fares, mean + shift, precision, size.mean(1, keepdims=True))
-        self.mean = mean = np.clip(mean, LEAST_MEAN, len(self._scratch) - 1)
-        self._variance = np.maximum(dispersion * mean, np.minimum(mean, LEAST_VARIANCE))
-
-
-@kernel
-def _tally(
-    sales: Sales, capacity: int, seen: Floats, sell_outs: Floats, start: int, stop: int
-) -> None:
-    for row in range(start, stop):
-        segment, action, sold = row % len(sell_outs), sales.action[row], sales.sold[row]
-        if sales.booked[row] + sold < capacity:
-            seen[0, segment, action] += 1
-            seen[1, segment, action] += sold
-            seen[2, segment, action] += float(sold) * sold
-        elif sold:
-            sell_outs[segment, action, sold] += 1
+        mean = pooled_means(self.fares, mean + shift, precision, size.mean(1, keepdims=True))
+        self.mean[:] = mean = np.clip(mean, LEAST_MEAN, len(scratch) - 1)
+        self.variance[:] = np.maximum(dispersion * mean, np.minimum(mean, LEAST_VARIANCE))
 
 
 @jitable
@@ -135,17 +131,15 @@ def _add_sell_outs(
 
 
 @kernel
-def _tabulate(
-    mean: Floats, variance: Floats, chances: Floats, sells: Floats, scratch: Floats
-) -> None:
-    """Fill a Demand's tables. Demand past their end fills any flight, so it needs no entry."""
-    segments, actions, size = chances.shape
+def _tabulate(mean: Floats, variance: Floats, at_most: Floats, chances: Floats) -> int:
+    """Fill `at_most`, and return how far along it any demand reaches."""
+    segments, actions, size = at_most.shape
+    reach = 1
     for segment in range(segments):
         for action in range(actions):
-            low, high = _katz(mean[segment, action], variance[segment, action], scratch)
-            more_than, sold = 1.0, 0.0
+            low, high = _katz(mean[segment, action], variance[segment, action], chances)
+            reach, total = max(reach, high), 0.0
             for demand in range(size):
-                chance = scratch[demand] if low <= demand < high else 0.0
-                chances[segment, action, demand], sells[segment, action, demand] = chance, sold
-                more_than -= chance
-                sold += max(more_than, 0.0)
+                total += chances[demand] if low <= demand < high else 0.0
+                at_most[segment, action, demand] = min(total, 1.0)
+    return reach

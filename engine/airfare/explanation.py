@@ -14,6 +14,7 @@ class Wording(NamedTuple):
     money: Callable[[float], str]
     state: Callable[[State], str]  # among the bands of whoever learns
     unit: str = "seat"
+    fare: Callable[[float], str] = plain
 
 
 class Update(NamedTuple):
@@ -28,6 +29,13 @@ class Update(NamedTuple):
     @property
     def error(self) -> float:
         return self.target - self.before
+
+    def surprise(self, whose: str, words: Wording) -> str:
+        gap = words.money(abs(self.error))
+        if gap == words.money(0):
+            return f"just as expected, so {whose} stays"
+        how, move = ("better", "rises") if self.error > 0 else ("worse", "falls")
+        return f"{gap} {how} than expected, so {whose} {move}"
 
 
 class Term(NamedTuple):
@@ -57,6 +65,7 @@ class Explanation(NamedTuple):
     changes: tuple[Change, ...] = ()  # in the order that they were made
     note: str = ""  # a line in place of an equation, when there are no changes
     waiting: tuple[State, ...] = ()  # states of this flight that have yet to learn from it
+    switched: tuple[State, ...] = ()  # states to which a planner has just given another fare
 
     @property
     def line(self) -> str:

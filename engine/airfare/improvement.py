@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.airfare.dynamic_programming import BandModel, PolicySolution, plan_values
-from engine.airfare.market import Bands, Market, Plan, cumulative
+from engine.airfare.market import Bands, Market, Plan, sell
+from engine.airfare.sampling import cumulative
 from engine.arrays import Flags, Floats, Ints
 from engine.experiment.statistics import ratio
 
@@ -46,7 +47,7 @@ def exact_test(baseline: PolicySolution, challenger: Plan, tested: Flags) -> Adv
         for segment in range(market.segments)
     ]
     advantage = bands.totals(np.array(once) - values[:-1]) / (bands.ends - bands.lowest)
-    return _settled(advantage, values.max(), tested)
+    return _settled(advantage, np.abs(values).max(), tested)
 
 
 def learned_test(model: BandModel, values: Floats, discount: float, tested: Flags) -> Advantages:
@@ -58,7 +59,7 @@ def learned_test(model: BandModel, values: Floats, discount: float, tested: Flag
     future = ratio(np.nansum(transition * later, axis=2), known * (known >= 1 - MOST_UNKNOWN))
     advantage = np.full(tested.shape, np.nan)
     advantage[:rows] = reward + discount * future - values
-    return _settled(advantage, model.reward.max(), tested)
+    return _settled(advantage, np.abs(model.reward).max(), tested)
 
 
 def sampled_model(
@@ -72,9 +73,9 @@ def sampled_model(
         booked = generator.integers(bands.lowest[origin], bands.ends[origin])
         action = _draw(cumulative(plan.chances[segment]), plan.bands.of_seats[booked], generator)
         demand = _draw(market.at_most[segment], action, generator)
-        sold = np.minimum(demand, market.capacity - booked)
-        reward[segment] = np.bincount(origin, sold * market.fares[action]) / samples
-        np.add.at(transition[segment], (origin, bands.of_seats[booked + sold]), 1 / samples)
+        _, held, earned = sell(booked, demand, market.fares[action], market.capacity)
+        reward[segment] = np.bincount(origin, earned) / samples
+        np.add.at(transition[segment], (origin, bands.of_seats[held]), 1 / samples)
     return BandModel(reward, transition)
 
 

@@ -1,16 +1,60 @@
-"""An airfare scenario as arrays, shared by the simulation and the exact solver."""
+"""The market's rules: what an agent may see, what a fare sells, and what that earns.
+
+A Market holds them as chances, for dynamic programming. An Environment draws from those.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.scenario import AirfareScenario, NormalDemand, Policy, cell_mix
-from engine.arrays import Floats, Ints
+from engine.airfare.sampling import cumulative, guide, index, pick
+from engine.airfare.schema import MarketScenario, NormalDemand, Policy, cell_mix
+from engine.arrays import Array, Floats, Ints
+from engine.jit.compiling import jitable
+from engine.jit.streams import Purpose, stream_keys, uniform
+from engine.storage.trace import Column, Columns, Layout
 
 # Demand this many standard deviations above its mean is rarer than a float can tell.
 REACH = 8.5
+
+
+@jitable
+def held_after(booked: Any, sold: Any) -> Any:
+    """The transition, for a count or an array of them."""
+    return booked + sold
+
+
+@jitable
+def sell(booked: Any, demand: Any, fare: Any, limit: int) -> tuple[Any, Any, Any]:
+    """One segment, for a flight or an array of them: seats sold, bookings then held, reward."""
+    sold = np.minimum(demand, limit - booked)
+    return sold, held_after(booked, sold), sold * fare
+
+
+class Sales(NamedTuple):
+    """The market's columns of a trace."""
+
+    booked: Array  # when the segment began
+    action: Array
+    sold: Array
+    reward: Floats
+
+    @staticmethod
+    def layout(scenario: MarketScenario) -> Layout:
+        seats = Column("<u2", low=0, high=scenario.booking_limit)
+        action = Column("u1", low=0, high=len(scenario.adjustments) - 1)
+        return {"booked": seats, "action": action, "sold": seats, "reward": Column("<f8", low=0)}
+
+    @classmethod
+    def of(cls, columns: Columns) -> Self:
+        return cls(*(columns[field] for field in cls._fields))
+
+    @jitable
+    def held(self, rows: int | slice) -> Any:
+        """The bookings held once those rows' segments were sold."""
+        return held_after(self.booked[rows], self.sold[rows])
 
 
 @dataclass(frozen=True)
@@ -22,18 +66,22 @@ class Market:
     at_most: Floats  # [segment, action, d]: the chance that demand is at most d
 
     @classmethod
-    def of(cls, scenario: AirfareScenario) -> Self:
+    def of(cls, scenario: MarketScenario) -> Self:
         opening = np.zeros(scenario.capacity + 1)
         for start in scenario.start:
             fewest, most = start.booked
             opening[fewest : most + 1] += start.weight / (most + 1 - fewest)
-        fares = np.array([scenario.fare(adjustment) for adjustment in scenario.adjustments])
-        at_most = _demand_distribution(scenario)
+        fares, at_most = scenario.fares, _demand_distribution(scenario)
         return cls(scenario.capacity, scenario.discount, fares, opening / opening.sum(), at_most)
 
     @property
     def segments(self) -> int:
         return len(self.at_most)
+
+    @cached_property
+    def tables(self) -> tuple[Floats, Floats]:
+        """`demand_chances` and `expected_sales` of every segment, kept."""
+        return self.demand_chances(slice(None)), self.expected_sales(slice(None))
 
     def demand_chances(self, segment: int | slice) -> Floats:
         """[action, d]: the chance that demand is exactly d."""
@@ -49,9 +97,59 @@ class Market:
         return sales
 
 
+class Streams(NamedTuple):
+    """Keys of one run's random numbers, the same for every contender."""
+
+    demand: np.uint64
+    choices: np.uint64
+    opening: np.uint64
+
+    @classmethod
+    def of(cls, seed: int, run: int) -> Self:
+        purposes = (Purpose.CUSTOMERS, Purpose.CHOICES, Purpose.OPENING)
+        return cls(*(stream_keys(seed, range(run, run + 1), purpose)[0] for purpose in purposes))
+
+
+class Environment(NamedTuple):
+    """A market to draw from, compiled or not. It keeps no state: step t has its own draws."""
+
+    capacity: int
+    fares: Floats
+    relative_fares: Floats
+    opening_at_most: Floats
+    opening_guide: Array
+    demand_at_most: Floats
+    demand_guide: Array
+
+    @classmethod
+    def of(cls, market: Market, relative_fares: Floats) -> Self:
+        opening, demand = cumulative(market.opening), market.at_most
+        tables = (opening, guide(opening), demand, guide(demand))
+        return cls(market.capacity, market.fares, relative_fares, *tables)
+
+    @jitable
+    def reset(self, streams: Streams, t: int) -> int:
+        """The seats booked as a flight opens."""
+        return pick(self.opening_at_most, self.opening_guide, uniform(streams.opening, t))
+
+    @jitable
+    def step(
+        self, streams: Streams, t: int, segment: int, booked: int, action: int
+    ) -> tuple[int, int, float, float]:
+        """Seats sold, bookings then held, and the reward in money and in base fares.
+
+        The one draw is a quantile of demand, so all fares meet the same shock.
+        """
+        u = uniform(streams.demand, t)
+        demand = pick(self.demand_at_most[segment, action], self.demand_guide[segment, action], u)
+        sold, held, revenue = sell(booked, demand, self.fares[action], self.capacity)
+        _, _, reward = sell(booked, demand, self.relative_fares[action], self.capacity)
+        return index(sold), index(held), revenue, reward
+
+
 @dataclass(frozen=True)
 class Bands:
-    """A grouping of seat counts."""
+    """A grouping of seat counts: all that a table sees of them."""
 
     lowest: Ints  # [band]
     of_seats: Ints  # [seats booked]: its band
@@ -82,7 +180,7 @@ class Plan:
     chances: Floats  # [segment, band, action]
 
     @classmethod
-    def of(cls, policy: Policy, scenario: AirfareScenario) -> Self:
+    def of(cls, policy: Policy, scenario: MarketScenario) -> Self:
         bands = Bands.of(policy.bands or scenario.bands, scenario.capacity)
         action = {percent: index for index, percent in enumerate(scenario.adjustments)}
         chances = np.zeros((scenario.segments, len(bands), len(action)))
@@ -113,14 +211,7 @@ class Plan:
         return chances
 
 
-def cumulative(chances: Floats) -> Floats:
-    """Running totals along the last axis that end at exactly 1."""
-    totals = chances.cumsum(axis=-1)
-    at_most: Floats = totals / totals[..., -1:]
-    return at_most
-
-
-def _demand_distribution(scenario: AirfareScenario) -> Floats:
+def _demand_distribution(scenario: MarketScenario) -> Floats:
     """The table stops at the capacity, or where demand runs out; its last entry is the rest."""
     from scipy.special import ndtr, pdtr
 

@@ -13,8 +13,8 @@ from engine.arrays import Floats
 
 # The prior of a cubic's coefficients, from the constant up. The second is minus the elasticity.
 EXPECTED = np.array([1.0, -1.0, 0.0, 0.0])
-DOUBT = np.array([1.0, 2.0, 2.0, 2.0])  # the sd of what the segments have in common
-VARIETY = np.array([10.0, 0.3, 0.3, 0.3])  # the sd of one segment about that
+COMMON_SD = np.array([1.0, 2.0, 2.0, 2.0])  # the sd of what the segments have in common
+SEGMENT_SD = np.array([10.0, 0.3, 0.3, 0.3])  # the sd of one segment about that
 # No mean is taken to be nearer its cubic than 0.1%, which also keeps the equations solvable.
 LEAST_SCATTER = 1e-6
 
@@ -48,12 +48,12 @@ def _cubics(powers: Floats, means: Floats, weight: Floats) -> Floats:
     """The posterior mean of every segment's cubic, at each fare."""
     information = np.einsum("sa,ai,aj->sij", weight, powers, powers)
     evidence = np.einsum("sa,ai->si", weight * means, powers)[..., np.newaxis]
-    variety, doubt = np.diag(VARIETY**-2), np.diag(DOUBT**-2)
-    covariance = np.linalg.inv(information + variety)
-    passed_up = variety @ covariance
+    between, prior = np.diag(SEGMENT_SD**-2), np.diag(COMMON_SD**-2)
+    covariance = np.linalg.inv(information + between)
+    passed_up = between @ covariance
     common = np.linalg.solve(
-        (passed_up @ information).sum(axis=0) + doubt,
-        (passed_up @ evidence).sum(axis=0) + doubt @ EXPECTED[:, np.newaxis],
+        (passed_up @ information).sum(axis=0) + prior,
+        (passed_up @ evidence).sum(axis=0) + prior @ EXPECTED[:, np.newaxis],
     )
-    fitted: Floats = (powers @ covariance @ (evidence + variety @ common))[..., 0]
+    fitted: Floats = (powers @ covariance @ (evidence + between @ common))[..., 0]
     return fitted

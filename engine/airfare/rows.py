@@ -1,17 +1,16 @@
 """An airfare trace as flat records, built a column at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from engine.airfare.explanation import Update
-from engine.airfare.market import Bands
+from engine.airfare.market import Bands, Sales
 from engine.airfare.scenario import AirfareScenario, state_name
-from engine.airfare.trace import UPDATE_TERMS, Reason
+from engine.airfare.track import Reason, Track
 from engine.arrays import Array
-from engine.storage.trace import Columns
 
 STEPS_AT_A_TIME = 1_024
 
@@ -20,7 +19,7 @@ Fields = dict[str, Any]
 
 
 def trace_rows(
-    scenario: AirfareScenario, tracks: dict[str, Columns], steps: range
+    scenario: AirfareScenario, tracks: Mapping[str, Mapping[str, Track]], steps: range
 ) -> Iterator[dict[str, object]]:
     for first in range(0, len(steps), STEPS_AT_A_TIME):
         window = steps[first : first + STEPS_AT_A_TIME]
@@ -34,31 +33,31 @@ def trace_rows(
 
 
 def _track_fields(
-    scenario: AirfareScenario, name: str, track: Columns, steps: range
+    scenario: AirfareScenario, name: str, tracks: Mapping[str, Track], steps: range
 ) -> Iterator[Fields]:
     """The fields of a learner, or of each evaluator of a policy."""
-    window = {key: column[steps.start : steps.stop] for key, column in track.items()}
-    sales = _sale_fields(scenario, window, steps)
-    if name in scenario.learners:
-        updates = _update_fields(scenario, window, "", scenario.base_fare)
-        explored = (window["reason"] != Reason.BEST).tolist()
-        yield (
-            sales
-            | {"policy": repeat(name), "learner": repeat(name), "explored": explored}
-            | updates
-        )
-        return
-    for evaluator in scenario.evaluators:
-        updates = _update_fields(scenario, window, f"{evaluator}.", 1.0)
-        yield sales | {"policy": repeat(name), "evaluator": repeat(evaluator)} | updates
+    rows, sales = slice(steps.start, steps.stop), None
+    for evaluator, track in tracks.items():
+        sales = sales or _sale_fields(scenario, track.sales, steps)
+        fields = sales | {"policy": repeat(name)}
+        if name in scenario.learners:
+            explored = (track.columns["reason"][rows] != Reason.BEST).tolist()
+            fields |= {"learner": repeat(name), "explored": explored}
+        else:
+            fields["evaluator"] = repeat(evaluator)
+        if "alpha" in track.columns:
+            terms = track.updates(rows)
+            fields |= {key: _only(terms["alpha"] != 0, term) for key, term in terms.items()}
+        yield fields
 
 
-def _sale_fields(scenario: AirfareScenario, window: Columns, steps: range) -> Fields:
+def _sale_fields(scenario: AirfareScenario, sales: Sales, steps: range) -> Fields:
     """These also fix the order of the keys."""
     flights, segments = np.divmod(np.arange(steps.start, steps.stop), scenario.segments)
-    booked, action, sold = window["booked"], window["action"], window["sold"]
-    band_of, last = Bands.of(scenario.bands, scenario.capacity).of_seats, scenario.segments - 1
-    moves = zip(segments.tolist(), band_of[booked + sold].tolist(), strict=True)
+    rows, last = slice(steps.start, steps.stop), scenario.segments - 1
+    booked, action = sales.booked[rows], sales.action[rows]
+    band_of = Bands.of(scenario.bands, scenario.booking_limit).of_seats
+    moves = zip(segments.tolist(), band_of[sales.held(rows)].tolist(), strict=True)
     adjustments = np.array(scenario.adjustments)[action]
     return {
         "step": range(steps.start + 1, steps.stop + 1),
@@ -69,21 +68,12 @@ def _sale_fields(scenario: AirfareScenario, window: Columns, steps: range) -> Fi
         "capacity": repeat(scenario.capacity),
         "booked": booked.tolist(),
         "adjustment": adjustments.tolist(),
-        "fare": np.array([scenario.fare(a) for a in scenario.adjustments])[action].tolist(),
-        "sold": sold.tolist(),
-        "reward": window["reward"].tolist(),
+        "fare": scenario.fares[action].tolist(),
+        "sold": sales.sold[rows].tolist(),
+        "reward": sales.reward[rows].tolist(),
         "next_state": [None if at == last else state_name(at + 1, band) for at, band in moves],
         **dict.fromkeys((*Update._fields, "explored"), repeat(None)),
     }
-
-
-def _update_fields(scenario: AirfareScenario, window: Columns, prefix: str, unit: float) -> Fields:
-    if f"{prefix}alpha" not in window:
-        return {}
-    before, future, alpha, after = (window[prefix + term] for term in UPDATE_TERMS)
-    target = window["reward"] + scenario.discount * future * unit
-    terms = (before * unit, future * unit, alpha, after * unit, target)
-    return {key: _only(alpha != 0, term) for key, term in zip(Update._fields, terms, strict=True)}
 
 
 def _only(present: Array, values: Array) -> list[float | None]:

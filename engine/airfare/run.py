@@ -2,24 +2,24 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache, partial
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from engine.airfare.explanation import Change, Explanation, State, Term, Update, Wording, equation
-from engine.airfare.learned import Choice, LearnedPolicy, LearnerTrack
-from engine.airfare.market import Bands, Plan
+from engine.airfare.explanation import Explanation, State, Update, Wording
+from engine.airfare.market import Bands, Plan, Sales, Streams
+from engine.airfare.problem import LearnedPolicy, Problem
 from engine.airfare.rows import trace_rows
-from engine.airfare.scenario import AirfareScenario, MonteCarlo, state_name
+from engine.airfare.scenario import AirfareScenario, state_name
+from engine.airfare.simulation import LearnerSimulation, Phase, PolicySimulation
 from engine.airfare.solution import Solution
-from engine.airfare.trace import UPDATE_TERMS, learner_layout, trace_layout
-from engine.airfare.updates import write_latest
+from engine.airfare.trace import columns_of, learner_layout, policy_layout
+from engine.airfare.track import Choice, LearnerTrack, Sale, Track
 from engine.arrays import Array, Floats, Ints
 from engine.config.schema import YOU
 from engine.experiment.run import Run, Simulator
 from engine.formatting import amount, decimals_for
-from engine.storage.trace import Column, Columns, Keyframes
+from engine.storage.trace import Column, Columns
 
 __all__ = ["AirfareRun", "Choice", "LearnedPolicy", "Sale", "Update"]
 
@@ -27,35 +27,12 @@ __all__ = ["AirfareRun", "Choice", "LearnedPolicy", "Sale", "Update"]
 SOLUTIONS_KEPT = 4
 
 
-class Sale(NamedTuple):
-    """What happened in one step."""
-
-    flight: int  # from 1
-    segment: int
-    booked: int
-    band: int
-    adjustment: float
-    fare: float
-    sold: int
-    held: int  # bookings afterwards
-    reward: float
-    next_band: int | None  # None at departure
-
-    @property
-    def state(self) -> str:
-        return state_name(self.segment, self.band)
-
-    @property
-    def next_state(self) -> str | None:
-        return None if self.next_band is None else state_name(self.segment + 1, self.next_band)
-
-
 class AirfareRun(Run[AirfareScenario]):
     CHOICE = "action"
 
     def layout(self, name: str) -> dict[str, Column]:
         if name not in self.scenario.learners:
-            return trace_layout(self.scenario)
+            return policy_layout(self.scenario)
         changes = zip(self.edits, self.phases, self.phases[1:], strict=False)
         demand_edits = [edit.step for edit, old, new in changes if old.demand != new.demand]
         return learner_layout(self.scenario, name, demand_edits)
@@ -64,9 +41,9 @@ class AirfareRun(Run[AirfareScenario]):
     def stride(self) -> int:
         return self.scenario.segments
 
-    @cached_property
+    @property
     def bands(self) -> Bands:
-        return Bands.of(self.scenario.bands, self.scenario.capacity)
+        return self._problem.bands
 
     @cached_property
     def solution_in(self) -> Callable[[int], Solution]:
@@ -79,74 +56,60 @@ class AirfareRun(Run[AirfareScenario]):
 
     @cached_property
     def learners(self) -> dict[str, LearnerTrack]:
+        scenario = self.scenario
         return {
-            name: LearnerTrack(self.scenario, name, self.layouts[name], self.tracks[name])
-            for name in self.scenario.learners
+            name: LearnerTrack(
+                scenario.problem_of(name),
+                rule,
+                self.layouts[name],
+                self.tracks[name],
+                rule.policies,
+            )
+            for name, rule in scenario.learners.items()
         }
 
+    @cached_property
+    def evaluations(self) -> dict[str, dict[str, Track]]:
+        """By policy, then by evaluator."""
+        return {
+            name: {
+                each: Track(self._problem, rule, self.sales(name), columns_of(each, track))
+                for each, rule in self.scenario.evaluators.items()
+            }
+            for name, track in self.tracks.items()
+            if name not in self.scenario.learners
+        }
+
+    def sales(self, name: str) -> Sales:
+        return Sales.of(self.tracks[name])
+
     def sale(self, name: str, step: int) -> Sale:
-        scenario, track, row = self.scenario, self.tracks[name], step - 1
-        flight, segment = divmod(row, scenario.segments)
-        booked, sold = int(track["booked"][row]), int(track["sold"][row])
-        adjustment = scenario.adjustments[track["action"][row]]
-        band_of, departs = self.bands.of_seats, segment == scenario.segments - 1
-        return Sale(
-            flight=flight + 1,
-            segment=segment,
-            booked=booked,
-            band=int(band_of[booked]),
-            adjustment=adjustment,
-            fare=scenario.fare(adjustment),
-            sold=sold,
-            held=booked + sold,
-            reward=float(track["reward"][row]),
-            next_band=None if departs else int(band_of[booked + sold]),
-        )
+        """In the scenario's bands, also for a learner that has its own."""
+        return Sale.of(self._problem, self.sales(name), step)
 
     def update(self, name: str, evaluator: str, step: int) -> Update | None:
-        """The update to the state of `step`, which Monte Carlo makes only at departure."""
-        track, row = self.tracks[name], step - 1
-        before, future, alpha, after = (float(track[f"{evaluator}.{t}"][row]) for t in UPDATE_TERMS)
-        target = float(track["reward"][row]) + self.scenario.discount * future
-        return Update(before, future, alpha, after, target) if alpha else None
+        """The first update to the state of `step`, which may have been made at a later one."""
+        return self.evaluations[name][evaluator].update(step)
 
     def explain(
         self, name: str, step: int, evaluator: str = "", words: Wording | None = None
     ) -> Explanation:
         """What a learner, or else `evaluator` watching a policy, did at `step`."""
-        from engine.airfare import narration, why
-
-        scenario, learner = self.scenario, self.scenario.learners.get(name)
-        if learner:
-            sentence, line = why.explain(self, name, step)
-        else:
-            sentence, line = narration.explain_update(self, name, evaluator, step)
-        if not step or (learner and "alpha" not in self.tracks[name]):
-            return Explanation(sentence, note=line)
+        scenario = self.scenario_at(step)
         decimals = decimals_for(scenario.capacity * scenario.base_fare, 5)
-        words = words or Wording(lambda x: amount(x, decimals), lambda s: state_name(*s))
-        bands = self.learners[name].bands if learner else self.bands
-        kind, now = (learner or scenario.evaluators[evaluator]).kind, self.sale(name, step)
-        waits, first = kind.startswith("monte-carlo"), step - now.segment
-        sales = [self.sale(name, at) for at in range(first, step + 1)]
-        path: list[State] = [(s.segment, int(bands.of_seats[s.booked])) for s in sales]
-        if waits and now.next_band is not None:
-            return Explanation(sentence, note=line, waiting=tuple(path))
-        if now.next_band is not None:
-            path.append((now.segment + 1, int(bands.of_seats[now.held])))
-        label = "what followed" if waits else "best fare there" if learner else "next state"
-        changes = []
-        for sale in sales[::-1] if waits else [now]:
-            at, state = first + sale.segment, path[sale.segment]
-            made = self.learners[name].update(at) if learner else self.update(name, evaluator, at)
-            if made:
-                later = tuple(path[sale.segment + 1 :])
-                future = Term("future", label, made.future, words.money(made.future), later)
-                terms = equation(state, made, sale.reward, scenario.discount, future, words)
-                action = self.choice(name, at).action if learner else None
-                head = f"{'Q' if learner else 'V'}({words.state(state)}) ← "
-                changes.append(Change(state, action, made, (head, *terms)))
-        return Explanation(sentence, tuple(changes), line)
+        learner = scenario.learners.get(name)
+        words = words or Wording(
+            lambda value: amount(value, decimals),
+            lambda state: f"P{state[0] + 1}" if learner else state_name(*state),
+        )
+        if not step:
+            value = "No flight yet. A state's value is the revenue still to come from it."
+            return Explanation("No flight has been sold yet." if learner else value)
+        if learner:
+            return learner.explain(self.learners[name], step, words, self.solution_at(step).market)
+        return scenario.evaluators[evaluator].explain(
+            self.evaluations[name][evaluator], step, words
+        )
 
     def visits(self, name: str, step: int) -> Ints:
         """[segment, band]: how often each of the scenario's states has been met by `step`."""
@@ -155,25 +118,16 @@ class AirfareRun(Run[AirfareScenario]):
         return np.bincount(states, minlength=self.stride * len(self.bands)).reshape(self.stride, -1)
 
     def learned_through(self, evaluator: str, step: int) -> int:
-        """How many steps' updates have been made once `step` is done."""
-        waits = isinstance(self.scenario.evaluators[evaluator], MonteCarlo)
-        return step - step % self.stride if waits else step
+        """How many steps' states have had their first update once `step` is done."""
+        return self.evaluations[self.scenario.contenders[0]][evaluator].learned_through(step)
 
     def values(self, name: str, evaluator: str, step: int) -> Floats:
         """[segment, band]: the learned values, NaN for states never visited."""
-        return self._values[name, evaluator].at(self.learned_through(evaluator, step))
+        return self.evaluations[name][evaluator].values(step)
 
-    def value_history(
-        self, name: str, evaluator: str, state: tuple[int, int], steps: Array
-    ) -> Floats:
+    def value_history(self, name: str, evaluator: str, state: State, steps: Array) -> Floats:
         """One state's learned value as it stood at the end of each of these flights' steps."""
-        track, (segment, band) = self.tracks[name], state
-        rows = slice(segment, int(steps.max(initial=0)), self.stride)
-        there = self.bands.of_seats[track["booked"][rows]] == band
-        flights = np.flatnonzero(there & (track[f"{evaluator}.alpha"][rows] > 0))
-        history = np.append(np.nan, track[f"{evaluator}.after"][rows][flights])
-        values: Floats = history[np.searchsorted(flights, steps // self.stride)]
-        return values
+        return self.evaluations[name][evaluator].history(state, steps)
 
     def flight_value(self, name: str, evaluator: str, step: int) -> float:
         return float(self.tracks[name][f"{evaluator}.flight_value"][step - 1]) if step else math.nan
@@ -185,7 +139,7 @@ class AirfareRun(Run[AirfareScenario]):
         return revenues
 
     def policy(self, name: str, step: int) -> LearnedPolicy:
-        """A learner's greedy policy as it stands after `step`."""
+        """A learner's policy, without its exploration, as it stands after `step`."""
         return self.learners[name].policy(step)
 
     def choice(self, name: str, step: int) -> Choice:
@@ -201,42 +155,23 @@ class AirfareRun(Run[AirfareScenario]):
         return np.append(0, flights), np.append(self.solution_at(0).first_revenue(name), revenues)
 
     def is_coherent(self) -> bool:
-        return all(
-            (
-                self.column(name, "booked") + self.column(name, "sold") <= self.scenario.capacity
-            ).all()
-            for name in self.names
-        )
+        rows, limit = slice(self.length), self.scenario.booking_limit
+        return all((self.sales(name).held(rows) <= limit).all() for name in self.names)
 
     def arrays(self, name: str) -> Columns:
         """Counts are widened, so that arithmetic on them cannot wrap around."""
-        track, scenario = self.tracks[name], self.scenario
-        fares = np.array([scenario.fare(adjustment) for adjustment in scenario.adjustments])
+        track, fares = self.tracks[name], self.scenario.fares
         counts = {key: track[key].astype(np.int64) for key in ("booked", "sold")}
         learned = {key: column for key, column in track.items() if key.endswith(".flight_value")}
         return {**counts, "fare": fares[track["action"]], "reward": track["reward"], **learned}
 
     def rows(self, steps: range) -> Iterator[dict[str, object]]:
-        return trace_rows(self.scenario, self.tracks, steps)
+        learners = {name: {"": track} for name, track in self.learners.items()}
+        return trace_rows(self.scenario, self.evaluations | learners, steps)
 
     @cached_property
-    def _values(self) -> dict[tuple[str, str], Keyframes]:
-        unknown = np.full((self.stride, len(self.bands)), np.nan)
-        return {
-            (name, evaluator): Keyframes(
-                unknown,
-                partial(
-                    write_latest,
-                    self.bands,
-                    track["booked"],
-                    track[f"{evaluator}.alpha"],
-                    track[f"{evaluator}.after"],
-                ),
-            )
-            for name, track in self.tracks.items()
-            if name not in self.scenario.learners
-            for evaluator in self.scenario.evaluators
-        }
+    def _problem(self) -> Problem:
+        return Problem.of(self.scenario, self.scenario.bands)
 
     def _outcomes(self, name: str, steps: int) -> Array:
         return np.stack([self.tracks[name][c][:steps] for c in ("booked", "action", "sold")])
@@ -247,31 +182,29 @@ class AirfareRun(Run[AirfareScenario]):
 
 class _AirfareSimulator:
     def __init__(self, run: AirfareRun) -> None:
-        # Late: replaying a recording needs no compiler.
-        from engine.airfare.agents import agent_class
-        from engine.airfare.simulation import PolicyTrack, Stage, luck_of
-
-        scenario, luck = run.scenario, luck_of(run.scenario.seed, run.number)
-        self._solution_in, self._stage = run.solution_in, lru_cache(1)(Stage)
+        scenario, solution_in = run.scenario, run.solution_in
+        streams = Streams.of(scenario.seed, run.number)
+        self._solution_in = solution_in
+        self._phase = lru_cache(1)(lambda n: Phase(solution_in(n).scenario, solution_in(n).market))
         self._policies = {
-            name: PolicyTrack(run.solution_at(0), luck, columns)
+            name: PolicySimulation(self._phase(0), run.bands, streams, columns)
             for name, columns in run.tracks.items()
             if name not in scenario.learners
         }
-        self._agents = [
-            agent_class(scenario, name)(scenario, name, luck, run.layouts[name], run.tracks[name])
+        self._learners = [
+            LearnerSimulation(scenario, name, streams, run.layouts[name], run.tracks[name])
             for name in scenario.learners
         ]
 
     def advance(self, phase: int, steps: range, choice: int | None) -> None:
-        solution = self._solution_in(phase)
-        scenario, bands, stage = solution.scenario, solution.bands, self._stage(solution)
-        for name, track in self._policies.items():
+        solution, in_force = self._solution_in(phase), self._phase(phase)
+        scenario, bands = solution.scenario, solution.bands
+        for name, policy in self._policies.items():
             if name == YOU:
                 actions = np.full((scenario.segments, len(bands)), choice)
                 plan = Plan.certain(bands, actions, len(scenario.adjustments))
             else:
                 plan = solution.policies[name].plan
-            track.advance(stage, plan, steps, steps.start)
-        for agent in self._agents:
-            agent.advance(stage, steps, steps.start)
+            policy.advance(in_force, plan, steps, steps.start)
+        for learner in self._learners:
+            learner.advance(in_force, steps, steps.start)

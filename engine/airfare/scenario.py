@@ -1,32 +1,32 @@
 """What an airfare scenario file may say."""
 
 import re
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, SerializeAsAny
 
-from engine.airfare.checks import check_scenario
+from engine.airfare.checks import check_algorithms, check_market
+from engine.airfare.evaluators import EVALUATORS, Evaluator
+from engine.airfare.evaluators.monte_carlo import MonteCarlo
+from engine.airfare.evaluators.td0 import Td0
+from engine.airfare.learners import LEARNERS, Learner
+from engine.airfare.problem import Problem
 from engine.airfare.schema import (
     MAX_BANDS,
     MAX_CAPACITY,
     MAX_FARES,
     MAX_SEGMENTS,
     Cell,
-    Evaluator,
     ImprovementTest,
-    Learner,
-    LowestSeats,
-    MonteCarlo,
+    MarketScenario,
     NormalDemand,
     PoissonDemand,
     Policy,
-    PolicyIteration,
     Start,
-    Td0,
     cell_mix,
     state_name,
 )
-from engine.config.schema import MAX_RUNS, MAX_STEPS, BaseScenario, entries, named, number, whole
+from engine.config.schema import entries, named
 
 __all__ = [
     "MAX_BANDS",
@@ -35,18 +35,17 @@ __all__ = [
     "MAX_SEGMENTS",
     "AirfareScenario",
     "Cell",
-    "Learner",
-    "MonteCarlo",
     "NormalDemand",
     "PoissonDemand",
     "Policy",
     "Start",
-    "Td0",
     "cell_mix",
     "state_name",
 ]
 
-MAX_POLICIES = 32
+AnyEvaluator = Annotated[SerializeAsAny[Evaluator], EVALUATORS.by_kind()]
+AnyLearner = Annotated[SerializeAsAny[Learner], LEARNERS.by_kind()]
+
 MAX_EVALUATORS = 24
 MAX_LEARNERS = 64
 
@@ -65,46 +64,19 @@ EVALUATOR_FACTS = ("before", "future", "target", "error", "alpha", "after", "fli
 STATE = re.compile(r"P([1-9][0-9]{0,3})O([1-9][0-9]{0,3})")
 
 
-class AirfareScenario(BaseScenario):
+class AirfareScenario(MarketScenario):
     VIEWS: ClassVar = ("flight", "values", "compare", "race", "policy", "study")
     EDITABLE: ClassVar = ("policies", "evaluators", "learners", "demand")
     KIND_KEYS: ClassVar = ("evaluators.*.kind", "learners.*.kind", "demand.model")
     ROSTERS: ClassVar = ("policies", "evaluators", "learners")
 
-    study: Literal["airfare"]
-    runs: Annotated[int, whole(1, MAX_RUNS)] = 200
-    episodes: Annotated[int, whole(1, MAX_STEPS)] = 2_000
-    discount: Annotated[float, number(0, 1)] = 1.0
-    capacity: Annotated[int, whole(1, MAX_CAPACITY)]
-    base_fare: Annotated[float, number(0, 10**12, above=True)] = 1.0
-    adjustments: Annotated[list[Annotated[float, number(-100, 100_000)]], entries(1, MAX_FARES)]
-    segment_days: Annotated[list[Annotated[int, whole(1, 3_650)]], entries(1, MAX_SEGMENTS)]
-    start: Annotated[list[Start], entries(1, MAX_BANDS)] = Field(
-        default_factory=lambda: [Start(booked=[0, 0])]
-    )
-    bands: LowestSeats = []
-    demand: Annotated[NormalDemand | PoissonDemand, Field(discriminator="model")]
-    policies: Annotated[dict[str, Policy], named, entries(1, MAX_POLICIES)] = {}
-    evaluators: Annotated[dict[str, Evaluator], named, entries(0, MAX_EVALUATORS)] = {}
-    learners: Annotated[dict[str, Learner], named, entries(0, MAX_LEARNERS)] = {}
+    evaluators: Annotated[dict[str, AnyEvaluator], named, entries(0, MAX_EVALUATORS)] = {}
+    learners: Annotated[dict[str, AnyLearner], named, entries(0, MAX_LEARNERS)] = {}
     improvement_test: ImprovementTest = Field(default_factory=ImprovementTest)
-
-    @property
-    def segments(self) -> int:
-        return len(self.segment_days)
-
-    @property
-    def total_steps(self) -> int:
-        return self.episodes * self.segments
 
     @property
     def contenders(self) -> list[str]:
         return [*self.policies, *self.learners]
-
-    @property
-    def fewest_booked(self) -> int:
-        """The fewest seats that a flight can open with."""
-        return min(start.booked[0] for start in self.start)
 
     @property
     def evaluator_names(self) -> list[str]:
@@ -121,9 +93,15 @@ class AirfareScenario(BaseScenario):
             },
             **{
                 f"the kind, bands or start of {name}": learner.model_dump(
-                    include={"kind", "seats_per_band", "start"}
+                    include=set(learner.FIXED)
                 )
                 for name, learner in self.learners.items()
+            },
+            **{
+                f"when {name} learns": [
+                    rule.learns_at(s, self.segments) for s in range(self.segments)
+                ]
+                for name, rule in (*self.evaluators.items(), *self.learners.items())
             },
         }
 
@@ -135,15 +113,14 @@ class AirfareScenario(BaseScenario):
         if not isinstance(width, int):
             return self.bands
         # A full flight has a band to itself, since it has nothing left to earn.
-        return [*range(self.fewest_booked, self.capacity, width), self.capacity]
+        return [*range(self.fewest_booked, self.booking_limit, width), self.booking_limit]
 
-    def fare(self, adjustment: float) -> float:
-        return self.base_fare * (100 + adjustment) / 100
+    def problem_of(self, learner: str) -> Problem:
+        return Problem.of(self, self.bands_of(learner))
 
     def learned_segments(self, evaluator: str) -> int:
         """How many segments, from the first, the evaluator learns values for."""
-        settings = self.evaluators[evaluator]
-        return self.segments - (isinstance(settings, Td0) and not settings.learn_last_segment)
+        return self.evaluators[evaluator].learned_segments(self.segments)
 
     def state_called(self, name: str) -> tuple[int, int] | None:
         found = STATE.fullmatch(name)
@@ -196,12 +173,11 @@ class AirfareScenario(BaseScenario):
         narrowest = max(1, -(-room // (MAX_BANDS - 1)))
         width = max(narrowest, learner.default_width(room, self.segments))
         filled: dict[str, object] = {"seats_per_band": learner.seats_per_band or width}
-        if isinstance(learner, PolicyIteration):
-            filled["start"] = learner.start or next(iter(self.policies))
-        complete = learner.model_copy(update=filled)
+        complete = learner.model_copy(update=filled | learner.defaults(self.policies))
         # They stay defaults, so that they follow a later change to the aircraft or the policies.
         complete.model_fields_set.intersection_update(learner.model_fields_set)
         return complete
 
     def check(self) -> None:
-        check_scenario(self)
+        check_market(self)
+        check_algorithms(self, self.evaluators, self.learners, self.bands_of)

@@ -1,24 +1,34 @@
-"""The tables within an airfare scenario: demand, policies, evaluators and learners."""
+"""The keys of an airfare scenario that describe its market and its fixed policies."""
 
 import math
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
-from engine.config.schema import Name, NotAllowed, Probability, Table, entries, number, whole
+from engine.arrays import Floats
+from engine.config.schema import (
+    MAX_RUNS,
+    MAX_STEPS,
+    BaseScenario,
+    NotAllowed,
+    Table,
+    entries,
+    named,
+    number,
+    whole,
+)
 
 MAX_CAPACITY = 10_000
 MAX_SEGMENTS = 400
 MAX_FARES = 200
 MAX_BANDS = 1_000
+MAX_POLICIES = 32
 
 Seats = Annotated[int, whole(0, MAX_CAPACITY)]
 Customers = Annotated[float, number(0, 1_000_000)]
 Slope = Annotated[float, number(-1_000_000, 1_000_000)]
 LowestSeats = Annotated[list[Seats], entries(1, MAX_BANDS)]
-Alpha = Annotated[float, number(0, 1, above=True)]
-Decay = Annotated[float, number(0, 1_000)]
-Power = Annotated[float, number(0, 1)]
 PerSegment = Annotated[list[Customers], entries(1, MAX_SEGMENTS)]
 
 
@@ -79,28 +89,6 @@ class Policy(Table):
     bands: LowestSeats | None = None  # the table's columns, if not the scenario's bands
 
 
-class Td0(Table):
-    """TD(0) with step size alpha / (1 + decay × n) ** power after n earlier updates."""
-
-    TARGET: ClassVar = "fixed point"
-
-    kind: Literal["td0"] = "td0"
-    alpha: Alpha = 1.0
-    decay: Decay = 1.0
-    power: Power = 0.7
-    count: Literal["state", "all"] = "state"
-    learn_last_segment: bool = True
-
-
-class MonteCarlo(Table):
-    TARGET: ClassVar = "true value"
-
-    kind: Literal["monte-carlo"] = "monte-carlo"
-
-
-Evaluator = Annotated[Td0 | MonteCarlo, Field(discriminator="kind")]
-
-
 class ImprovementTest(Table):
     """How the test is made from learned values. With no samples it takes expectations."""
 
@@ -108,74 +96,49 @@ class ImprovementTest(Table):
     unvisited_as_zero: bool = False
 
 
-def _check_width(width: Any) -> Any:
-    is_count = type(width) in (int, float) and 1 <= width <= MAX_CAPACITY and not width % 1
-    if not is_count and width != "scenario":
-        rule = f'a whole number from 1 to {MAX_CAPACITY:,}, or "scenario" for the scenario\'s bands'
-        raise NotAllowed(f"must be {rule}.")
-    return int(width) if is_count else width
-
-
-class BaseLearner(Table):
-    kind: str
-    # The scenario fills this in if it is left out.
-    seats_per_band: Annotated[int | Literal["scenario"] | None, BeforeValidator(_check_width)] = (
-        None
+class MarketScenario(BaseScenario):
+    study: Literal["airfare"]
+    runs: Annotated[int, whole(1, MAX_RUNS)] = 200
+    episodes: Annotated[int, whole(1, MAX_STEPS)] = 2_000
+    discount: Annotated[float, number(0, 1)] = 1.0
+    capacity: Annotated[int, whole(1, MAX_CAPACITY)]
+    base_fare: Annotated[float, number(0, 10**12, above=True)] = 1.0
+    adjustments: Annotated[list[Annotated[float, number(-100, 100_000)]], entries(1, MAX_FARES)]
+    segment_days: Annotated[list[Annotated[int, whole(1, 3_650)]], entries(1, MAX_SEGMENTS)]
+    start: Annotated[list[Start], entries(1, MAX_BANDS)] = Field(
+        default_factory=lambda: [Start(booked=[0, 0])]
     )
+    bands: LowestSeats = []
+    demand: Annotated[NormalDemand | PoissonDemand, Field(discriminator="model")]
+    policies: Annotated[dict[str, Policy], named, entries(1, MAX_POLICIES)] = {}
 
-    def default_width(self, seats: int, segments: int) -> int:
-        """Seats in a band, when at most `seats` are for sale."""
-        return 1
+    @property
+    def segments(self) -> int:
+        return len(self.segment_days)
 
+    @property
+    def total_steps(self) -> int:
+        return self.episodes * self.segments
 
-class Explorer(BaseLearner):
-    """After n flights it picks a fare at random with chance epsilon / (1 + epsilon_decay × n)."""
+    @property
+    def fewest_booked(self) -> int:
+        """The fewest seats that a flight can open with."""
+        return min(start.booked[0] for start in self.start)
 
-    epsilon: Probability
-    epsilon_decay: Decay
+    @property
+    def booking_limit(self) -> int:
+        """The most bookings that a flight may hold."""
+        return self.capacity
 
+    @property
+    def fares(self) -> Floats:
+        """[action], in money."""
+        return np.array([self.fare(adjustment) for adjustment in self.adjustments])
 
-class Control(Explorer):
-    """Learns action values from rewards, with step size alpha / (1 + decay × n) ** power."""
+    @property
+    def relative_fares(self) -> Floats:
+        """[action], in base fares."""
+        return np.array([(100 + adjustment) / 100 for adjustment in self.adjustments])
 
-    epsilon: Probability = 0.35
-    epsilon_decay: Decay = 0.0
-    alpha: Alpha = 1.0
-    decay: Decay = 0.2
-    power: Power = 1.0
-
-    def default_width(self, seats: int, segments: int) -> int:
-        return round(math.sqrt(seats / segments))
-
-
-class QLearning(Control):
-    kind: Literal["q-learning"] = "q-learning"
-
-
-class Sarsa(Control):
-    kind: Literal["sarsa"] = "sarsa"
-    epsilon: Probability = 0.3
-    decay: Decay = 0.1
-
-
-class MonteCarloControl(Control):
-    kind: Literal["monte-carlo-control"] = "monte-carlo-control"
-    epsilon: Probability = 0.2
-    decay: Decay = 0.5
-
-
-class ModelBased(Explorer):
-    kind: Literal["model-based"] = "model-based"
-    epsilon: Probability = 1.0
-    epsilon_decay: Decay = 0.005
-
-
-class PolicyIteration(BaseLearner):
-    kind: Literal["policy-iteration"] = "policy-iteration"
-    start: Name | None = None  # a policy; the scenario fills in its first
-
-
-Learner = Annotated[
-    QLearning | Sarsa | MonteCarloControl | ModelBased | PolicyIteration,
-    Field(discriminator="kind"),
-]
+    def fare(self, adjustment: float) -> float:
+        return self.base_fare * (100 + adjustment) / 100

@@ -1,76 +1,130 @@
-"""One policy's flights and evaluators in one run, for the screen and for a study alike."""
+"""One contender in one run, for the screen and for a study alike."""
 
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from engine.airfare import evaluators
-from engine.airfare.evaluators import Estimate, Schedule, Updates
-from engine.airfare.flights import Luck, Sales, World, follow
-from engine.airfare.market import Plan
-from engine.airfare.planning import Demand
-from engine.airfare.scenario import Td0
-from engine.airfare.solution import Solution
-from engine.airfare.step_sizes import pace_of
+from engine.airfare import dynamic_programming as dp
+from engine.airfare.evaluators import Evaluator, StateValues
+from engine.airfare.learners import Pause
+from engine.airfare.loop import FixedPolicy, Flight, sell_flights, uncompiled, watch_flights
+from engine.airfare.market import Bands, Environment, Market, Plan, Sales, Streams
+from engine.airfare.scenario import AirfareScenario
+from engine.airfare.trace import columns_of
 from engine.arrays import Floats
-from engine.jit.streams import Purpose, stream_keys
-from engine.storage.trace import Columns
+from engine.jit.compiling import record
+from engine.storage.trace import Columns, Layout, blank_columns
 
 
-def luck_of(seed: int, run: int) -> Luck:
-    purposes = (Purpose.CUSTOMERS, Purpose.CHOICES, Purpose.OPENING)
-    return Luck(*(stream_keys(seed, range(run, run + 1), purpose)[0] for purpose in purposes))
+class Phase:
+    """The settings and the market in force. The market need not be the scenario's own."""
 
-
-class Stage:
-    """A scenario's market in the forms that compiled code takes."""
-
-    def __init__(self, solution: Solution) -> None:
-        self.scenario, self.market = solution.scenario, solution.market
-        self.world = World.of(self.market)
+    def __init__(self, scenario: AirfareScenario, market: Market) -> None:
+        self.scenario, self.market = scenario, market
+        self.environment = Environment.of(market, scenario.relative_fares)
 
     @cached_property
-    def demand(self) -> Demand:
-        return Demand.of(self.market)
+    def in_base_fares(self) -> Market:
+        return replace(self.market, fares=self.scenario.relative_fares)
 
 
-class PolicyTrack:
-    def __init__(self, solution: Solution, luck: Luck, columns: Columns) -> None:
-        scenario, bands = solution.scenario, solution.bands
-        grid, opening = (scenario.segments, len(bands)), bands.totals(solution.market.opening)
-        self._luck = luck
-        self._sales = Sales(*(columns[field] for field in Sales._fields))
-        self._estimates = {
-            name: Estimate(
-                bands.of_seats,
-                opening,
-                scenario.discount,
-                np.zeros(grid),
-                visits=np.zeros(grid, np.int64),
-                all_visits=np.zeros(1, np.int64),
+class Evaluation:
+    """One evaluator, watching one policy's sales."""
+
+    def __init__(self, rule: Evaluator, flight: Flight, opening: Floats, columns: Columns) -> None:
+        self.v = StateValues.blank(flight.segments, opening, columns)
+        self._flight, self._memory = flight, rule.memory(self.v, columns)
+        self._logged = (self.v.flight_value, columns["flight_value"])
+
+    def advance(self, rule: Evaluator, steps: range, first_row: int) -> None:
+        loop = watch_flights if rule.COMPILED else uncompiled(watch_flights)
+        watcher = record(rule) if rule.COMPILED else rule
+        loop(watcher, self._memory, self._flight, *self._logged, steps.start, steps.stop, first_row)
+
+
+def learn_from(rule: Evaluator, sales: Sales, segments: int, bands: Bands) -> Floats:
+    """[segment, band]: undiscounted values from whole flights, such as a log's. NaN if unmet."""
+    rows = len(sales.booked)
+    columns = blank_columns(rule.columns(segments), 0) | {"flight_value": np.zeros(rows)}
+    flight = Flight.first(segments, 1.0, 0, bands, sales)
+    evaluation = Evaluation(rule, flight, np.ones(len(bands)), columns)
+    evaluation.advance(rule, range(rows), 0)
+    return evaluation.v.table()
+
+
+class PolicySimulation:
+    """A fixed policy, or a person's choices, with every evaluator."""
+
+    def __init__(self, phase: Phase, bands: Bands, streams: Streams, columns: Columns) -> None:
+        scenario, opening = phase.scenario, bands.totals(phase.market.opening)
+        self._streams = streams
+        sight = (scenario.segments, scenario.discount, int(streams.choices), bands)
+        self._flight = Flight.first(*sight, Sales.of(columns))
+        self.evaluations = {
+            name: Evaluation(
+                rule, Flight.first(*sight, Sales.of(columns)), opening, columns_of(name, columns)
             )
-            for name in scenario.evaluators
-        }
-        self._updates = {
-            name: Updates(*(columns[f"{name}.{field}"] for field in Updates._fields))
-            for name in scenario.evaluators
+            for name, rule in scenario.evaluators.items()
         }
 
-    def advance(self, stage: Stage, plan: Plan, steps: range, first_row: int) -> None:
+    def advance(self, phase: Phase, plan: Plan, steps: range, first_row: int) -> None:
         """Take `steps`, writing from `first_row` on; row 0 must be the start of a flight."""
-        scenario = stage.scenario
-        sales, rows = self._sales, (first_row, first_row + len(steps))
-        policy = (plan.bands.of_seats, plan.at_most, plan.first_actions)
-        follow(stage.world, self._luck, *policy, sales, steps.start, steps.stop, first_row)
-        for name, settings in scenario.evaluators.items():
-            estimate, updates = self._estimates[name], self._updates[name]
-            if isinstance(settings, Td0):
-                pace = pace_of(settings.alpha, settings.decay, settings.power)
-                schedule = Schedule(pace, settings.count == "all", scenario.learned_segments(name))
-                evaluators.td0(estimate, schedule, sales, updates, *rows)
-            else:
-                evaluators.monte_carlo(estimate, sales, updates, *rows)
+        flight = self._flight._replace(band_of=plan.bands.of_seats)
+        market = (phase.environment, self._streams)
+        sell_flights(
+            FixedPolicy.of(plan), None, flight, *market, steps.start, steps.stop, first_row
+        )
+        for name, evaluation in self.evaluations.items():
+            evaluation.advance(phase.scenario.evaluators[name], steps, first_row)
 
-    def values(self, evaluator: str) -> Floats:
-        estimate = self._estimates[evaluator]
-        return np.where(estimate.visits > 0, estimate.values, np.nan)
+
+class LearnerSimulation:
+    def __init__(
+        self,
+        scenario: AirfareScenario,
+        name: str,
+        streams: Streams,
+        layout: Layout,
+        columns: Columns,
+        pause: Pause = lambda: None,
+    ) -> None:
+        self._name, self._streams, self._columns, self._pause = name, streams, columns, pause
+        self._problem = problem = scenario.problem_of(name)
+        self._memory = scenario.learners[name].memory(problem, columns)
+        self._flight = Flight.first(
+            problem.segments,
+            problem.discount,
+            int(streams.choices),
+            problem.bands,
+            Sales.of(columns),
+        )
+        self._plans, self._checkpoints = (
+            {step: row for row, step in enumerate(layout[key].at or ())} if key in layout else {}
+            for key in ("plan", "revenue")
+        )
+        self._stops = sorted({*self._plans, *self._checkpoints})
+        self._phase: Phase | None = None
+
+    def advance(self, phase: Phase, steps: range, first_row: int) -> None:
+        """Take `steps`, writing from `first_row` on; row 0 must be the start of a flight."""
+        rule, memory, problem = phase.scenario.learners[self._name], self._memory, self._problem
+        if phase is not self._phase:
+            self._phase = phase
+            rule.prepare(memory, problem, phase.in_base_fares, self._pause)
+        loop = sell_flights if rule.COMPILED else uncompiled(sell_flights)
+        agent = (record(rule) if rule.COMPILED else rule, memory, self._flight)
+        start, stops = steps.start, self._stops
+        within = stops[bisect_right(stops, start) : bisect_left(stops, steps.stop)]
+        for stop in (*within, steps.stop):
+            row = first_row + start - steps.start
+            loop(*agent, phase.environment, self._streams, start, stop, row)
+            if stop in self._plans:
+                actions = rule.plan(memory, problem, phase.in_base_fares, self._pause)
+                self._columns["plan"][self._plans[stop]] = actions
+            if stop in self._checkpoints:  # for the viewer only: no learner is told
+                plan = rule.policy(memory, problem).plan(problem.actions)
+                _, revenues = dp.follow(phase.market, plan, self._pause)
+                self._columns["revenue"][self._checkpoints[stop]] = revenues.sum()
+            start = stop

@@ -7,9 +7,9 @@ import numpy as np
 from engine.airfare import dynamic_programming as dp
 from engine.airfare.dynamic_programming import PolicySolution
 from engine.airfare.improvement import Advantages, exact_test, learned_test, sampled_model
-from engine.airfare.learned import LearnedPolicy, first_actions
 from engine.airfare.market import Bands, Market, Plan
-from engine.airfare.scenario import AirfareScenario, Td0
+from engine.airfare.problem import LearnedPolicy
+from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Flags, Floats
 
 # Revenues this close, relative to their size, differ only by rounding.
@@ -20,7 +20,7 @@ class Solution:
     def __init__(self, scenario: AirfareScenario) -> None:
         self.scenario = scenario
         self.market = Market.of(scenario)
-        self.bands = Bands.of(scenario.bands, scenario.capacity)
+        self.bands = Bands.of(scenario.bands, scenario.booking_limit)
         self.policies = {
             name: PolicySolution(self.market, Plan.of(policy, scenario), self.bands)
             for name, policy in scenario.policies.items()
@@ -64,13 +64,12 @@ class Solution:
     def better(self, one: str, other: str) -> str | None:
         """The policy with the higher expected revenue; None for a tie."""
         first, second = self.policies[one].revenue, self.policies[other].revenue
-        if abs(first - second) <= TIE * max(first, second):
+        if abs(first - second) <= TIE * max(abs(first), abs(second)):
             return None
         return one if first > second else other
 
     def revenue_of(self, policy: LearnedPolicy) -> float:
-        plan = Plan.certain(policy.bands, policy.actions, len(self.market.fares))
-        return dp.revenue(self.market, plan)
+        return dp.revenue(self.market, policy.plan(len(self.market.fares)))
 
     def learned_test(
         self, baseline: str, challenger: str, evaluator: str, values: Floats, run: int
@@ -89,16 +88,12 @@ class Solution:
 
     def _first_revenue(self, learner: str) -> float:
         """The revenue of a learner's policy before its first flight."""
-        scenario = self.scenario
-        bands = Bands.of(scenario.bands_of(learner), scenario.capacity)
-        best = first_actions(scenario, learner, bands)
-        return self.revenue_of(LearnedPolicy.of(scenario, bands, best))
+        problem = self.scenario.problem_of(learner)
+        return self.revenue_of(self.scenario.learners[learner].first_policy(problem))
 
     def _target(self, policy: str, evaluator: str) -> Floats:
-        """The values to which an evaluator converges."""
-        if isinstance(self.scenario.evaluators[evaluator], Td0):
-            return self.policies[policy].td_fixed_point(self.scenario.learned_segments(evaluator))
-        return self.policies[policy].true_values
+        """The values to which an evaluator converges, which its TARGET names."""
+        return self.scenario.evaluators[evaluator].target(self.policies[policy])
 
     def _exact_test(self, baseline: str, challenger: str) -> Advantages:
         return exact_test(self.policies[baseline], self.policies[challenger].plan, self._tested)

@@ -1,22 +1,19 @@
 """The many-run airfare study."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.airfare.market import Sales, Streams
+from engine.airfare.results import LearnerResults, PolicyResults, Results, pairings
 from engine.airfare.scenario import AirfareScenario
+from engine.airfare.simulation import LearnerSimulation, Phase, PolicySimulation
 from engine.airfare.solution import Solution
-from engine.airfare.summary import AirfareSummary, Results, pairings
-from engine.airfare.trace import SALES, learner_layout, trace_layout
-from engine.arrays import Array
+from engine.airfare.summary import AirfareSummary
+from engine.airfare.trace import learner_layout, policy_layout
 from engine.experiment.study import Study, curve_positions
-from engine.storage.trace import Column, Columns, blank_columns
-
-if TYPE_CHECKING:
-    from engine.airfare.simulation import Stage
+from engine.storage.trace import Columns, Layout
 
 # Steps simulated at a time, into columns that are then used again.
 WINDOW = 16_384
@@ -35,89 +32,96 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
     def _solution(self) -> Solution:
         return Solution(self.scenario)
 
-    def _jobs(self, runs: range) -> Iterator[Callable[[], Results]]:
-        yield partial(self._evaluate, self._stage, runs)
-        for name in self.scenario.learners:
-            yield partial(self._learn, self._stage, name, runs)
-
     @cached_property
-    def _stage(self) -> "Stage":
-        from engine.airfare.simulation import Stage
+    def _phase(self) -> Phase:
+        return Phase(self.scenario, self._solution.market)
 
-        return Stage(self._solution)
+    def _jobs(self, runs: range) -> Iterator[Callable[[], Results]]:
+        phases = dict.fromkeys(runs, self._phase)  # the market that each run meets
+        yield partial(self._evaluate, phases)
+        for name in self.scenario.learners:
+            yield partial(self._learn, name, phases)
 
     def _windows(self) -> Iterator[range]:
         total = self.scenario.total_steps
         return (range(at, min(at + self._window, total)) for at in range(0, total, self._window))
 
-    def _learn(self, stage: "Stage", name: str, runs: range) -> Results:
-        from engine.airfare.agents import agent_class
-        from engine.airfare.simulation import luck_of
+    def _columns(self, layout: Layout) -> Columns:
+        """Columns that only explain a step are left with no room, and so are not written."""
+        columns = {}
+        for key, column in layout.items():
+            read = key in Sales._fields or key.endswith(".flight_value")
+            rows = len(column.at) if column.at else self._window * read
+            columns[key] = np.zeros((rows, *column.shape), column.dtype)
+        return columns
 
+    def _learn(self, name: str, phases: dict[int, Phase]) -> Results:
         scenario, layout = self.scenario, learner_layout(self.scenario, name)
-        columns = {key: self._learner_column(key, column) for key, column in layout.items()}
-        earned, curves = np.zeros(len(runs)), np.zeros((len(runs), len(columns["revenue"])))
-        for index, run in enumerate(runs):
-            luck, pause = luck_of(scenario.seed, run), partial(self._report, 0)
-            agent = agent_class(scenario, name)(scenario, name, luck, layout, columns, pause)
+        columns, pause = self._columns(layout), partial(self._report, 0)
+        earned, curves = np.zeros(len(phases)), np.zeros((len(phases), len(columns["revenue"])))
+        for index, (run, phase) in enumerate(phases.items()):
+            streams = Streams.of(scenario.seed, run)
+            simulation = LearnerSimulation(scenario, name, streams, layout, columns, pause)
             for steps in self._windows():
-                agent.advance(stage, steps, 0)
+                simulation.advance(phase, steps, 0)
                 earned[index] += columns["reward"][: len(steps)].sum()
                 self._report(len(steps))
             curves[index] = columns["revenue"]
-        return {("revenue", name): earned / scenario.episodes, ("judged", name): curves}
+        return Results({}, {name: LearnerResults(earned / scenario.episodes, curves)})
 
-    def _learner_column(self, key: str, column: Column) -> Array:
-        """Columns that only explain a step are left with no room, and so are not written."""
-        rows = len(column.at) if column.at else self._window * (key in SALES)
-        return np.zeros((rows, *column.shape), column.dtype)
-
-    def _evaluate(self, stage: "Stage", runs: range) -> Results:
-        columns = blank_columns(trace_layout(self.scenario), self._window)
-        each = [self._one_run(stage, run, columns) for run in runs]
-        results = {key: np.array([result[key] for result in each]) for key in each[0]}
-        return {
-            key: value.sum(axis=0, keepdims=True) if key[0] == "curve" else value
-            for key, value in results.items()
-        }
-
-    def _one_run(self, stage: "Stage", run: int, columns: Columns) -> Results:
-        from engine.airfare.simulation import PolicyTrack, luck_of
-
+    def _evaluate(self, phases: dict[int, Phase]) -> Results:
         scenario, solution = self.scenario, self._solution
-        luck, curve_rows = luck_of(scenario.seed, run), self._curve_flights * scenario.segments - 1
-        tracks = {name: PolicyTrack(solution, luck, columns) for name in scenario.policies}
-        baseline, *challengers = scenario.policies
-        results: Results = defaultdict(lambda: np.zeros(()))
-        curves: dict[tuple[str, str], list[Array]] = defaultdict(list)
+        columns, (baseline, *challengers) = (
+            self._columns(policy_layout(scenario)),
+            scenario.policies,
+        )
+        pairs = {pair for challenger in challengers for pair in pairings(baseline, challenger)}
+        found = {
+            name: PolicyResults.blank(
+                scenario, len(phases), len(self._curve_flights), [c for b, c in pairs if b == name]
+            )
+            for name in scenario.policies
+        }
+        for index, (run, phase) in enumerate(phases.items()):
+            self._sell(phase, Streams.of(scenario.seed, run), columns, found, index)
+            for base, challenger in pairs:
+                for evaluator, learned in found[base].estimates.items():
+                    values = learned.values[index]
+                    test = solution.learned_test(base, challenger, evaluator, values, run)
+                    learned.tests[challenger][index] = test.ahead, test.behind, test.states
+        return Results(found, {})
+
+    def _sell(
+        self,
+        phase: Phase,
+        streams: Streams,
+        columns: Columns,
+        found: dict[str, PolicyResults],
+        index: int,
+    ) -> None:
+        """One run of every policy, as entry `index` of what is `found`."""
+        scenario, solution = self.scenario, self._solution
+        simulations = {n: PolicySimulation(phase, solution.bands, streams, columns) for n in found}
+        curve_rows = self._curve_flights * scenario.segments - 1
         for steps in self._windows():
-            start = steps.start
-            sampled = curve_rows[(curve_rows >= start) & (curve_rows < steps.stop)] - start
-            revenues = {}
-            for name, track in tracks.items():
-                track.advance(stage, solution.policies[name].plan, steps, 0)
+            points = slice(*np.searchsorted(curve_rows, [steps.start, steps.stop]))
+            sampled, baseline = curve_rows[points] - steps.start, None
+            for name, results in found.items():
+                simulations[name].advance(phase, solution.policies[name].plan, steps, 0)
                 rewards = columns["reward"][: len(steps)].reshape(-1, scenario.segments)
-                revenues[name] = np.einsum("ij->i", rewards)
-                gains = revenues[name] - revenues[baseline]
-                results["revenue", name] += revenues[name].sum() / scenario.episodes
-                results["gain", name] += gains.sum()
-                results["gain_squared", name] += np.square(gains).sum()
-                for evaluator in scenario.evaluators:
-                    curves[name, evaluator].append(columns[f"{evaluator}.flight_value"][sampled])
+                revenues = np.einsum("ij->i", rewards)
+                baseline = revenues if baseline is None else baseline
+                results.revenues[index] += revenues.sum() / scenario.episodes
+                results.gains[index] += (revenues - baseline).sum()
+                results.squared_gains[index] += np.square(revenues - baseline).sum()
+                for evaluator, learned in results.estimates.items():
+                    learned.total_curve[points] += columns[f"{evaluator}.flight_value"][sampled]
                 self._report(len(steps))
-        for (name, evaluator), parts in curves.items():
-            results["curve", name, evaluator] = curve = np.concatenate(parts)
-            results["flight_value", name, evaluator] = curve[-1]
-            results["values", name, evaluator] = tracks[name].values(evaluator)
-        for base, challenger in {p for c in challengers for p in pairings(baseline, c)}:
-            for evaluator in scenario.evaluators:
-                values = results["values", base, evaluator]
-                test = solution.learned_test(base, challenger, evaluator, values, run)
-                counts = np.array([test.ahead, test.behind, test.states])
-                results["test", base, challenger, evaluator] = counts
-        return results
+        for name, results in found.items():
+            for evaluator, learned in results.estimates.items():
+                v = simulations[name].evaluations[evaluator].v
+                learned.values[index], learned.flight_values[index] = v.table(), v.flight_value[0]
 
     def _summarise(self, parts: list[Results], runs: int) -> AirfareSummary:
-        keys = {key for part in parts for key in part}
-        results = {k: np.concatenate([part[k] for part in parts if k in part]) for k in keys}
+        results = Results.joined(parts)
         return AirfareSummary(self.scenario, self._solution, runs, self._curve_flights, results)

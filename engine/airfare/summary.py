@@ -8,32 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.airfare.improvement import Advantages
+from engine.airfare.problem import checkpoints
+from engine.airfare.results import Estimates, Results, pairings
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.solution import Solution
-from engine.airfare.trace import checkpoints
 from engine.arrays import Array, Floats
-from engine.experiment.statistics import Interval, Stats, ratio
+from engine.experiment.statistics import Interval, Stats
 from engine.experiment.study import Summary, notable_runs
-
-Results = dict[tuple[str, ...], Array]
-
-
-def pairings(baseline: str, challenger: str) -> list[tuple[str, str]]:
-    """A learned improvement test and its two controls: swapped, and a policy against itself."""
-    return [(baseline, challenger), (challenger, baseline), (baseline, baseline)]
-
-
-class Estimates(NamedTuple):
-    """What one evaluator learned of one policy."""
-
-    values: Floats  # [run, segment, band]
-    flight_values: Floats  # [run]
-    mean_curve: Floats  # the value of a flight as learning goes on
-
-    @property
-    def mean_values(self) -> Floats:
-        """Each state's mean over the runs that visited it."""
-        return ratio(np.nansum(self.values, axis=0), np.isfinite(self.values).sum(axis=0))
 
 
 class Learning(NamedTuple):
@@ -86,18 +67,15 @@ class AirfareSummary(Summary[AirfareScenario]):
 
     def revenues(self, name: str) -> Floats:
         """Each run's mean revenue a flight."""
-        return self._results["revenue", name]
+        return (self._results.policies | self._results.learners)[name].revenues
 
     def estimates(self, policy: str, evaluator: str) -> Estimates:
-        values, flight_values, curves = (
-            self._results[key, policy, evaluator] for key in ("values", "flight_value", "curve")
-        )
-        return Estimates(values, flight_values, curves.sum(axis=0) / self.runs)
+        return self._results.policies[policy].estimates[evaluator]
 
     def learner(self, name: str) -> Learning:
         first = np.full((self.runs, 1), self.solution.first_revenue(name))
         flights = np.array([0, *checkpoints(self.scenario.episodes)])
-        return Learning(flights, np.hstack([first, self._results["judged", name]]))
+        return Learning(flights, np.hstack([first, self._results.learners[name].judged]))
 
     def comparisons(self) -> list[Comparison]:
         baseline, *challengers = self.scenario.policies
@@ -232,7 +210,8 @@ class AirfareSummary(Summary[AirfareScenario]):
 
     def _comparison(self, baseline: str, challenger: str) -> Comparison:
         solution, flights = self.solution, self.runs * self.scenario.episodes
-        sums = (float(self._results[key, challenger].sum()) for key in ("gain", "gain_squared"))
+        found = self._results.policies[challenger]
+        sums = (float(found.gains.sum()), float(found.squared_gains.sum()))
         return Comparison(
             baseline,
             challenger,
@@ -248,7 +227,7 @@ class AirfareSummary(Summary[AirfareScenario]):
         )
 
     def _learned_test(self, baseline: str, challenger: str, evaluator: str) -> LearnedTest:
-        ahead, behind, states = self._results["test", baseline, challenger, evaluator].T
+        ahead, behind, states = self.estimates(baseline, evaluator).tests[challenger].T
         median = notable_runs(ahead)["median"]
         better = int(((ahead > 0) & (behind == 0)).sum())
         return LearnedTest(

@@ -19,7 +19,7 @@ from engine.scenario import load
 from engine.studies import new_study
 from tests.benchmarks import sizes
 from tests.benchmarks.baseline import regret_curve
-from tests.helpers import BANDIT_KINDS, LEARNER_KINDS, PROGRAM, only, run_of
+from tests.helpers import BANDIT_KINDS, PROGRAM, only, run_of
 from tui.kits import kit_for
 from tui.scene import Scene
 
@@ -68,7 +68,7 @@ def engine():
     long += (f"policies={{flat={{table={[[0] * 5] * 4}}}}}",)
     alone = study_seconds("airfare", *long)
     print(f"td0: {10 / alone:.1f} million updates/s, selling the flights included")
-    for kind in LEARNER_KINDS[:3]:
+    for kind in ("q-learning", "sarsa", "monte-carlo-control"):
         added = study_seconds("airfare", *long, f'learners.it.kind="{kind}"') - alone
         print(f"{kind}: {10 / added:.1f} million updates/s")
 

@@ -4,8 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.airfare.market import Bands
-from engine.airfare.scenario import MAX_BANDS, STATE, Td0
+from engine.airfare.evaluators.monte_carlo import MonteCarlo
+from engine.airfare.evaluators.td0 import Td0
+from engine.airfare.market import Bands, Sales
+from engine.airfare.scenario import MAX_BANDS, STATE
+from engine.airfare.simulation import learn_from
 from engine.arrays import Floats, Ints
 from engine.config.messages import spell
 from engine.fit.bookings.segments import Flights, whole_numbers
@@ -71,28 +74,8 @@ def _mix(times: Floats, usual: float, percents: Floats) -> float | dict[str, flo
 
 def learned_values(flights: Flights, actions: Ints, bands: Bands) -> tuple[Floats, Floats]:
     """[segment, band] by TD(0) and by Monte Carlo, undiscounted; NaN where never visited."""
-    # Late: only a log of bookings needs the compiler.
-    from engine.airfare.evaluators import Estimate, Schedule, Updates, monte_carlo, td0
-    from engine.airfare.flights import Sales
-    from engine.airfare.step_sizes import pace_of
-
-    steps, shape, default = actions.size, (actions.shape[1], len(bands)), Td0()
     # The types of a trace's columns, so that the code compiled for those serves here too.
     booked, sold = (grid.ravel().astype(np.uint16) for grid in (flights.booked, flights.sold))
     sales = Sales(booked, actions.ravel().astype(np.uint8), sold, flights.revenue.ravel())
-    unread = Updates(*[np.zeros(steps)] * len(Updates._fields))
-    td, mc = (
-        Estimate(
-            bands.of_seats,
-            np.ones(len(bands)),
-            1.0,
-            np.zeros(shape),
-            np.zeros(shape, np.int64),
-            np.zeros(1, np.int64),
-        )
-        for _ in range(2)
-    )
-    pace = pace_of(default.alpha, default.decay, default.power)
-    td0(td, Schedule(pace, False, shape[0]), sales, unread, 0, steps)
-    monte_carlo(mc, sales, unread, 0, steps)
-    return np.where(td.visits, td.values, np.nan), np.where(mc.visits, mc.values, np.nan)
+    td, mc = (learn_from(rule, sales, actions.shape[1], bands) for rule in (Td0(), MonteCarlo()))
+    return td, mc

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from engine.airfare.solution import Solution
-from engine.airfare.why import explain
 from engine.scenario import load, validate
 from tests.benchmarks.learners import markets, share_of_optimum
 from tests.helpers import LEARNER_KINDS, run_of, summary_of
@@ -96,9 +95,9 @@ def test_a_learned_policy_earns_the_same_as_a_scenarios_policy():
 def test_the_why_line_gives_the_real_numbers():
     run = run_of("airfare", learner("q-learning"), "episodes=2")
     sale = run.sale("it", 1)
-    sentence, equation = explain(run, "it", 1)
-    assert f"Sold {sale.sold}" in sentence
-    assert equation.endswith(f"= {sale.reward:.2f}")
+    explanation = run.explain("it", 1)
+    assert f"Sold {sale.sold}" in explanation.sentence
+    assert explanation.line.endswith(f"= {sale.reward:.2f}")
 
 
 def test_policy_iteration_finds_the_best_discounted_table():

@@ -1,0 +1,178 @@
+"""A table of action values, and the learners that explore by it and fill it from rewards."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Annotated, NamedTuple, Self
+
+import numpy as np
+
+from engine.airfare.explanation import Explanation, State, Wording
+from engine.airfare.learners import Learner
+from engine.airfare.loop import Flight, Step
+from engine.airfare.market import Market
+from engine.airfare.problem import UNKNOWN, LearnedPolicy, Problem
+from engine.airfare.rule import DecayingSteps, UpdateLog
+from engine.airfare.sampling import index
+from engine.airfare.track import LearnerTrack, Reason
+from engine.arrays import Array, Floats, Ints
+from engine.config.schema import Probability, number
+from engine.config.settings import about
+from engine.jit.compiling import jitable
+from engine.storage.trace import Column, Columns, Layout
+
+BEST, RANDOM, UNTRIED = map(int, Reason)
+
+Epsilon = Annotated[Probability, about("Exploration", "The chance of picking a fare at random.")]
+EpsilonDecay = Annotated[
+    float,
+    number(0, 1_000),
+    about("Exploration decay", "After n flights that chance is epsilon / (1 + epsilon_decay × n)."),
+]
+
+
+class ActionValues(NamedTuple):
+    """Q. Each table has a last row for departure, where nothing is ever tried."""
+
+    values: Floats  # [segment, band, action]; NaN where untried
+    tries: Ints  # [segment, band, action]
+    untried: Ints  # [segment, band]: how many actions have no value
+    best: Ints  # [segment, band]; UNKNOWN where none has
+    runner_up: Floats  # [segment, band]: no action but the best has a higher value than this
+    log: UpdateLog
+    logged_reason: Array
+    logged_values: Array
+    logged_best: Array
+
+    @classmethod
+    def blank(cls, problem: Problem, columns: Columns) -> Self:
+        states = (problem.segments + 1, len(problem.bands))
+        return cls(
+            np.full((*states, problem.actions), np.nan),
+            np.zeros((*states, problem.actions), np.int64),
+            np.full(states, problem.actions),
+            np.full(states, UNKNOWN),
+            np.full(states, -np.inf),
+            UpdateLog.of(columns),
+            columns["reason"],
+            columns["values"],
+            columns.get("greedy", np.zeros(0, np.uint8)),
+        )
+
+    def policy(self, problem: Problem) -> LearnedPolicy:
+        return problem.greedy(self.best[:-1])
+
+    def adopt(self, values: Floats, best: Ints) -> None:
+        """Take a planner's values, and the actions that it holds best."""
+        self.values[:-1], self.best[:-1], self.untried[:-1] = values, best, 0
+
+    @jitable
+    def value(self, state: State, action: int) -> float:
+        """An untried action counts as 0."""
+        value: float = self.values[state][action]
+        return 0.0 if math.isnan(value) else value
+
+    @jitable
+    def max(self, state: State) -> float:
+        """The highest value among the actions tried there."""
+        return self.value(state, self.best[state])
+
+    @jitable
+    def epsilon_greedy(self, state: State, epsilon: float, u: float) -> tuple[int, int]:
+        """An action and its Reason, decided by u. Untried actions come first, in random order."""
+        values = self.values[state]
+        if self.untried[state]:
+            to_skip = int(u * self.untried[state])
+            for action in range(len(values)):
+                to_skip -= math.isnan(values[action])
+                if to_skip < 0:
+                    return action, UNTRIED
+        if u < epsilon:
+            return min(int(u / epsilon * len(values)), len(values) - 1), RANDOM
+        return self.best[state], BEST
+
+    @jitable
+    def choose(self, flight: Flight, state: State, epsilon: float) -> int:
+        """The ε-greedy action, with the choice logged."""
+        action, reason = self.epsilon_greedy(state, epsilon, flight.random(flight.segment))
+        if len(self.logged_reason):
+            row = flight.row(flight.segment)
+            self.logged_reason[row] = reason
+            for each in range(self.values.shape[2]):
+                self.logged_values[row, each] = self.values[state][each]
+        return action
+
+    @jitable
+    def store(
+        self, flight: Flight, step: Step, before: float, future: float, alpha: float, after: float
+    ) -> None:
+        """Give the step's action the value `after`, and log the terms that led to it."""
+        self.put(step.state, step.action, after)
+        self.log.write(flight, step, before, future, alpha, after)
+        if len(self.logged_best):
+            self.logged_best[step.row] = self.best[step.state]
+
+    @jitable
+    def put(self, state: State, action: int, value: float) -> None:
+        """Set a value. Knowing the runner-up's, it seldom takes a search to keep the best."""
+        values, best, runner_up = self.values[state], self.best[state], self.runner_up[state]
+        values[action] = value
+        self.untried[state] -= self.tries[state][action] == 0
+        self.tries[state][action] += 1
+        runner_up = runner_up if action == best else max(runner_up, value)
+        if best == UNKNOWN or values[index(best)] < runner_up:
+            highest = runner_up = -math.inf
+            for each in range(len(values)):
+                if values[each] > highest:
+                    best, highest, runner_up = each, values[each], highest
+                elif values[each] > runner_up:
+                    runner_up = values[each]
+        self.best[state], self.runner_up[state] = best, runner_up
+
+
+class Explorer(Learner):
+    epsilon: Epsilon
+    epsilon_decay: EpsilonDecay = 0.0
+
+    @jitable
+    def exploration(self, flight: Flight) -> float:
+        """ε for this flight."""
+        return self.epsilon / (1 + self.epsilon_decay * flight.number)
+
+
+class TabularControl(DecayingSteps, Explorer):
+    """Is ε-greedy in Q. A subclass gives `learn`."""
+
+    def default_width(self, seats: int, segments: int) -> int:
+        return round(math.sqrt(seats / segments))
+
+    def columns(self, problem: Problem, demand_edits: Sequence[int]) -> Layout:
+        greedy = Column("u1", low=0, high=problem.actions - 1)  # in the state, once it is updated
+        updates = self.update_columns(problem.segments)
+        return super().columns(problem, demand_edits) | updates | {"greedy": greedy}
+
+    def memory(self, problem: Problem, columns: Columns) -> ActionValues:
+        return ActionValues.blank(problem, columns)
+
+    @jitable
+    def choose(self, q: ActionValues, flight: Flight, state: State) -> int:
+        return q.choose(flight, state, self.exploration(flight))
+
+    def policy(self, q: ActionValues, problem: Problem) -> LearnedPolicy:
+        return q.policy(problem)
+
+    def policies(self, track: LearnerTrack) -> Callable[[int], LearnedPolicy]:
+        best = track.table("greedy", np.full(track.problem.shape, float(UNKNOWN)))
+        return lambda step: track.problem.greedy(best(step).astype(np.int64))
+
+    def explain(
+        self, track: LearnerTrack, step: int, words: Wording, market: Market
+    ) -> Explanation:
+        """For a rule that updates each fare's value at its own step."""
+        changes = track.changes(step, self.FUTURE, words)
+        lesson = ""
+        if changes and track.choice(step).reason == Reason.UNTRIED:
+            lesson = f", which gives it a first value of {words.money(changes[0].update.after)}"
+        elif changes:
+            lesson = f": {changes[0].update.surprise('its value', words)}"
+        sold = f"Sold {track.sale(step).sold:,}{lesson}."
+        return Explanation(f"{track.why(step, words)} {sold}", changes)

@@ -1,0 +1,80 @@
+"""Learning what states are worth from the sales that were seen. Each module here is one way."""
+
+import math
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from engine.airfare.dynamic_programming import PolicySolution
+from engine.airfare.explanation import Explanation, Wording
+from engine.airfare.loop import Flight, Step
+from engine.airfare.rule import Rule, UpdateLog
+from engine.airfare.track import Track
+from engine.arrays import Floats, Ints
+from engine.config.registry import Registry
+from engine.jit.compiling import jitable
+from engine.storage.trace import Columns, Layout
+
+
+class StateValues(NamedTuple):
+    """V, in money."""
+
+    values: Floats  # [segment, band], with a last row of zeros for departure
+    visits: Ints  # [segment, band]: how often it has been updated
+    all_visits: Ints  # one entry
+    opening: Floats  # [band]: the chance that a flight opens in it
+    flight_value: Floats  # one entry: the visited opening states' values, weighted by that chance
+    log: UpdateLog
+
+    @classmethod
+    def blank(cls, segments: int, opening: Floats, columns: Columns) -> Self:
+        values = np.zeros((segments + 1, len(opening)))
+        counts = (np.zeros(values.shape, np.int64), np.zeros(1, np.int64))
+        return cls(values, *counts, opening, np.full(1, np.nan), UpdateLog.of(columns))
+
+    def table(self) -> Floats:
+        """[segment, band], NaN where never visited."""
+        return np.where(self.visits > 0, self.values, np.nan)[:-1]
+
+    @jitable
+    def store(
+        self, flight: Flight, step: Step, before: float, future: float, alpha: float, after: float
+    ) -> None:
+        """Give the step's state the value `after`, and log the terms that led to it."""
+        self.values[step.state] = after
+        self.visits[step.state] += 1
+        self.all_visits[0] += 1
+        self.log.write(flight, step, before, future, alpha, after)
+        if step.segment == 0:
+            total = weight = 0.0
+            for band in range(len(self.opening)):
+                if self.visits[0, band]:
+                    total += self.opening[band] * self.values[0, band]
+                    weight += self.opening[band]
+            self.flight_value[0] = total / weight if weight else math.nan
+
+
+class Evaluator(Rule):
+    """A subclass gives `learn`, `target` and `explain`."""
+
+    def columns(self, segments: int) -> Layout:
+        """What it logs at each step."""
+        return self.update_columns(segments)
+
+    def memory(self, v: StateValues, columns: Columns) -> Any:
+        """The memory that `learn` gets: `v`, or a named tuple that holds it and more."""
+        return v
+
+    def learned_segments(self, segments: int) -> int:
+        """How many segments, from the first, it learns values for."""
+        return segments
+
+    def target(self, policy: PolicySolution) -> Floats:
+        """[segment, band]: exactly where its values converge."""
+        raise NotImplementedError
+
+    def explain(self, track: Track, step: int, words: Wording) -> Explanation:
+        raise NotImplementedError
+
+
+EVALUATORS = Registry[Evaluator](__name__)

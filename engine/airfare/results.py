@@ -1,0 +1,99 @@
+"""What some runs of an airfare study found. Arrays have a first axis for those runs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engine.airfare.scenario import AirfareScenario
+from engine.arrays import Floats, Ints
+from engine.experiment.statistics import ratio
+
+
+def pairings(baseline: str, challenger: str) -> list[tuple[str, str]]:
+    """A learned improvement test and its two controls: swapped, and a policy against itself."""
+    return [(baseline, challenger), (challenger, baseline), (baseline, baseline)]
+
+
+class Estimates(NamedTuple):
+    """What one evaluator learned of one policy."""
+
+    values: Floats  # [run, segment, band]
+    flight_values: Floats  # [run]
+    total_curve: Floats  # the value of a flight as learning goes on, added up over the runs
+    tests: dict[str, Ints]  # by challenger, [run]: the states ahead, behind and tested
+
+    @property
+    def mean_values(self) -> Floats:
+        """Each state's mean over the runs that visited it."""
+        return ratio(np.nansum(self.values, axis=0), np.isfinite(self.values).sum(axis=0))
+
+    @property
+    def mean_curve(self) -> Floats:
+        return self.total_curve / len(self.values)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        values, flight_values, curves, tests = zip(*parts, strict=True)
+        tallies = {name: np.concatenate([each[name] for each in tests]) for name in tests[0]}
+        return cls(
+            np.concatenate(values), np.concatenate(flight_values), np.sum(curves, 0), tallies
+        )
+
+
+class PolicyResults(NamedTuple):
+    revenues: Floats  # the mean a flight
+    gains: Floats  # over the baseline, added up over the flights
+    squared_gains: Floats
+    estimates: dict[str, Estimates]  # by evaluator
+
+    @classmethod
+    def blank(
+        cls, scenario: AirfareScenario, runs: int, points: int, challengers: Sequence[str]
+    ) -> Self:
+        estimates = {
+            evaluator: Estimates(
+                np.zeros((runs, scenario.segments, len(scenario.bands))),
+                np.zeros(runs),
+                np.zeros(points),
+                {challenger: np.zeros((runs, 3), np.int64) for challenger in challengers},
+            )
+            for evaluator in scenario.evaluators
+        }
+        return cls(np.zeros(runs), np.zeros(runs), np.zeros(runs), estimates)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        *figures, learned = zip(*parts, strict=True)
+        revenues, gains, squared_gains = map(np.concatenate, figures)
+        estimates = {name: Estimates.joined([e[name] for e in learned]) for name in learned[0]}
+        return cls(revenues, gains, squared_gains, estimates)
+
+
+class LearnerResults(NamedTuple):
+    revenues: Floats  # the mean a flight, exploration included
+    judged: Floats  # [run, checkpoint]: the exact revenue of its policy
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Results(NamedTuple):
+    policies: dict[str, PolicyResults]
+    learners: dict[str, LearnerResults]
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """Each part has the next runs of some of the contenders."""
+        policies: dict[str, list[PolicyResults]] = {}
+        learners: dict[str, list[LearnerResults]] = {}
+        for part in parts:
+            for name, policy in part.policies.items():
+                policies.setdefault(name, []).append(policy)
+            for name, learner in part.learners.items():
+                learners.setdefault(name, []).append(learner)
+        return cls(
+            {name: PolicyResults.joined(each) for name, each in policies.items()},
+            {name: LearnerResults.joined(each) for name, each in learners.items()},
+        )
