@@ -30,7 +30,7 @@ async def test_home_opens_a_study_that_plays_and_pauses():
 async def test_one_td_update_is_shown_with_its_numbers():
     async with opened("airfare") as person:
         words = await person.press(ON, "right")
-        assert "V(P1O1) ← 58.00 + 0.616 × (50.00 + 1 × 79.80 − 58.00) = 102.20" in words
+        assert "V(P1O1) ← 58.00 + 0.616 × (50.00 + 79.80 − 58.00) = 102.20" in words
         assert "▶102.2" in words
         assert "↳79.8" in words
         assert "330/500" in words
