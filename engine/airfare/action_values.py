@@ -58,9 +58,6 @@ class ActionValues(NamedTuple):
             columns.get("greedy", np.zeros(0, np.uint8)),
         )
 
-    def policy(self, problem: Problem) -> LearnedPolicy:
-        return problem.greedy(self.best[:-1])
-
     def adopt(self, values: Floats, best: Ints) -> None:
         """Take a planner's values, and the actions that it holds best."""
         self.values[:-1], self.best[:-1], self.untried[:-1] = values, best, 0
@@ -158,7 +155,7 @@ class TabularControl(DecayingSteps, Explorer):
         return q.choose(flight, state, self.exploration(flight))
 
     def policy(self, q: ActionValues, problem: Problem) -> LearnedPolicy:
-        return q.policy(problem)
+        return problem.greedy(q.best[:-1])
 
     def policies(self, track: LearnerTrack) -> Callable[[int], LearnedPolicy]:
         best = track.table("greedy", np.full(track.problem.shape, float(UNKNOWN)))

@@ -26,16 +26,16 @@ STRETCH = 100_000_000
 
 def expected_reward(market: Market, segment: int, seats: slice = slice(None)) -> Floats:
     """[action, seats booked]: fare × E[min(demand, seats left)]."""
-    by_room = market.fares[:, np.newaxis] * market.expected_sales(segment)
     room = np.arange(market.capacity, -1, -1)[seats]
-    return by_room.take(room, axis=1, mode="clip")
+    rewards: Floats = market.rewards[segment].take(room, axis=1, mode="clip")
+    return rewards
 
 
 def action_values(
     market: Market, segment: int, later: Floats, actions: Ints | None = None
 ) -> Floats:
     """[action, seats booked]: Q = E[r + later(seats booked next)], for `actions` or for all."""
-    chances, values = market.demand_chances(segment), expected_reward(market, segment)
+    chances, values = market.demand[segment], expected_reward(market, segment)
     width, used = chances.shape[1], slice(None) if actions is None else actions
     # Where a flight lands depends only on its bookings plus the demand.
     _, held, _ = sell(0, np.arange(len(later) + width - 1), 0, market.capacity)
@@ -90,7 +90,7 @@ def revenue_by_segment(market: Market, plan: Plan) -> Floats:
         taking = plan.chances[segment, plan.bands.of_seats[seats]].T * mass
         revenues[segment] = (taking * expected_reward(market, segment, seats)).sum()
         used = taking.any(axis=1)
-        demand = market.demand_chances(segment)[used, : market.capacity - first]
+        demand = market.demand[segment, used, : market.capacity - first]
         mass = _convolve(taking[used], demand).sum(axis=0)
     return revenues
 
@@ -126,8 +126,8 @@ def follow(market: Market, plan: Plan, pause: Callable[[], None]) -> tuple[Float
     """
     mass = np.zeros((market.segments + 1, market.capacity + 1))
     mass[0], revenues = market.opening, np.zeros(market.segments)
-    stretch = max(1, STRETCH // (market.capacity * market.at_most[0].size))
-    rules = (*market.tables, market.fares, plan.chances, plan.bands.of_seats)
+    stretch = max(1, STRETCH // (market.capacity * market.demand[0].size))
+    rules = (market.demand, market.rewards, plan.chances, plan.bands.of_seats)
     for start in range(0, market.segments, stretch):
         _follow(*rules, mass, revenues, start, min(start + stretch, market.segments))
         pause()
@@ -137,8 +137,7 @@ def follow(market: Market, plan: Plan, pause: Callable[[], None]) -> tuple[Float
 @kernel
 def _follow(
     demand: Floats,
-    sales: Floats,
-    fares: Floats,
+    rewards: Floats,
     chances: Floats,
     band_of: Ints,
     mass: Floats,
@@ -154,8 +153,7 @@ def _follow(
             for action, chance in enumerate(chances[segment, band_of[seats]]):
                 if chance:
                     here = mass[segment, seats] * chance
-                    sold = sales[segment, action, min(full - seats, most)]
-                    revenues[segment] += here * fares[action] * sold
+                    revenues[segment] += here * rewards[segment, action, min(full - seats, most)]
                     landing, row = mass[segment + 1, seats:], demand[segment, action]
                     for wanted in range(min(full - seats, most + 1)):
                         landing[wanted] += here * row[wanted]
@@ -177,8 +175,7 @@ def move(market: Market, plan: Plan, segment: int, mass: Floats) -> Floats:
         seats = slice(occupied[0], occupied[-1] + 1)
         taking = plan.chances[segment, plan.bands.of_seats[seats]].T * mass[seats]
         for action in np.flatnonzero(taking.any(axis=1)):
-            demand = np.diff(market.at_most[segment, action], prepend=0.0)
-            landed = np.convolve(taking[action], demand)
+            landed = np.convolve(taking[action], market.demand[segment, action])
             moved[seats.start : seats.start + len(landed)] += landed
     return np.append(moved[: market.capacity], moved[market.capacity :].sum())
 

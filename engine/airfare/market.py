@@ -79,22 +79,18 @@ class Market:
         return len(self.at_most)
 
     @cached_property
-    def tables(self) -> tuple[Floats, Floats]:
-        """`demand_chances` and `expected_sales` of every segment, kept."""
-        return self.demand_chances(slice(None)), self.expected_sales(slice(None))
-
-    def demand_chances(self, segment: int | slice) -> Floats:
-        """[action, d]: the chance that demand is exactly d."""
-        at_most = self.at_most[segment]
-        chances: Floats = at_most.copy()
-        chances[..., 1:] -= at_most[..., :-1]
+    def demand(self) -> Floats:
+        """[segment, action, d]: the chance that demand is exactly d."""
+        chances = self.at_most.copy()
+        chances[..., 1:] -= self.at_most[..., :-1]
         return chances
 
-    def expected_sales(self, segment: int | slice) -> Floats:
-        """[action, room]: E[min(demand, room)]. More room than the table has sells no more."""
-        more_than = 1 - self.at_most[segment]
-        sales: Floats = more_than.cumsum(axis=-1) - more_than
-        return sales
+    @cached_property
+    def rewards(self) -> Floats:
+        """[segment, action, room]: fare × E[min(demand, room)]. More room earns no more."""
+        more_than = 1 - self.at_most
+        rewards: Floats = self.fares[:, np.newaxis] * (more_than.cumsum(axis=-1) - more_than)
+        return rewards
 
 
 class Streams(NamedTuple):

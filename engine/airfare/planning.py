@@ -70,9 +70,11 @@ def sweep(
 
 def improved(values: Floats, actions: Ints) -> Ints:
     """The actions with the highest values, keeping those of `actions` that tie with them."""
-    states, best = np.indices(actions.shape, sparse=True), values.argmax(axis=-1)
-    highest = values[*states, best]
-    return np.where(values[*states, actions] >= highest - TIE * np.abs(highest), actions, best)
+    rows = values.reshape(actions.size, -1)
+    states, best = np.arange(actions.size), rows.argmax(axis=1)
+    highest, held = rows[states, best], rows[states, actions.ravel()]
+    ties = held >= highest - TIE * np.abs(highest)
+    return np.where(ties, actions.ravel(), best).reshape(actions.shape)
 
 
 def replanned(

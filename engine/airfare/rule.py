@@ -46,6 +46,9 @@ class Rule(Algorithm):
         """The segment after which the state met in `segment` is first updated."""
         return segment
 
+    def schedule(self, segments: int) -> list[int]:
+        return [self.learns_at(segment, segments) for segment in range(segments)]
+
     def update_columns(self, segments: int) -> Layout:
         """A row holds the update to its own step's state, whenever that was made.
 

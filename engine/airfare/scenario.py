@@ -88,20 +88,18 @@ class AirfareScenario(MarketScenario):
             "the list of learners": list(self.learners),
             "the list of evaluators": self.evaluator_names,
             **{
-                f"what {name} learns": (evaluator.kind, self.learned_segments(name))
-                for name, evaluator in self.evaluators.items()
+                f"what {name} learns": (
+                    rule.kind,
+                    self.learned_segments(name),
+                    rule.schedule(self.segments),
+                )
+                for name, rule in self.evaluators.items()
             },
             **{
                 f"the kind, bands or start of {name}": learner.model_dump(
                     include=set(learner.FIXED)
                 )
                 for name, learner in self.learners.items()
-            },
-            **{
-                f"when {name} learns": [
-                    rule.learns_at(s, self.segments) for s in range(self.segments)
-                ]
-                for name, rule in (*self.evaluators.items(), *self.learners.items())
             },
         }
 

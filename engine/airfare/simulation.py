@@ -35,7 +35,8 @@ class Evaluation:
 
     def __init__(self, rule: Evaluator, flight: Flight, opening: Floats, columns: Columns) -> None:
         self.v = StateValues.blank(flight.segments, opening, columns)
-        self._flight, self._memory = flight, rule.memory(self.v, columns)
+        self._flight = flight._replace(rewards=np.zeros(flight.segments))
+        self._memory = rule.memory(self.v, columns)
         self._logged = (self.v.flight_value, columns["flight_value"])
 
     def advance(self, rule: Evaluator, steps: range, first_row: int) -> None:
@@ -60,12 +61,11 @@ class PolicySimulation:
     def __init__(self, phase: Phase, bands: Bands, streams: Streams, columns: Columns) -> None:
         scenario, opening = phase.scenario, bands.totals(phase.market.opening)
         self._streams = streams
-        sight = (scenario.segments, scenario.discount, int(streams.choices), bands)
-        self._flight = Flight.first(*sight, Sales.of(columns))
+        self._flight = flight = Flight.first(
+            scenario.segments, scenario.discount, int(streams.choices), bands, Sales.of(columns)
+        )
         self.evaluations = {
-            name: Evaluation(
-                rule, Flight.first(*sight, Sales.of(columns)), opening, columns_of(name, columns)
-            )
+            name: Evaluation(rule, flight, opening, columns_of(name, columns))
             for name, rule in scenario.evaluators.items()
         }
 

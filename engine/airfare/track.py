@@ -73,9 +73,9 @@ class Track:
 
     def __init__(self, problem: Problem, rule: Rule, sales: Sales, columns: Columns) -> None:
         self.problem, self.bands, self.sales, self.columns = problem, problem.bands, sales, columns
-        self._segments = segments = problem.segments
+        self._segments = problem.segments
         self._revisits = rule.REVISITS
-        self._learns_at = np.array([rule.learns_at(each, segments) for each in range(segments)])
+        self._learns_at = np.array(rule.schedule(problem.segments))
 
     @property
     def waits(self) -> bool:

@@ -41,7 +41,7 @@ class Learner(Rule):
     seats_per_band: Annotated[
         int | Literal["scenario"] | None,
         Check(_check_width, allowed=WIDTHS),
-        about("Seats in a band", "How many seat counts it takes for one state."),
+        about("Seats in a band", "How many neighbouring seat counts it treats as one state."),
     ] = None
 
     def default_width(self, seats: int, segments: int) -> int:
