@@ -1,92 +1,94 @@
-"""The Textual application: a stack of pages, and what happens on the way out."""
+"""The Textual application: keys in, frames out, and what happens on the way out."""
 
 import asyncio
+import os
 import signal
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from rich.console import RenderableType
 from textual import events
-from textual.app import App
 from textual.binding import Binding
+from textual.filter import LineFilter
 from textual.screen import Screen
+from textual.widgets import Input
 
-from engine.errors import InputError
-from tui.screens.page import Page
+from engine.errors import InputError, printable
+from engine.files import discard_drafts
+from tui.draw.palette import WARN
+from tui.draw.text import Block, paragraph, sized
+from tui.screens import theme
+from tui.screens.canvas import LEAST_SIZE, fits
+from tui.screens.dialogs import Layer, Question
+from tui.screens.page import Page, exports, unless_unsaved
+from tui.terminal.adapter import AdaptedApp
+from tui.terminal.driver import TerminalDriver
 from tui.terminal.encoding import Encoding
 from tui.terminal.painter import Painter
 
-T = TypeVar("T")
+SECONDS_TO_OBEY = 5  # a signal to end, before the app is ended by force
 
 
-class PricelabApp(App[None], inherit_bindings=False):
-    ENABLE_COMMAND_PALETTE = False
+class PricelabApp(AdaptedApp):
+    CSS = theme.CSS
+    ENABLE_COMMAND_PALETTE = False  # it searches in the background, so a fast Enter would miss
+    ALLOW_SELECT = False
     BINDINGS = [
         Binding("ctrl+c", "quit", priority=True),
+        Binding("ctrl+z", "suspend_process", priority=True),
         Binding("ctrl+l", "repaint", priority=True),
     ]
 
     def __init__(self, first: Callable[[], Page], encoding: Encoding | None = None) -> None:
-        from tui.terminal.driver import SturdyDriver
-
-        super().__init__(driver_class=SturdyDriver, ansi_color=True)
-        self.set_reactive(App.theme, "ansi-dark")
+        super().__init__(driver_class=TerminalDriver, ansi_color=True)
+        self.register_theme(theme.THEME)
+        self.set_reactive(AdaptedApp.theme, theme.THEME.name)
+        self.stylesheet.set_variables(self.get_css_variables())
         self.animation_level = "none"
         self.painter = Painter(encoding or Encoding())
-        self.pages: list[Page] = []
         self.parting_words: list[str] = []
         self._first = first
-        self._tasks_running = 0
-        self._writers: list[threading.Thread] = []
-        self._asking_to_quit: Page | None = None
+        self._asking_to_quit: Screen[Any] | None = None
+        self._waiting_to_quit: Question | None = None
+        self._rescuing, self._rescued = threading.Lock(), False
 
     def get_default_screen(self) -> Screen[Any]:
-        self.pages.append(self._first())
-        return self.pages[0]
+        return self._first()
 
-    def on_mount(self) -> None:
-        if not self.is_headless:
-            for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, self.cut_off, number)
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """None, since the painter deals with NO_COLOR, and keeps a selection visible."""
+        return []
+
+    @property
+    def stack(self) -> list[Layer]:
+        return [screen for screen in self.screen_stack if isinstance(screen, Layer)]
 
     @property
     def busy(self) -> bool:
-        return self._tasks_running > 0 or self.pages[-1].busy
-
-    async def open(self, page: Page) -> None:
-        self.pages.append(page)
-        await self.push_screen(page)
-
-    async def close(self) -> None:
-        self.pages.pop()
-        await self.pop_screen()
+        return any(not worker.is_finished for worker in self.workers) or self.stack[-1].busy
 
     async def on_event(self, event: events.Event) -> None:
-        """Each key is dealt with in full before the next, so that none goes to the wrong page."""
-        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+        """Each key is dealt with in full before the next, so that none goes to the wrong screen."""
+        if not isinstance(event, events.Key | events.Paste):
             await super().on_event(event)
             return
-        self.pages[-1].before_key()
-        typed = (
-            event.text
-            if isinstance(event, events.Paste)
-            else event.is_printable and event.character
-        )
-        if typed and (entry := getattr(self.pages[-1], "entry", None)):
-            entry.type_in(typed.strip("\r\n"))
+        if isinstance(event, events.Paste):
+            typed = event.text.strip("\r\n")
+        else:
+            typed = (event.character or "") * event.is_printable
+        self.stack[-1].before_key()
+        if typed and isinstance(entry := self.focused, Input):
+            entry.replace(printable(typed), *entry.selection)
         elif isinstance(event, events.Key):
-            await super().on_event(event)
-        self.pages[-1].after_key()
+            await self.press_binding(event.key)
+        self.stack[-1].after_key()
 
-    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        """Textual's own painting is replaced by one that sends only the cells that changed."""
-        wanted = renderable is not None and not self._batch_count and screen is self.screen
-        if wanted and self._running and not self._closed and self._driver and not self.is_headless:
-            rows = [list(strip) for strip in screen._compositor.render_strips()]
-            if text := self.painter.paint(rows, screen.size.width):
-                self._driver.write(text)
+    def frame(self) -> Block:
+        if fits(self.size):
+            return super().frame()
+        words = "Too small: {}x{}. pricelab needs {}x{}.".format(*self.size, *LEAST_SIZE)
+        return sized(paragraph(words, self.size.width, WARN), *self.size)
 
     def on_app_focus(self) -> None:
         self.action_repaint()
@@ -96,95 +98,78 @@ class PricelabApp(App[None], inherit_bindings=False):
 
     def action_repaint(self) -> None:
         self.painter.forget()
-        if self.pages:
-            self.pages[-1].redraw()
+        if self.screen_stack:
+            self.screen.refresh()
 
-    def in_background(
-        self,
-        work: Callable[[], T],
-        done: Callable[[T], object],
-        failed: Callable[[str], object],
-        *,
-        must_finish: bool = False,
-    ) -> None:
-        """`done` or `failed` is then called on the screen's thread."""
+    def action_switch_theme(self) -> None:
+        self.painter.switch_theme()
+        self.action_repaint()
 
-        def finish(outcome: Callable[[], object]) -> None:
-            self._tasks_running -= 1
-            outcome()
-
-        def run() -> None:
-            try:
-                result = work()
-                self.call_later(finish, lambda: done(result))
-            except InputError as error:
-                problem = str(error)
-                self.call_later(finish, lambda: failed(problem))
-            except Exception as error:
-                self.call_later(self._handle_exception, error)
-
-        self._tasks_running += 1
-        thread = threading.Thread(target=run, daemon=True)
-        self._writers = [t for t in self._writers if t.is_alive()] + [thread] * must_finish
-        thread.start()
-
-    async def unless_unsaved(
-        self, pages: Sequence[Page], doing: str, go_on: Callable[[], Awaitable[object]]
-    ) -> None:
-        """Go on at once if these pages have nothing to lose, and otherwise ask."""
-        at_risk = [page for page in pages if page.unsaved]
-        if not at_risk:
-            await go_on()
-            return
-        from tui.screens.dialogs import Question
-
-        async def give_up() -> None:
-            for page in at_risk:
-                page.give_up()
-            await go_on()
-
-        async def save() -> None:
-            while self.pages[-1] is not at_risk[-1]:
-                await self.close()
-            await at_risk[-1].action_save()
-
-        lost = " and ".join(page.unsaved for page in at_risk).capitalize()
-        answers = {"y": (f"yes, {doing.lower()}", give_up), "s": ("save first", save)}
-        words = f"{lost} are not saved. {doing} anyway?"
-        await self.open(Question(self.pages[-1], "Unsaved work", words, answers))
+    def action_switch_mouse(self) -> None:
+        if isinstance(self.driver, TerminalDriver) and isinstance(self.screen, Page):
+            self.driver.use_mouse(wanted := not self.driver.mouse)
+            self.screen.tell("The mouse is on." if wanted else "The mouse now selects text.")
 
     async def action_quit(self) -> None:
-        async def leave() -> None:
-            self.pages = self.pages[:1]
-            self._asking_to_quit = None
-            self.exit()
-
-        if self.pages[-1] is self._asking_to_quit:  # Ctrl+C twice
+        if self.screen in (self._asking_to_quit, self._waiting_to_quit):  # Ctrl+C twice
             self.cut_off(signal.SIGINT)
-            return
-        await self.unless_unsaved(self.pages, "Quit", leave)
-        self._asking_to_quit = self.pages[-1]
+        elif saving := exports(self):
+            words = f"{saving[0].name} is still being saved. pricelab will quit when it is done."
+            answers = {"y": ("quit now, without it", self._abandon_exports)}
+            self._waiting_to_quit = Question("Saving", words, answers)
+            await self.push_screen(self._waiting_to_quit)
+        else:
+            self._asking_to_quit = await unless_unsaved(self, self.stack, "Quit", self.exit)
+
+    async def _abandon_exports(self) -> None:
+        for worker in exports(self):
+            worker.cancel()
+        await self.action_quit()
+
+    async def on_worker_state_changed(self) -> None:
+        if self.screen is self._waiting_to_quit and not exports(self):
+            await self.pop_screen()
+            await self.action_quit()
 
     def cut_off(self, signal_number: int) -> None:
-        if not self._exit:
+        if self.return_code is None:
             self.rescue()
             self.exit(return_code=128 + signal_number)
 
     def rescue(self) -> None:
-        for page in self.pages:
-            if page.unsaved:
-                try:
-                    page.rescue()
-                    self.parting_words.append("Unsaved work was kept. The home screen offers it.")
-                except InputError as error:
-                    self.parting_words.append(f"Unsaved work could not be kept. {error}")
+        with self._rescuing:
+            # From the top, since a half-typed caption is handed to the page below it.
+            for layer in [] if self._rescued else self.stack[::-1]:
+                if layer.unsaved:
+                    self._rescue(layer)
+            self._rescued = True
+
+    def _rescue(self, layer: Layer) -> None:
+        try:
+            layer.rescue()
+            self.parting_words.append("Unsaved work was kept. The home screen offers it.")
+        except InputError as error:
+            self.parting_words.append(f"Unsaved work could not be kept. {error}")
+
+    def _end_by_force(self, signal_number: int) -> None:
+        try:
+            self.rescue()
+            if isinstance(self.driver, TerminalDriver):
+                self.driver.restore()
+            discard_drafts()
+        finally:
+            os._exit(128 + signal_number)
 
     def show(self) -> int:
         """Run until the person quits; returns the exit status."""
+        loop = asyncio.new_event_loop()  # asyncio.run would wait for every worker's thread
+
+        def end(number: int, _: object) -> None:
+            loop.call_soon_threadsafe(self.call_later, self.cut_off, number)
+            threading.Timer(SECONDS_TO_OBEY, self._end_by_force, [number]).start()
+
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, end)
         sys.setswitchinterval(0.001)  # so that a key does not wait long for a busy thread
-        self.run(mouse=False)
-        for writer in self._writers:
-            writer.join()
-        if self._exception:
-            self.rescue()
+        self.run(mouse=os.environ.get("PRICELAB_MOUSE") not in ("0", "off"), loop=loop)
         return self.return_code or 0

@@ -20,6 +20,7 @@ class Item(NamedTuple):
     title: str
     description: str
     is_tour: bool = False
+    is_recording: bool = False
 
 
 def bundled() -> list[Item]:
@@ -32,7 +33,8 @@ def files(paths: list[Path]) -> list[Item]:
     for path in [path for path in paths if path.suffix in (".toml", ".pricelab")][:MOST_FILES]:
         name = printable(path.name)
         if path.suffix == ".pricelab":
-            items.append(Item(str(path), name, _recording_title(path), f"Replays {name}."))
+            title = _recording_title(path)
+            items.append(Item(str(path), name, title, f"Replays {name}.", is_recording=True))
         elif path.is_file():
             items += _scenario(str(path), name)
     return items

@@ -20,8 +20,8 @@ from engine.studies import new_study
 from tests.benchmarks import sizes
 from tests.benchmarks.baseline import regret_curve
 from tests.helpers import BANDIT_KINDS, PROGRAM, only, run_of
-from tui.kits import kit_for
 from tui.scene import Scene
+from tui.studies import presentation_of
 
 PRICES = np.arange(20.0, 61, 10)
 CHANCES = 2 / (1 + np.exp(0.042 * PRICES))
@@ -114,7 +114,7 @@ def views():
         if name.startswith("airfare"):
             run.solution_at(0).solve()
         evaluator = next(iter(run.scenario.evaluator_names), "")
-        for title, view in kit_for(run.scenario).views.items():
+        for title, view in presentation_of(run.scenario).views.items():
             view(Scene(run, 1, run.names[0], evaluator), 120, 35)  # imports
             scenes = [Scene(run, int(rng.integers(run.length)), n, evaluator) for n in run.names]
             slowest[title] = max(seconds(partial(view, scene, 120, 35), 1) for scene in scenes)

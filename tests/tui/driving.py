@@ -12,8 +12,10 @@ from engine.studies import new_run
 from tui.app import PricelabApp
 from tui.draw.text import plain_text
 from tui.screens.home import Home
+from tui.screens.live import Live
 from tui.screens.opening import live_view
 from tui.source import Source
+from tui.terminal.keyboard import Keyboard
 
 PATIENCE = 100  # seconds, enough for a first compile on a busy machine
 
@@ -24,7 +26,11 @@ class Person:
 
     @property
     def picture(self):
-        return self.app.pages[-1].picture(*self.app.size)
+        return self.app.frame()
+
+    @property
+    def session(self):
+        return next(page.session for page in self.app.screen_stack if isinstance(page, Live))
 
     @property
     def screen(self):
@@ -32,7 +38,11 @@ class Person:
 
     @property
     def words(self):
-        return " ".join(self.screen.replace("│", " ").replace("┃", " ").split())
+        """A dialog's come first, unbroken by what lies beside it."""
+        rows, boxes = self.screen.splitlines(), self.app.screen.query("#box")
+        for x, y, width, height in (box.region for box in boxes):
+            rows[:0] = [row[x : x + width] for row in rows[y : y + height]]
+        return " ".join(" ".join(rows).replace("│", " ").replace("┃", " ").split())
 
     @property
     def body(self):
@@ -55,6 +65,23 @@ class Person:
         self.app.post_message(events.Paste(text))
         return await self.press("enter")
 
+    async def click(self, words, across=0):
+        """On the first place where the screen has these words."""
+        rows = self.screen.splitlines()
+        y = next(y for y, row in enumerate(rows) if words in row)
+        x = rows[y].index(words) + across
+        for event in Keyboard().feed(f"\x1b[<0;{x + 1};{y + 1}M\x1b[<0;{x + 1};{y + 1}m".encode()):
+            self.app.post_message(event)
+        await self.settle()
+        return self.words
+
+    async def type(self, keys):
+        """All at once, as the bytes that a terminal sends."""
+        for event in Keyboard().feed(keys):
+            self.app.post_message(event)
+        await self.settle()
+        return self.words
+
     async def go_to(self, step):
         await self.press("g")
         return await self.enter(str(step))
@@ -74,9 +101,25 @@ class Person:
             await self.until(lambda: self.app._exit or (self.screen and not self.app.busy))
 
     async def _handled(self):
+        """Until every queue is empty, and the screen is laid out and drawn."""
+        app = self.app
+        while not app._exit:
+            await self._emptied(app)
+            screen = app.screen
+            for node in screen.walk_children(with_self=True):
+                await self._emptied(node)
+            if app._exit or not screen.is_running:
+                continue
+            screen._on_timer_update()
+            nodes = [app, *screen.walk_children(with_self=True)]
+            waiting = any(node.message_queue_size or node._next_callbacks for node in nodes)
+            if not (waiting or screen._callbacks or screen._layout_required or app._batch_count):
+                return
+
+    async def _emptied(self, node):
         done = asyncio.Event()
-        if not self.app._exit and self.app.call_later(done.set):
-            while not done.is_set() and not self.app._exit:
+        if node.call_later(done.set):
+            while not done.is_set() and node.is_running and not self.app._exit:
                 await asyncio.sleep(0)
 
 

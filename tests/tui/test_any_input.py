@@ -12,14 +12,14 @@ from tui.draw.axes import Horizontal
 from tui.draw.chart import Level, Series, chart
 from tui.draw.palette import ink
 from tui.draw.text import plain_text, widest
-from tui.kits import kit_for
 from tui.reports.layout import study_report
 from tui.scene import Scene
 from tui.screens.live_keys import KEYS
+from tui.studies import presentation_of
 from tui.terminal.encoding import Encoding
 
 SEEDS = int(os.environ.get("FUZZ_ROUNDS", "120")) // 20
-NAMES = [name for key in KEYS for name in key.names.split(",") if name != "q"]
+NAMES = [name for key in KEYS for name in key.names.split(",") if key.action != "app.quit"]
 NAMES += [*"uUofD", *["enter", "escape"] * 5]
 SIZES = [(1, 1), (59, 18), (60, 18), (80, 24), (61, 70), (120, 40), (230, 19)]
 SCENARIOS = [
@@ -50,7 +50,7 @@ def test_any_market_can_be_drawn(make, seed):
     scenario, rng = make(seed), random.Random(seed)
     run = run_of(scenario)
     for name in run.names:
-        for view in kit_for(scenario).views.values():
+        for view in presentation_of(scenario).views.values():
             width, height = rng.choice(SIZES[2:])
             step = rng.choice([0, 1, rng.randint(0, run.length), run.length])
             scene = Scene(run, step, name, next(iter(scenario.evaluator_names), ""))

@@ -20,8 +20,9 @@ ON, BACK = "right_square_bracket", "left_square_bracket"
 
 async def test_home_opens_a_study_that_plays_and_pauses():
     async with opened() as person:
-        assert "Watch a flight sell" in person.words
-        await person.press("down", "enter")
+        assert person.words.index("Guided tours") < person.words.index("airfare-learning")
+        assert "● greedy" in await person.press("down")
+        await person.press("down", "down", "enter")
         await person.until(lambda: re.search(r"step [1-9].*PLAYING", person.words))
         assert "PAUSED" in await person.press("space")
         assert "Guided tours" in await person.press("escape")
@@ -79,7 +80,7 @@ async def test_every_view_of_a_step_is_the_same_however_it_was_reached(name):
 async def test_frames_dropped_for_a_held_key_leave_nothing_stale(monkeypatch):
     async with opened("bandit") as person:
         await person.go_to(300)
-        fresh, page = person.picture, person.app.pages[0]
+        fresh, page = person.picture, person.app.screen
         await person.press("home")
         monkeypatch.setattr("tui.screens.watching.REPEAT_SECONDS", 1e6)
         monkeypatch.setattr("tui.screens.watching.CHART_SECONDS", 1e6)
@@ -138,7 +139,7 @@ async def test_what_if_keeps_the_unchanged_curve_and_can_be_taken_back():
         assert "must be a number from 0 to 1" in await person.enter("7")
         await person.enter("1")
         assert "○ unchanged" in await person.press("end")
-        assert person.app.pages[0].session.run.counts("epsilon-greedy", 10_000).shares.max() < 0.25
+        assert person.session.run.counts("epsilon-greedy", 10_000).shares.max() < 0.25
         await person.press("E", "y")
         assert person.body.partition("\n")[2] == plain.partition("\n")[2]
 
@@ -199,7 +200,7 @@ async def test_work_that_was_cut_off_is_offered_next_time():
         await person.press(ON, "m")
         person.app.cut_off(signal.SIGHUP)
     async with opened() as person:
-        assert "Unsaved work, kept from last time" in person.words
+        assert "Kept from last time" in person.words
         assert "Step 4: Your mark." in await person.press("enter")
         await person.press("s")
         await person.enter("kept.pricelab")
@@ -227,7 +228,7 @@ async def test_saving_a_learned_policy():
 async def test_a_sweep_from_the_screen():
     async with opened("bandit", "runs=50", "steps=2000") as person:
         await person.press("S")
-        assert "The best is unit_cost = 0" in await person.enter("unit_cost=0,10")
+        assert "at unit_cost = 0 to" in await person.enter("unit_cost=0,10")
 
 
 async def test_fitting_from_the_home_screen():
@@ -246,7 +247,7 @@ async def test_a_failing_plugin_is_named_on_screen():
     async with opened("bandit", 'strategies.b={kind="plugin", function="brittle"}') as person:
         assert "mine.py, line 2: ZeroDivisionError" in await person.press("end")
         assert "step 39/" in person.words
-        assert person.app.pages[0].session.run.counts("b", 39).pulls[0] == 39
+        assert person.session.run.counts("b", 39).pulls[0] == 39
 
 
 async def test_all_eight_segments_fit_a_small_terminal():

@@ -1,5 +1,6 @@
 """What each command does. Each imports only what it needs, so the light ones answer at once."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
@@ -39,10 +40,20 @@ def read(source: Source, plugins: Sequence[Path] = ()) -> "BaseScenario":
 
 
 def _require_terminal() -> None:
+    if os.name == "nt":
+        raise InputError(
+            "On Windows, the live view runs under WSL: see wsl --install.",
+            "pricelab run, sweep, trace and fit work here as they are.",
+        )
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError(
             "The live view needs a terminal; over SSH, use ssh -t.",
             "Without one, pricelab run prints a study and pricelab trace a single run.",
+        )
+    if (term := os.environ.get("TERM")) in ("dumb", "unknown"):
+        raise InputError(
+            f"The live view needs a terminal that can move its cursor, and TERM is {term}.",
+            "If this one can, set TERM=xterm-256color. Otherwise pricelab run prints a study.",
         )
 
 

@@ -2,26 +2,39 @@
 
 import importlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
-from engine.airfare.run import AirfareRun
-from engine.bandit.run import BanditRun
 from engine.errors import InputError
 from engine.experiment.run import Mark, Run
 from engine.experiment.study import stretches
 from engine.studies import definition_of, new_run
+from tui.studies import presentation_of
 
 # How far past the cursor a long run is taken before anyone asks.
 BYTES_AHEAD = 300_000_000
 SCOUT_AHEAD = 5_000
 
 
+def play_choices(run: Run[Any], choices: Sequence[int]) -> None:
+    """Take the run on through those of a person's choices that it has not met yet."""
+    for choice, repeats in groupby(choices[run.length :]):
+        run.advance(len(list(repeats)), choice)
+
+
 class Feed:
     def __init__(
-        self, run: Run[Any], notify: Callable[[], object], copying: tuple[Any, int] | None = None
+        self,
+        run: Run[Any],
+        choices: Sequence[int],
+        notify: Callable[[], object],
+        copying: tuple[Run[Any], int] | None = None,
     ) -> None:
-        """With `copying`, the run must first repeat that many steps of that other run."""
+        """`choices` are the person's, and grow as they play.
+
+        With `copying`, the run must first repeat that many steps of that other run.
+        """
         self.run, self.ready = run, False
         self.problem = ""
         self.crash: Exception | None = None
@@ -30,7 +43,7 @@ class Feed:
         self.scout = run
         if run.interactive and not run.recorded:
             self.scout = new_run(run.scenario, run.number, run.edits, interactive=True)
-        self._notify, self._copying = notify, copying
+        self._choices, self._notify, self._copying = choices, notify, copying
         self._ahead = SCOUT_AHEAD if run.interactive else run.steps * BYTES_AHEAD // run.size
         self._cursor, self._focus = 0, ""
         self._moments_at: dict[str, int] = {}
@@ -41,11 +54,14 @@ class Feed:
     def last_step(self) -> int:
         """The furthest that the cursor can go without a person choosing."""
         run = self.run
-        return run.length if run.recorded or run.interactive or self.problem else run.steps
+        if run.recorded or self.problem:
+            return run.length
+        return len(self._choices) if run.interactive else run.steps
 
     @property
     def busy(self) -> bool:
-        working = not self.ready or bool(self._steps_wanted()) or self._moments_are_stale()
+        behind = self._choices_wait() or bool(self._steps_wanted()) or self._moments_are_stale()
+        working = not self.ready or behind
         return working and not (self.problem or self.crash or self._stopped)
 
     def follow(self, cursor: int, focus: str = "") -> None:
@@ -79,20 +95,18 @@ class Feed:
         if self._copying:
             run.retrace(*self._copying)
             self._copying = None
-        if isinstance(run, AirfareRun):
-            for step in {0, *(edit.step + 1 for edit in run.edits[-1:])}:
-                run.solution_at(step).solve()
-        elif isinstance(run, BanditRun):
-            run.market_at(0)
+        presentation_of(run.scenario).prepare(run)
         importlib.import_module("plotext")
         self.ready = True
         self._notify()
 
     def _catch_up(self) -> bool:
         """Do what is most wanted; False if nothing is."""
-        if wanted := self._steps_wanted():
+        if self._choices_wait():
+            play_choices(self.run, self._choices)
+        elif wanted := self._steps_wanted():
             for steps in stretches(wanted):
-                if self._stopped:
+                if self._stopped or self._choices_wait():
                     break
                 waited_for = self.scout.length < self._cursor
                 self.scout.advance(len(steps), 0)
@@ -108,6 +122,9 @@ class Feed:
             return False
         self._notify()
         return True
+
+    def _choices_wait(self) -> bool:
+        return self.run.length < len(self._choices)
 
     def _steps_wanted(self) -> range:
         """Nothing until half the lead is used up, so that work comes in long stretches."""

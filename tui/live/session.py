@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from engine.config.schema import YOU, Stop
+from engine.config.schema import YOU, BaseScenario, Stop
 from engine.errors import InputError
 from engine.experiment.run import LONGEST_SETTING, MAX_EDITS, MAX_MARKS, Edit, Mark, Run
 from engine.recording import Recording
-from tui.kits import kit_for
+from tui.live.draft import Draft, first_difference
 from tui.live.feed import Feed
 from tui.live.playback import Playback
 from tui.scene import Scene
 from tui.source import Source
+from tui.studies import presentation_of
 
 
 class Session:
@@ -25,21 +26,22 @@ class Session:
     ) -> None:
         run = recording.run
         scenario = run.scenario
-        self.source, self.kit, self.rescued_from = source, kit_for(scenario), rescued_from
+        self.source, self.rescued_from = source, rescued_from
+        self.presentation = presentation_of(scenario)
         self.notify: Callable[[], object] = lambda: None
-        self.playback = Playback(speed or self.kit.speed)
+        self.playback = Playback(speed or self.presentation.speed)
         self.marks = {mark.step: mark.caption for mark in recording.marks}
         self.changes, self.saved_changes = int(rescued_from is not None), 0
         self.notice = ""
         self.view = scenario.VIEWS[0]
-        learners = list(getattr(scenario, "learners", ()))
-        self.focus = run.names[0] if run.interactive or not learners else learners[0]
+        self.focus = YOU if run.interactive else self.presentation.first_focus(scenario)
         self.evaluator = next(iter(scenario.evaluator_names), "")
-        options = self.kit.options(scenario)
+        options = self.presentation.options(scenario)
         self.state, self.pick = 0, options.index(min(options, key=abs))
         self.hidden = run.interactive and run.length < run.steps
         self.stop_number: int | None = None  # in the tour
         self.goal = recording.cursor if rescued_from else 0
+        self.choices: list[int] = run.column(YOU, run.CHOICE).tolist() if run.interactive else []
         self._feed = self._new_feed(run)
         self._next: Feed | None = None  # takes the place of `_feed` once it has caught up
         self._unchanged: Feed | None = None
@@ -61,8 +63,19 @@ class Session:
         return self._next is not None or any(feed.busy for feed in self._feeds())
 
     @property
-    def is_changing(self) -> bool:
-        return self._next is not None
+    def edits(self) -> Sequence[Edit]:
+        """With any that are still being simulated."""
+        return (self._next or self._feed).run.edits
+
+    @property
+    def scenario_now(self) -> BaseScenario:
+        """As the what-ifs leave it for the next step."""
+        scenario: BaseScenario = (self._next or self._feed).run.scenario_at(self.goal + 1)
+        return scenario
+
+    @property
+    def last_step(self) -> int:
+        return (self._next or self._feed).last_step
 
     @property
     def unsaved(self) -> bool:
@@ -79,8 +92,8 @@ class Session:
     @property
     def is_your_turn(self) -> bool:
         run = self.run
-        can_go_on = run.interactive and not run.recorded and not self.problem and not self._next
-        return can_go_on and self.ready and self.goal == run.length < run.steps
+        can_go_on = run.interactive and not run.recorded and not self.problem
+        return can_go_on and self.goal == len(self.choices) < run.steps
 
     @property
     def stop(self) -> Stop | None:
@@ -90,7 +103,7 @@ class Session:
         run: Any = self.run
         scout, upcoming = self._feed.scout, None
         if self.is_your_turn and scout.length > run.length:
-            upcoming = int(scout.tracks[YOU][self.kit.arrival][run.length])
+            upcoming = int(scout.tracks[YOU][self.presentation.arrival_column][run.length])
         ghost = self._unchanged
         return Scene(
             run,
@@ -113,7 +126,7 @@ class Session:
                 raise feed.crash
         if self._next and (self._next.ready or self._next.problem):
             self._take_next(self._next)
-        self.goal = min(self.goal, self._feed.last_step)
+        self.goal = min(self.goal, self.last_step)
         for feed in self._feeds():
             feed.follow(self.goal, self.focus if feed is self._feed and not self.hidden else "")
 
@@ -122,16 +135,12 @@ class Session:
             feed.stop()
 
     def go_to(self, step: int) -> None:
-        self.goal = max(0, min(step, self._feed.last_step))
+        self.goal = max(0, min(step, self.last_step))
 
     def move(self, steps: int) -> None:
         """Moving on from the person's latest step offers their pick."""
-        run = self.run
         if steps > 0 and self.is_your_turn:
-            try:
-                run.advance(steps, self.pick)
-            except InputError as error:
-                self._feed.problem = str(error)
+            self.choices += [self.pick] * min(steps, self.run.steps - self.goal)
             self.changes += 1
         self.go_to(self.goal + steps)
 
@@ -169,11 +178,11 @@ class Session:
     def set_mark(self, caption: str | None) -> None:
         """With None, take it away."""
         if caption is None:
-            del self.marks[self.cursor]
-        elif len(self.marks) >= MAX_MARKS:
+            del self.marks[self.goal]
+        elif len(self.marks) >= MAX_MARKS and self.goal not in self.marks:
             raise InputError(f"A run can have {MAX_MARKS:,} marks.")
         else:
-            self.marks[self.cursor] = caption
+            self.marks[self.goal] = caption
         self.changes += 1
 
     def visit(self, number: int) -> None:
@@ -186,36 +195,29 @@ class Session:
 
     def what_if(self, settings: Sequence[str]) -> None:
         """Change settings from this step on; with none, take all changes back."""
-        latest = (self._next or self._feed).run
         if any(len(setting) > LONGEST_SETTING for setting in settings):
             raise InputError("That is too long for a what-if. Put it in a scenario file.")
-        added = [Edit(step=self.cursor, setting=setting) for setting in settings]
-        edits = [*latest.edits, *added] if added else []
+        added = [Edit(step=self.goal, setting=setting) for setting in settings]
+        edits = [*self.edits, *added] if added else []
         if len(edits) > MAX_EDITS:
             raise InputError(f"A run can have {MAX_EDITS} what-ifs.")
-        differing = {*edits} ^ {*self.run.edits}
-        feed = self._fork(edits, min([self.cursor, *(edit.step for edit in differing)]))
+        feed = self._fork(edits, min(self.cursor, first_difference(self.run, edits)))
         if self._next:
             self._next.stop()
         self._next, self.changes = feed, self.changes + 1
 
-    def recording(self) -> Recording:
+    def draft(self) -> Draft:
         marks = [Mark(step=step, caption=text) for step, text in sorted(self.marks.items())]
-        run = self.run.snapshot()
-        return Recording(run, [mark for mark in marks if mark.step <= run.length], self.cursor)
+        return Draft(self.run.snapshot(), self.edits, tuple(self.choices), marks, self.goal)
 
     def _at_end(self) -> bool:
-        return (
-            self.ready
-            and self.goal >= self._feed.last_step
-            and not (self.is_your_turn or self._next)
-        )
+        return self.ready and self.goal >= self.last_step and not (self.is_your_turn or self._next)
 
     def _feeds(self) -> list[Feed]:
         return [feed for feed in (self._feed, self._next, self._unchanged) if feed]
 
     def _new_feed(self, run: Run[Any], copying: tuple[Run[Any], int] | None = None) -> Feed:
-        return Feed(run, lambda: self.notify(), copying)
+        return Feed(run, self.choices, lambda: self.notify(), copying)
 
     def _fork(self, edits: Sequence[Edit], shared: int) -> Feed:
         return self._new_feed(self.run.fork(edits), (self.run.snapshot(), shared))

@@ -10,7 +10,7 @@ from tui.draw.marks import progress_bar
 from tui.draw.palette import BAD, BOLD
 from tui.draw.text import Block, Line, bold, faint, indented, line, paragraph
 from tui.job import Job
-from tui.kits import kit_for
+from tui.studies import presentation_of
 
 
 def findings(sentences: Sequence[str], width: int) -> Block:
@@ -42,16 +42,15 @@ def on_screen(body: Any, conclusion: Sequence[str], width: int, height: int) -> 
 
 def study_size(summary: Any) -> str:
     scenario = summary.scenario
-    bandit = scenario.study == "bandit"
-    length = count(scenario.steps, "customer") if bandit else count(scenario.episodes, "flight")
+    length = presentation_of(scenario).run_length(scenario)
     return f"{count(summary.runs, 'run')} of {length}, seed {scenario.seed}"
 
 
 def study_report(summary: Any, name: str, width: int) -> Block:
-    kit = kit_for(summary.scenario)
-    body = kit.sections(summary, width, 22, "")
+    presentation = presentation_of(summary.scenario)
+    body = presentation.sections(summary, width, 22, "")
     title = summary.scenario.title or name
-    return printed(title, study_size(summary), body, kit.conclusion(summary), width)
+    return printed(title, study_size(summary), body, presentation.conclusion(summary), width)
 
 
 def job_status(job: Job, parts: str, when_done: str, width: int) -> Block:

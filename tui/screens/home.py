@@ -1,45 +1,99 @@
-"""The home screen: pick a scenario, a tour or a recording."""
+"""The home screen: pick a tour, a scenario or a recording.
+
+What it opens is imported only when needed, for a quicker first screen.
+"""
 
 from contextlib import suppress
 from pathlib import Path
 
 from rich.segment import Segment
+from rich.style import Style
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.widgets import OptionList, Static
+from textual.widgets.option_list import Option
 
 from engine.errors import InputError
-from engine.scenario import load
 from tui import catalogue
 from tui.catalogue import Item
-from tui.draw.palette import ACCENT, BOLD, FAINT, PLAIN, REVERSE, WARN
-from tui.draw.text import Block, bold, faint, fit, indented, line, paragraph, sized, window
+from tui.draw.palette import ACCENT, BAD, BOLD, FAINT
+from tui.draw.text import Block, Draw, bold, faint, indented, paragraph
 from tui.live import rescue
-from tui.screens.page import COMMON_KEYS, Key, Page, bindings, footer
+from tui.screens.canvas import Canvas, as_text
+from tui.screens.dialogs import Question
+from tui.screens.forms import Command, Field, Form
+from tui.screens.keys import COMMON_KEYS, Hint, Key, bindings
+from tui.screens.page import Page
+from tui.screens.saving import path_from
 from tui.source import Source
 
-UNSAVED = "Unsaved work, kept from last time"
+UNSAVED = "Unsaved work"
+DIM = Style(dim=True)  # unlike grey, it still reads in the chosen row
+WIDE = 110  # columns, from which the list has room for titles
+
+
+class Shelf(OptionList):
+    BINDINGS = [("j,tab", "cursor_down"), ("k,shift+tab", "cursor_up")]
 
 
 class Home(Page):
     KEYS = (
-        Key("down,j,tab", "move(1)", "↓ ↑ j k", "Choose"),
-        Key("up,k,shift+tab", "move(-1)"),
-        Key("enter,space,right,l", "open", "Enter", "Open it"),
-        Key("o", "open_file", "o", "Open a scenario or recording by its path"),
-        Key("f", "fit", "f", "Fit a scenario to your own data"),
-        Key("S", "sweep", "S", "Sweep a setting of the chosen scenario"),
-        Key("D", "discard", "D", "Discard the chosen unsaved work"),
+        Key("enter,space,right,l", "open", "Open the chosen one"),
+        Key("o", "open_file", "Open a file by its path"),
+        Key("f", "fit", "Fit your own data"),
+        Key("S", "sweep", "Sweep a setting"),
+        Key("D", "discard", "Discard unsaved work"),
         *COMMON_KEYS,
     )
     BINDINGS = bindings(KEYS)
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]
 
     def __init__(self) -> None:
         super().__init__()
         self._bundled = catalogue.bundled()
-        self._items: list[tuple[str, Item]] = []
-        self._index, self._notice = 0, ""
+        self._shelf, self._canvas = Shelf(), Canvas(self._draw_chosen)
+        self._items: dict[int, Item] = {}  # by row
+        self._previews: dict[str, Draw] = {}
+        self._previewing = False
+
+    @property
+    def chosen(self) -> Item:
+        return self._items.get(self._shelf.highlighted or 0, self._bundled[0])
+
+    def contents(self) -> ComposeResult:
+        motto = faint("  Watch pricing algorithms learn, beside the exact answers.")
+        yield Static(as_text(Segment("pricelab", ACCENT + BOLD), motto), id="heading")
+        yield Horizontal(self._shelf, self._canvas)
+
+    def on_mount(self) -> None:
+        self.set_focus(self._shelf)
         self._look_around()
 
     def on_screen_resume(self) -> None:
+        self._previews = {i.given: p for i in self._bundled if (p := self._previews.get(i.given))}
         self._look_around()
+
+    def on_resize(self) -> None:
+        self._look_around()
+
+    def hints(self) -> list[Hint]:
+        hints = [Hint("enter", "open"), *[Hint("D", "discard")] * self._is_rescued()]
+        return [*hints, Hint("o", "open a file"), Hint("f", "fit your data"), Hint("S", "sweep")]
+
+    def about(self, width: int) -> Block:
+        words = (
+            "New here? Take a tour: Enter moves from stop to stop. A scenario plays one run, step "
+            "by step, and shows what each algorithm has learned beside the exact answer."
+        )
+        return paragraph(words, width)
+
+    def commands(self) -> list[Command]:
+        items = self._items.items()
+        opening = [Command(f"Open {i.name}: {i.title}", "", f"open({row})") for row, i in items]
+        return [*opening, *super().commands()]
+
+    def _is_rescued(self) -> bool:
+        return rescue.holds(Path(self.chosen.given))
 
     def _look_around(self) -> None:
         here: list[Path] = []
@@ -47,112 +101,106 @@ class Home(Page):
             here = sorted(Path().iterdir())
         groups = {
             UNSAVED: catalogue.files(rescue.waiting()),
-            "Watch": [item for item in self._bundled if not item.is_tour],
             "Guided tours": [item for item in self._bundled if item.is_tour],
+            "Watch": [item for item in self._bundled if not item.is_tour],
             "In this folder": catalogue.files(here),
         }
-        chosen = self._items[self._index] if self._items else None
-        self._items = [(group, item) for group, items in groups.items() for item in items]
-        self._index = self._items.index(chosen) if chosen in self._items else 0
-
-    def tell(self, notice: str) -> None:
-        self._notice = notice
-        self.redraw()
-
-    def before_key(self) -> None:
-        self._notice = ""
-
-    def draw(self, width: int, height: int) -> Block:
-        roomy = height >= 2 * len(self._items) + 12 and width >= 110
-        usual = max(len(item.name) for item in self._bundled)
-        rows: Block = []
-        chosen_row = 0
-        for index, (group, item) in enumerate(self._items):
-            if not index or group != self._items[index - 1][0]:
-                rows += [[]] * (height > 22 or not index) + [
-                    line(" ", Segment(group, WARN + BOLD if group == UNSAVED else BOLD))
-                ]
-            longest = max(len(other.name) for its, other in self._items if its == group)
-            margin = min(width * 3 // 5, 4 + max(usual, longest))
-            chosen = index == self._index
-            chosen_row = len(rows) + roomy if chosen else chosen_row
-            name = fit(f" {' ▶'[chosen]} {item.name}", margin)
-            style = ACCENT + REVERSE + BOLD if chosen else ACCENT
-            rows.append(
-                line(
-                    " ",
-                    [Segment(part.text, style) for part in name],
-                    " ",
-                    Segment(item.title, BOLD if chosen else PLAIN),
+        chosen, wide = self._items and self.chosen, self.app.size.width >= WIDE
+        options: list[Option] = []
+        self._items = {}
+        for group, items in groups.items():
+            heading = as_text("\n" * bool(options), bold(f" {group}"))
+            options += [Option(heading, disabled=True)] * bool(items)
+            for item in items:
+                self._items[len(options)] = item
+                words = (
+                    [bold(f"  {item.name}"), Segment(f"\n  {item.title}", DIM)]
+                    if wide
+                    else [f"  {item.name}"]
                 )
-            )
-            if roomy:
-                rows.append(line(" " * (margin + 2), faint(item.description)))
-        words = self._notice or self._items[self._index][1].description * (not roomy)
-        about = paragraph(words, width - 2, WARN if self._notice else FAINT, most=4)
-        about = sized(indented(about), width, max(2, len(about)))
-        room = height - 3 - len(about)
-        shown = window(len(rows), chosen_row, room)
-        hints = [("↑ ↓", "choose"), ("Enter", "open"), ("o", "open a file"), ("f", "fit your data")]
-        if self._items[self._index][0] == UNSAVED:
-            hints.insert(2, ("D", "discard"))
-        more = line(faint(f" ▼ {len(rows) - shown.stop} more")) if shown.stop < len(rows) else []
-        return [
-            line(
-                " ",
-                bold("pricelab"),
-                faint("  Watch pricing algorithms learn, beside the exact answers."),
-            ),
-            *sized(rows[shown.start : shown.stop], width, room),
-            more,
-            *about,
-            footer([*hints, ("S", "sweep"), ("?", "help"), ("q", "quit")], width),
-        ]
+                options.append(Option(as_text(*words)))
+        self._shelf.set_options(options)
+        self._shelf.highlighted = next((r for r, i in self._items.items() if i == chosen), 1)
 
-    def action_move(self, by: int) -> None:
-        self._index = (self._index + by) % len(self._items)
+    def on_option_list_option_highlighted(self) -> None:
+        self._canvas.redraw()
+        self.update_footer()
+        self.call_after_refresh(self._preview_chosen)
 
-    async def action_open(self) -> None:
+    def on_option_list_option_selected(self, selected: OptionList.OptionSelected) -> None:
+        self.app.call_later(self.perform, f"open({selected.option_index})")
+
+    def _preview_chosen(self) -> None:
+        """One at a time, so that running down the list does not pile up work."""
+        item = self.chosen
+        if self._previewing or item.is_recording or item.given in self._previews:
+            return
+
+        def make() -> Draw:
+            from tui.screens.preview import Preview
+
+            return Preview(item.given).draw
+
+        def keep(draw: Draw) -> None:
+            self._previews[item.given], self._previewing = draw, False
+            self._canvas.redraw()
+            self._preview_chosen()
+
+        def complain(problem: str) -> None:
+            keep(lambda width, _: indented(paragraph(problem, width - 2, BAD)))
+
+        if self.app.screen is self:
+            self._previewing = True
+            self.in_background(make, keep, complain)
+
+    def _draw_chosen(self, width: int, height: int) -> Block:
+        item = self.chosen
+        words = (
+            f"Kept from last time. {item.description}" if self._is_rescued() else item.description
+        )
+        title = paragraph(item.title, width - 2, BOLD, most=1)
+        block = indented([[], *title, *paragraph(words, width - 2, FAINT, most=3)])
+        if draw := self._previews.get(item.given):
+            block += [[]] * (height > 24)
+            block += draw(width, height - len(block))
+        return block
+
+    async def action_open(self, row: int | None = None) -> None:
         from tui.screens.opening import open_source
 
-        await open_source(self, self._items[self._index][1].given, self.tell)
+        if live := open_source(self, self._items.get(row or 0, self.chosen).given):
+            await self.app.push_screen(live)
 
     async def action_open_file(self) -> None:
-        from tui.screens.dialogs import Field, Form
         from tui.screens.opening import open_source
-        from tui.screens.saving import path_from
 
-        async def submit(values: list[str], _: int) -> None:
-            await open_source(self, str(path_from(values[0])), self.tell)
-
-        await self.lab.open(Form(self, "Open", "", [Field("Scenario or recording")], submit))
+        fields = [Field("Scenario or recording")]
+        await self.app.push_screen(
+            Form("Open", "", fields, lambda typed, _: open_source(self, str(path_from(typed[0]))))
+        )
 
     async def action_fit(self) -> None:
-        from tui.screens.fitting import ask_for_log
+        from tui.screens.fitting import log_form
 
-        await ask_for_log(self)
+        await self.app.push_screen(log_form())
 
     async def action_sweep(self) -> None:
-        from tui.screens.sweeping import ask_for_sweep
+        from engine.scenario import load
+        from tui.screens.sweeping import sweep_form
 
-        given = self._items[self._index][1].given
+        given = self.chosen.given
         try:
-            await ask_for_sweep(self, Source(given), load(given))
+            await self.app.push_screen(sweep_form(Source(given), load(given)))
         except InputError as error:
-            self._notice = str(error)
+            self.tell(str(error))
 
     async def action_discard(self) -> None:
-        from tui.screens.dialogs import Question
+        item = self.chosen
 
-        group, item = self._items[self._index]
-
-        async def discard() -> None:
+        def discard() -> None:
             rescue.release(Path(item.given))
             self._look_around()
-            self.redraw()
 
-        if group == UNSAVED:
-            answers = {"y": ("yes, discard it", discard)}
-            await self.lab.open(
-                Question(self, "Discard", f"Discard {item.name} for good?", answers)
-            )
+        if self._is_rescued():
+            words, answers = f"Discard {item.name} for good?", {"y": ("yes, discard it", discard)}
+            await self.app.push_screen(Question("Discard", words, answers))

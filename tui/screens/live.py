@@ -1,20 +1,29 @@
 """The live view's keys: moving through a run, and choosing what to look at."""
 
-import time
 from collections.abc import Callable
+from functools import partial
+
+from textual import events
 
 from engine import recording
 from engine.config.schema import MAX_RUN_NUMBER, YOU
 from engine.errors import InputError
 from engine.recording import Recording
 from engine.studies import new_run
+from tui.draw.text import Block
 from tui.live import rescue
 from tui.live.session import Session
+from tui.screens import live_forms
+from tui.screens.dialogs import Inspector, Question
+from tui.screens.forms import Command, Palette
+from tui.screens.guide import guide_to
+from tui.screens.keys import bindings
 from tui.screens.live_keys import KEYS
-from tui.screens.page import bindings
+from tui.screens.page import unless_unsaved
+from tui.screens.sweeping import sweep_form
 from tui.screens.watching import Watching
 
-RESCUE_SECONDS = 15
+RESCUE_SECONDS = 3
 
 
 class Live(Watching):
@@ -23,18 +32,64 @@ class Live(Watching):
 
     @property
     def unsaved(self) -> str:
-        return "This run's marks, what-ifs or choices" * self.session.unsaved
+        return "this run's marks, what-ifs or choices" * self.session.unsaved
 
     def rescue(self) -> None:
-        session, deadline = self.session, time.monotonic() + RESCUE_SECONDS
-        while session.is_changing and time.monotonic() < deadline:
-            session.sync()
-            time.sleep(0.01)
+        session = self.session
         path = session.rescued_from or rescue.new_path(session.source.name, recording.SUFFIX)
-        recording.save(session.recording(), path)
+        recording.save(session.draft().recording(RESCUE_SECONDS), path)
 
     def give_up(self) -> None:
         rescue.release(self.session.rescued_from)
+
+    def about(self, width: int) -> Block:
+        return guide_to(self.session.presentation, self.session.view, width)
+
+    def commands(self) -> list[Command]:
+        session = self.session
+        scenario, guides = session.run.scenario, session.presentation.guides
+        views = [
+            Command(
+                f"{name.capitalize()} view: {guides[name].question}", f"{at + 1}", f"view({at})"
+            )
+            for at, name in enumerate(scenario.VIEWS)
+        ]
+        names = [
+            Command(f"Focus on {name}", "", f"focus_on({at})")
+            for at, name in enumerate(session.run.names)
+        ]
+        settings = [
+            Command(f"Change {field.label}", field.value[:12], setting=f"{field.key}={field.value}")
+            for field in live_forms.changeable(session)
+        ]
+        return [*views, *super().commands(), *names, *settings]
+
+    async def action_palette(self) -> None:
+        self.session.playback.pause()
+        change = partial(live_forms.what_if, self.session)
+        await self.app.push_screen(Palette(self.commands(), self.perform, change))
+
+    def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
+        self.app.call_later(self.perform, "scroll_by(0.2)")
+
+    def on_mouse_scroll_up(self, _: events.MouseScrollUp) -> None:
+        self.app.call_later(self.perform, "scroll_by(-0.2)")
+
+    def action_seek(self, column: int) -> None:
+        """To a column of the timeline, which has a margin of one on each side."""
+        self._pause_at(-(-(column - 1) * self.session.run.steps // (self.size.width - 3)))
+
+    def action_focus_on(self, index: int) -> None:
+        self.session.focus = self.session.run.names[index]
+
+    async def action_inspect(self, subject: int | None = None) -> None:
+        session = self.session
+        if session.ready:
+            session.playback.pause()
+            scene, presentation = session.scene({}), session.presentation
+            subject = presentation.subject_in_focus(scene) if subject is None else subject
+            draw = partial(presentation.inspect, scene)
+            await self.app.push_screen(Inspector(f"At step {scene.step:,}", draw, subject))
 
     def action_play(self) -> None:
         self.session.toggle()
@@ -71,40 +126,31 @@ class Live(Watching):
         self.session.go_to(step)
 
     async def action_go_to(self) -> None:
-        from tui.screens.live_forms import go_to
-
-        await go_to(self)
+        await self.app.push_screen(live_forms.step_form(self.session))
 
     async def _confirm(self, words: str, then: Callable[[], None]) -> None:
-        from tui.screens.dialogs import Question
-
-        async def go_on() -> None:
-            then()
-            self.show()
-
-        await self.lab.open(Question(self, "Take back", words, {"y": ("yes", go_on)}))
+        await self.app.push_screen(Question("Take back", words, {"y": ("yes", then)}))
 
     async def action_mark(self) -> None:
-        if self.session.marks.get(self.session.cursor):
+        if self.session.marks.get(self.session.goal):
             await self._confirm("Take away this mark and its caption?", self._toggle_mark)
         else:
             self._toggle_mark()
 
     def _toggle_mark(self) -> None:
         session = self.session
-        marked = session.cursor in session.marks
+        marked = session.goal in session.marks
         try:
             session.set_mark(None if marked else "")
         except InputError as error:
             session.notice = str(error)
             return
-        added = f"Marked step {session.cursor:,}. M gives it a caption, and m takes it away."
+        added = f"Marked step {session.goal:,}. M gives it a caption, and m takes it away."
         session.notice = "Mark taken away." if marked else added
 
     async def action_caption(self) -> None:
-        from tui.screens.live_forms import caption
-
-        await caption(self)
+        self.session.playback.pause()
+        await self.app.push_screen(live_forms.caption_form(self.session))
 
     def action_next(self, direction: int) -> None:
         session = self.session
@@ -144,14 +190,15 @@ class Live(Watching):
         if session.view == "study":
             self.action_scroll_by(0.2 * by)
         elif (
-            session.focus == YOU and not session.run.recorded and session.goal < session.run.length
+            session.focus == YOU
+            and not session.run.recorded
+            and session.goal < len(session.choices)
         ):
             session.notice = "You are looking back. End returns to your turn."
         elif session.focus == YOU:
             scenario = session.run.scenario
-            # Prices are listed down the screen, but fares across it, so there up means dearer.
-            by *= -1 if scenario.study == "airfare" else 1
-            session.pick = (session.pick + by) % len(session.kit.options(scenario))
+            by *= 1 if session.presentation.down_is_dearer else -1
+            session.pick = (session.pick + by) % len(session.presentation.options(scenario))
         else:
             self.action_next_focus(by)
 
@@ -175,7 +222,7 @@ class Live(Watching):
         elif self.study and not self.study.complete and self.session.view == "study":
             self.study = None
 
-    async def action_back(self) -> None:
+    async def leave(self) -> None:
         session = self.session
         if session.view == "study" and self.study and self.study.running:
             self.study.cancel()
@@ -184,7 +231,7 @@ class Live(Watching):
         elif session.run.interactive and not session.run.recorded:
             await self._switch(session.run.number)
         else:
-            await super().action_back()
+            await super().leave()
 
     async def action_another_run(self) -> None:
         run = self.session.run
@@ -206,7 +253,7 @@ class Live(Watching):
     async def _switch(self, number: int, *, yourself: bool = False, notice: str = "") -> None:
         old = self.session
 
-        async def switch() -> None:
+        def switch() -> None:
             try:
                 run = new_run(old.run.scenario, number, interactive=yourself)
             except InputError as error:
@@ -222,34 +269,35 @@ class Live(Watching):
 
         leaving = old.run.interactive and not yourself
         doing = "Stop playing yourself" if leaving else "Start another run"
-        await self.lab.unless_unsaved([self], doing, switch)
+        await unless_unsaved(self.app, [self], doing, switch)
 
     async def action_edit(self) -> None:
-        from tui.screens.live_forms import what_if
-
-        await what_if(self)
+        self.session.playback.pause()
+        await self.app.push_screen(live_forms.what_if_form(self.session))
 
     async def action_unedit(self) -> None:
-        if self.session.run.edits:
+        if self.session.edits:
             await self._confirm("Take back all the what-ifs?", lambda: self.session.what_if([]))
 
     async def action_policy(self) -> None:
-        from tui.screens.live_forms import edit_policy
-
-        await edit_policy(self)
+        session, editor = self.session, None
+        if session.ready and not session.hidden:
+            what_if = partial(live_forms.what_if, session)
+            editor = session.presentation.editor(session.source, session.scene({}), what_if)
+        if editor:
+            await self.app.push_screen(editor)
+        else:
+            session.notice = "P edits a policy, in an airfare study with the truth showing."
 
     async def action_sweep(self) -> None:
-        from tui.screens.sweeping import ask_for_sweep
-
         session = self.session
         if session.hidden:
             session.notice = "A sweep would give the truth away. t reveals it."
             return
-        await ask_for_sweep(
-            self, session.source, session.run.scenario, session.focus, session.evaluator
-        )
+        form = sweep_form(session.source, session.run.scenario, session.focus, session.evaluator)
+        await self.app.push_screen(form)
 
     async def action_save(self) -> None:
-        from tui.screens.live_forms import save
-
-        await save(self)
+        self.session.playback.pause()
+        self.show()
+        await self.app.push_screen(live_forms.live_save_form(self))

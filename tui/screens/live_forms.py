@@ -2,144 +2,97 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engine import recording
-from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import state_name
-from engine.config.messages import spell, spell_key
 from engine.config.overrides import parse_setting
 from engine.config.schema import YOU
 from engine.errors import InputError
-from engine.experiment.run import LONGEST_SETTING
 from tui.live import rescue
-from tui.live.settings import editable
-from tui.reports.outputs import result_pieces, trace_pieces, write_text
-from tui.screens.dialogs import Field, Form
-from tui.screens.editor import Editor, policy_saveable
-from tui.screens.saving import Saveable, offer, picture_of
-
-if TYPE_CHECKING:
-    from tui.screens.live import Live
+from tui.live.session import Session
+from tui.reports.outputs import result_pieces, trace_pieces
+from tui.screens.forms import CaptionForm, Field, Form
+from tui.screens.saving import Saveable, Writing, picture_of, save_form, text_file, writing
+from tui.screens.settings import editable
+from tui.screens.watching import Watching
 
 LONGEST_CAPTION = 600
 
 
-async def go_to(live: "Live") -> None:
-    session = live.session
+def step_form(session: Session) -> Form:
     last = session.run.steps
 
-    async def submit(values: list[str], _: int) -> None:
+    def submit(values: list[str], _: int) -> None:
         digits = re.sub(r"[,_ ]", "", values[0])
         if not re.fullmatch(r"[0-9]{1,12}", digits) or int(digits) > last:
             raise InputError(f"Type a whole number from 0 to {last:,}.")
         session.go_to(int(digits))
 
-    await live.lab.open(Form(live, "Go to a step", "", [Field(f"Step, up to {last:,}")], submit))
+    return Form("Go to a step", "", [Field(f"Step, up to {last:,}")], submit)
 
 
-async def caption(live: "Live") -> None:
-    session = live.session
-
-    async def submit(values: list[str], _: int) -> None:
-        if len(values[0]) > LONGEST_CAPTION:
+def caption_form(session: Session) -> Form:
+    def keep(caption: str) -> None:
+        if len(caption) > LONGEST_CAPTION:
             raise InputError(f"A caption can have {LONGEST_CAPTION} characters.")
-        session.set_mark(values[0])
+        session.set_mark(caption)
 
-    field = Field("Caption", session.marks.get(session.cursor, ""))
-    await live.lab.open(Form(live, f"Mark step {session.cursor:,}", "", [field], submit))
+    return CaptionForm(f"Mark step {session.goal:,}", session.marks.get(session.goal, ""), keep)
 
 
-async def what_if(live: "Live") -> None:
-    session = live.session
-    run, step, focus = session.run, session.cursor, session.focus
-    scenario = run.scenario_at(step + 1)
-    settings = editable(scenario, focus, session.evaluator)
-    if isinstance(run, AirfareRun) and focus in run.scenario.policies and session.ready:
-        settings = _current_cell(run, focus, step) | settings
-    if session.hidden:
-        truths = ("demand", "segments", "changes", "season")
-        settings = {key: value for key, value in settings.items() if not key.startswith(truths)}
+def changeable(session: Session) -> list[Field]:
+    """The settings to offer for a what-if."""
+    scenario = session.scenario_now
+    fields = editable(scenario, session.focus, session.evaluator)
+    if session.hidden:  # the rest describe the market
+        fields = [field for field in fields if field.key.startswith(scenario.ROSTERS)]
+    in_view = session.presentation.settings_in_view(session.scene({})) if session.ready else []
+    return [*in_view, *fields]
 
-    async def submit(values: list[str], _: int) -> None:
+
+def what_if_form(session: Session) -> Form:
+    hint = "Any key of the scenario that can change in the middle of a run."
+    fields = [*changeable(session), Field("Any other KEY=VALUE", "", hint)]
+
+    def submit(values: list[str], _: int) -> None:
         changes = [
             # A whole setting may be typed in any row.
-            new if not key or re.match(r"""[\w."' -]+=""", new) else f"{key}={new}"
-            for (key, old), new in zip([*settings.items(), ("", "")], values, strict=True)
-            if new != old
+            new if not field.key or re.match(r"""[\w."' -]+=""", new) else f"{field.key}={new}"
+            for field, new in zip(fields, values, strict=True)
+            if new != field.value
         ]
         if changes:
-            apply_what_if(live, changes)
+            what_if(session, *changes)
 
-    fields = [Field(key, value) for key, value in settings.items() if len(value) < LONGEST_SETTING]
-    settings = {field.label: field.value for field in fields}
-    words = (
-        f"Change any values. They hold after step {step:,}, and the chart keeps the unchanged run."
-    )
-    await live.lab.open(
-        Form(live, "What if", words, [*fields, Field("any other KEY=VALUE")], submit)
-    )
+    words = f"Changes hold after step {session.goal:,}, and charts keep the unchanged run."
+    return Form("What if", words, fields, submit)
 
 
-def apply_what_if(live: "Live", settings: list[str]) -> None:
+def what_if(session: Session, *settings: str) -> None:
+    """Make the changes, and turn to whoever the first of them concerns."""
+    scenario = session.run.scenario
+    session.what_if([_in_full(session, setting) for setting in settings])
+    table, name, *_ = *parse_setting(settings[0])[0], ""
+    if table in scenario.ROSTERS and session.focus != YOU:
+        if table == "evaluators" and name in scenario.evaluator_names:
+            session.evaluator = name
+        elif name in scenario.contenders:
+            session.focus = name
+    session.notice = f"Changed after step {session.goal:,}. Space goes on; E takes it back."
+
+
+def _in_full(session: Session, setting: str) -> str:
+    """A short key, such as epsilon, is taken for one of the contender or evaluator in focus."""
+    key, _, value = setting.partition("=")
+    scenario, owners = session.scenario_now, (session.focus, session.evaluator)
+    own = {f"{table}.{name}.{key.strip()}" for table in scenario.ROSTERS for name in owners}
+    found = [field.key for field in editable(scenario, *owners) if field.key in own]
+    return f"{found[0]}={value}" if found else setting
+
+
+def live_save_form(live: Watching) -> Form:
     session = live.session
-    session.what_if(settings)
-    path = parse_setting(settings[0])[0]
-    if len(path) > 1 and session.focus != YOU:
-        if path[0] == "evaluators":
-            session.evaluator = path[1]
-        elif path[0] in ("strategies", "policies", "learners"):
-            session.focus = path[1]
-    session.notice = f"Changed after step {session.cursor:,}. Space goes on; E takes it back."
-
-
-def _current_cell(run: AirfareRun, name: str, step: int) -> dict[str, str]:
-    policy = run.scenario_at(step + 1).policies[name]
-    segment, band = 0, 0
-    if step:
-        sale = run.sale(name, step)
-        segment, band = (
-            sale.segment,
-            int(run.solution_at(step + 1).policies[name].plan.bands.of_seats[sale.booked]),
-        )
-    key = spell_key(
-        "policies", name, "table", *state_name(segment, band).replace("O", " O").split()
-    )
-    return {key: spell(policy.table[segment][band])}
-
-
-async def edit_policy(live: "Live") -> None:
-    session = live.session
-    run, step = session.run, session.cursor
-    if not isinstance(run, AirfareRun) or not session.ready or session.hidden:
-        session.notice = "P edits a policy, in an airfare study with the truth showing."
-        return
-    scenario = run.scenario_at(step + 1)
-    name = scenario.contenders[0] if session.focus == YOU else session.focus
-
-    def try_it(table: object) -> None:
-        apply_what_if(live, [f"{spell_key('policies', name, 'table')}={spell(table)}"])
-
-    if name in scenario.learners:
-        policy, solution = run.policy(name, step).as_policy(scenario), run.solution_at(step + 1)
-        await live.lab.open(Editor(session.source, solution, _learned_name(name), policy))
-    else:
-        editor = Editor(
-            session.source, run.solution_at(step + 1), name, scenario.policies[name], try_it
-        )
-        await live.lab.open(editor)
-
-
-def _learned_name(learner: str) -> str:
-    return f"{learner[:30]}-learned"
-
-
-async def save(live: "Live") -> None:
-    session = live.session
-    session.playback.pause()
-    live.show()
-    source, kept, changes = session.source, session.recording(), session.changes
-    run = kept.run
+    source, draft, changes = session.source, session.draft(), session.changes
+    run = draft.shown
     stem = re.sub(r"-run\d+$|-\d{8}-\d{6}-\w{4}$", "", source.name)
 
     def saved(path: Path) -> None:
@@ -149,32 +102,38 @@ async def save(live: "Live") -> None:
         session.rescued_from = None
 
     def trace(form: str) -> Saveable:
-        pieces = trace_pieces(run, run.length, source, form)
-        name = f"{stem}-run{run.number}.{form}"
-        return Saveable(
-            f"This run, {form.upper()}",
-            name,
-            lambda path: write_text(path, pieces),
-            f"All {run.length:,} steps, with a row for each contender at each.",
-        )
+        steps = len(draft.choices) if run.interactive else max(run.length, draft.cursor)
 
-    hint = "The whole run with its marks, what-ifs and choices, for pricelab replay."
-    name = f"{stem}-run{run.number}{recording.SUFFIX}"
-    things = [Saveable("Recording", name, lambda path: recording.save(kept, path), hint, saved)]
-    things += [picture_of(live, f"{stem}-step{session.cursor}"), trace("csv"), trace("jsonl")]
-    if isinstance(run, AirfareRun) and session.focus in run.scenario.learners and session.ready:
-        scenario = run.scenario_at(session.cursor)
-        policy = run.policy(session.focus, session.cursor).as_policy(scenario)
-        things.append(policy_saveable(source, scenario, _learned_name(session.focus), policy))
+        def write(path: Path) -> Writing:
+            whole = run.edits == tuple(draft.edits) and run.length >= steps
+            lines = steps * len(run.names) * max(1, len(run.scenario.evaluator_names))
+            pieces = trace_pieces(run if whole else draft.simulated(), steps, source, form)
+            return writing(path, pieces, lines)
+
+        hint = f"All {steps:,} steps, with a row for each contender at each."
+        return Saveable(f"This run, {form.upper()}", f"{stem}-run{run.number}.{form}", write, hint)
+
+    things = [
+        Saveable(
+            "Recording",
+            f"{stem}-run{run.number}{recording.SUFFIX}",
+            lambda path: recording.saving(draft.recording(), path),
+            "The whole run with its marks, what-ifs and choices, for pricelab replay.",
+            saved,
+        ),
+        picture_of(live, f"{stem}-step{session.cursor}"),
+        trace("csv"),
+        trace("jsonl"),
+    ]
+    if session.ready:
+        things += session.presentation.saveables(source, session.scene({}))
     if live.study and live.study.complete:
         summary = live.study.summary()
 
         def result(label: str, table: str, form: str) -> Saveable:
-            def write(path: Path) -> None:
-                write_text(path, result_pieces(summary, source, form, table))
-
-            return Saveable(label, f"{stem}-{table}.{form}", write, "With the scenario and seed.")
+            name, hint = f"{stem}-{table}.{form}", "With the scenario and seed."
+            return text_file(label, name, lambda: result_pieces(summary, source, form, table), hint)
 
         things += [result("Study, JSON", "summary", "json"), result("Study, CSV", "summary", "csv")]
         things.append(result("Study's curves, CSV", "curves", "csv"))
-    await offer(live, things, live.tell)
+    return save_form(live, things)

@@ -1,67 +1,75 @@
 """The keys of the live view, and the hints in its footer."""
 
 from tui.live.session import Session
-from tui.screens.page import COMMON_KEYS, SCROLL_KEYS, Key
+from tui.screens.keys import COMMON_KEYS, Hint, Key
 
 KEYS = (
-    Key("space", "play", "Space", "Play or pause"),
-    Key("plus,equals_sign", "faster", "+ -", "Faster, slower"),
-    Key("minus", "slower"),
-    Key("right,l", "step(1)", "→ ← l h", "One step on, or back"),
-    Key("left,h", "step(-1)"),
-    Key("right_square_bracket", "jump(1)", "] [", "A flight or 100 customers"),
-    Key("left_square_bracket", "jump(-1)"),
-    Key("home", "start", "Home End", "The start, the end"),
-    Key("end", "end"),
-    Key("g", "go_to", "g", "Go to a step"),
-    Key("m", "mark", "m M", "Mark; with a caption"),
-    Key("M", "caption"),
-    Key("n", "next(1)", "n N", "Next or previous mark"),
-    Key("N", "next(-1)"),
-    Key("enter", "enter", "Enter", "Next stop; offer a pick"),
-    Key("r", "restart", "r R", "Restart; another run"),
-    Key("R", "another_run"),
-    Key("tab", "next_view(1)", "1…9 Tab", "Views"),
+    Key("space", "play", "Play or pause"),
+    Key("plus,equals_sign", "faster", "Faster"),
+    Key("minus", "slower", "Slower"),
+    Key("right,l", "step(1)", "Step on"),
+    Key("left,h", "step(-1)", "Step back"),
+    Key("right_square_bracket", "jump(1)", "Jump on"),
+    Key("left_square_bracket", "jump(-1)", "Jump back"),
+    Key("home", "start", "Go to the start"),
+    Key("end", "end", "Go to the end"),
+    Key("g", "go_to", "Go to a step"),
+    Key("r", "restart", "Restart"),
+    Key("R", "another_run", "Another run"),
+    Key("tab", "next_view(1)", "Next view; or 1 to 9"),
     Key("shift+tab", "next_view(-1)"),
     *(Key(str(number), f"view({number - 1})") for number in range(1, 10)),
-    Key("down,j", "choose(1)", "↓ ↑ j k", "Strategy, policy or pick"),
-    Key("up,k", "choose(-1)"),
-    Key("p", "next_focus(1)", "p", "Next strategy or policy"),
-    Key("v", "evaluator", "v x", "Next evaluator; next state"),
-    Key("x", "state"),
-    *SCROLL_KEYS,
-    Key("e", "edit", "e E", "What if; undo all what-ifs"),
-    Key("E", "unedit"),
-    Key("P", "policy", "P", "Edit an airfare policy"),
-    Key("y", "yourself", "y t", "Play yourself; show truth"),
-    Key("t", "truth"),
-    Key("b", "notable('best')", "b d w", "Best, median or worst run"),
-    Key("d", "notable('median')"),
-    Key("w", "notable('worst')"),
-    Key("c", "cancel", "c", "Cancel or redo the study"),
-    Key("S", "sweep", "S", "Sweep a setting"),
-    Key("s", "save", "s", "Save or export"),
+    Key("down,j", "choose(1)", "Next in focus, or pick"),
+    Key("up,k", "choose(-1)", "Previous in focus"),
+    Key("p", "next_focus(1)", "Next strategy or policy"),
+    Key("v", "evaluator", "Next evaluator"),
+    Key("x", "state", "Next state to chart"),
+    Key("i", "inspect", "Inspect a state or price"),
+    Key("pagedown", "scroll_by(1.0)", "Scroll down"),
+    Key("pageup", "scroll_by(-1.0)", "Scroll up"),
+    Key("m", "mark", "Mark or unmark this step"),
+    Key("M", "caption", "Mark with a caption"),
+    Key("n", "next(1)", "Next mark"),
+    Key("N", "next(-1)", "Previous mark"),
+    Key("enter", "enter", "Next stop; offer a pick"),
+    Key("e", "edit", "What if: change settings"),
+    Key("E", "unedit", "Undo all what-ifs"),
+    Key("P", "policy", "Edit a policy"),
+    Key("y", "yourself", "Play yourself"),
+    Key("t", "truth", "Show or hide the truth"),
+    Key("b", "notable('best')", "Best run of the study"),
+    Key("d", "notable('median')", "Median run of the study"),
+    Key("w", "notable('worst')", "Worst run of the study"),
+    Key("c", "cancel", "Cancel or redo the study"),
+    Key("S", "sweep", "Sweep a setting"),
+    Key("s", "save", "Save or export"),
     *COMMON_KEYS,
 )
 
 
-def hints(session: Session) -> list[tuple[str, str]]:
-    """The most useful first, since those that do not fit are left out."""
-    airfare = session.run.scenario.study == "airfare"
-    who = "policy" if airfare else "strategy"
-    play = ("Space", "pause" if session.playback.playing else "play ")
-    usual = [play, ("← →", "step"), ("+ -", "speed"), ("↑ ↓", who), *[("v", "evaluator")] * airfare]
-    usual += [("n", "next mark"), ("e", "what if"), ("y", "play yourself"), ("s", "save")]
+def hints(session: Session) -> list[Hint]:
+    who, run, save = session.presentation.contender, session.run, Hint("s", "save")
+    moving = [Hint("space", "play/pause"), Hint("right,left", "step")]
     if session.stop:
-        usual = [("Enter", "next stop"), ("N", "back"), *usual[:2], ("Esc", "leave the tour")]
-    elif session.view == "study":
-        usual = [("b d w", "best, median, worst run"), ("p", who), ("↑ ↓", "scroll")]
-        usual += [("s", "save"), ("S", "sweep")]
-    elif session.run.interactive:
-        truth = ("t", "reveal truth" if session.hidden else "hide truth")
-        usual = [("↑ ↓", "pick"), ("Enter", "offer"), ("]", "keep offering")]
-        if session.run.recorded or session.goal < session.run.length:
-            usual = [("End", "your latest step"), ("← →", "step")]
-        usual += [truth, ("p", who)]
-        usual += [("s", "save"), ("Esc", "stop playing")]
-    return [*usual, ("?", "help"), ("q", "quit")]
+        return [Hint("enter", "next stop"), Hint("N", "back"), Hint("escape", "leave"), *moving]
+    if session.view == "study":
+        notable = Hint("b,d,w", "best, median, worst run")
+        return [notable, Hint("p", who), Hint("down,up", "scroll"), save, Hint("S", "sweep")]
+    if run.interactive:
+        playing = [Hint("down,up", "pick"), Hint("enter", "offer")]
+        playing.append(Hint("right_square_bracket", "keep offering"))
+        if run.recorded or session.goal < len(session.choices):
+            playing = [Hint("end", "your latest step"), moving[1]]
+        truth = Hint("t", "reveal truth" if session.hidden else "hide truth")
+        return [*playing, truth, Hint("p", who), save, Hint("escape", "stop playing")]
+    return [
+        *moving,
+        Hint("down,up", who),
+        Hint("plus,minus", "speed"),
+        *[Hint("v", "evaluator")] * bool(session.evaluator),
+        Hint("i", "inspect"),
+        Hint("e", "what if"),
+        Hint("n", "next mark"),
+        Hint("y", "play yourself"),
+        save,
+    ]

@@ -1,6 +1,5 @@
 """From a scenario or a recording to its live view."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from engine import recording
@@ -29,8 +28,8 @@ def live_view(
     return Live(session)
 
 
-async def open_source(page: Page, given: str, tell: Callable[[str], object]) -> None:
-    lab = page.lab
+def open_source(page: Page, given: str) -> Live | None:
+    """The live view of a bundled scenario. A file's is opened once a worker has read it."""
 
     def read() -> Recording:
         if given not in BUNDLED and recording.is_recording(Path(given)):
@@ -38,10 +37,10 @@ async def open_source(page: Page, given: str, tell: Callable[[str], object]) -> 
         return Recording(new_run(load(given)))
 
     async def show(opened: Recording) -> None:
-        if lab.pages[-1] is page:
-            await lab.open(live_view(Source(given), opened))
+        if page.app.screen is page:
+            await page.app.push_screen(live_view(Source(given), opened))
 
     if given in BUNDLED:
-        await show(read())
-    else:  # a long recording takes seconds to unpack
-        lab.in_background(read, lambda opened: lab.call_later(show, opened), tell)
+        return live_view(Source(given), read())
+    page.in_background(read, show)  # a long recording takes seconds to unpack
+    return None

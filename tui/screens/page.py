@@ -1,152 +1,170 @@
-"""What all screens share: they draw a block of text, and their keys are a table."""
+"""What all whole screens share: a footer, notices, help, the palette, and workers."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, cast
+from functools import partial
+from typing import Any, ClassVar, TypeVar, cast
 
-from rich.segment import Segment
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.geometry import Region
+from textual.app import App, ComposeResult
+from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
-from textual.strip import Strip
-from textual.widget import Widget
+from textual.widgets import Footer, Static
+from textual.worker import Worker, get_current_worker
 
-from tui.draw.palette import ACCENT, BOLD, WARN
-from tui.draw.text import Block, Line, faint, line, paragraph, sized, spread, width_of
+from engine.errors import InputError
+from tui.draw.text import Block
+from tui.screens.canvas import Canvas
+from tui.screens.dialogs import Help, Layer, Question, Then, carry_out
+from tui.screens.forms import Command, Palette
+from tui.screens.keys import COMMON_HINTS, Hint, Key, shown
+from tui.terminal.adapter import AdaptedApp
 
-if TYPE_CHECKING:
-    from tui.app import PricelabApp
-
-LEAST_WIDTH, LEAST_HEIGHT = 60, 18
-
-
-class Key(NamedTuple):
-    names: str  # Textual's, with commas between
-    action: str
-    shown: str = ""  # in help; a key without it is covered by the entry before
-    help: str = ""
+T = TypeVar("T")
+EXPORTS = "exports"  # a group of workers
 
 
-COMMON_KEYS = (
-    Key("question_mark,f1", "help", "? F1", "This help"),
-    Key("escape", "back", "Esc", "Back"),
-    Key("q", "app.quit", "q Ctrl+C", "Quit"),
-)
-SCROLL_KEYS = (
-    Key("pagedown", "scroll_by(1.0)", "PgDn PgUp", "Scroll a long view"),
-    Key("pageup", "scroll_by(-1.0)"),
-)
+def exports(app: App[Any]) -> list[Worker[Any]]:
+    """The files that are being written."""
+    return [w for w in app.workers if w.group == EXPORTS and not (w.is_finished or w.is_cancelled)]
 
 
-def bindings(keys: Sequence[Key]) -> list[BindingType]:
-    """With priority, each key is acted on before the next is read, however fast they come."""
-    return [Binding(key.names, key.action, priority=True) for key in keys]
+async def unless_unsaved(
+    app: App[Any], layers: Sequence[Layer], doing: str, go_on: Then
+) -> Question | None:
+    """Go on at once if these screens have nothing to lose, and otherwise ask."""
+    if not (at_risk := [layer for layer in layers if layer.unsaved]):
+        await carry_out(go_on)
+        return None
+
+    async def give_up() -> None:
+        for layer in at_risk:
+            layer.give_up()
+        await carry_out(go_on)
+
+    async def save() -> None:
+        while cast(Layer, app.screen) is not at_risk[-1]:
+            await app.pop_screen()
+        await at_risk[-1].action_save()
+
+    lost = " and ".join(layer.unsaved for layer in at_risk).capitalize()
+    answers = {"y": (f"yes, {doing.lower()}", give_up), "s": ("save first", save)}
+    question = Question("Unsaved work", f"{lost} are not saved. {doing} anyway?", answers)
+    await app.push_screen(question)
+    return question
 
 
-def footer(hints: Sequence[tuple[str, str]], width: int) -> Line:
-    """As many hints as fit, but always the last two."""
-    parts = [line(" ", Segment(key, ACCENT + BOLD), faint(f" {words} ")) for key, words in hints]
-    while len(parts) > 2 and sum(map(width_of, parts)) > width:
-        del parts[-3]
-    return spread(line(*parts[:-2]), line(*parts[-2:]), width)
-
-
-class Canvas(Widget):
-    """Draws only when Textual paints, so that a burst of keys costs one frame."""
-
-    DEFAULT_CSS = "Canvas { width: 100%; height: 100%; }"
-
-    def __init__(self, draw: Callable[[int, int], Block]) -> None:
-        super().__init__()
-        self._draw = draw
-        self._strips: list[Strip] = []
-
-    def redraw(self) -> None:
-        self._strips = []
-        self.refresh()
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        width, height = self.size
-        if len(self._strips) != height or (height and self._strips[0].cell_length != width):
-            self._strips = [Strip(row, width) for row in self._draw(width, height)]
-        return [strip.crop(crop.x, crop.right) for strip in self._strips[crop.y : crop.bottom]]
-
-
-class Page(Screen[None]):
-    DEFAULT_CSS = "Page { overflow: hidden hidden; }"
+class Page(Screen[None], Layer):
     KEYS: ClassVar[Sequence[Key]] = ()
-    ALLOW_SELECT = False
 
     def __init__(self) -> None:
         super().__init__()
-        self._canvas = Canvas(self.picture)
-        self._top_row = 0
+        self._notice = Static(id="notice", markup=False)
+        self._footer: list[Binding] = []
 
     @property
-    def lab(self) -> "PricelabApp":
-        return cast("PricelabApp", self.app)
+    def lab(self) -> AdaptedApp:
+        return cast(AdaptedApp, self.app)
 
-    def compose(self) -> ComposeResult:
-        yield self._canvas
-
-    def draw(self, width: int, height: int) -> Block:
+    def contents(self) -> ComposeResult:
         raise NotImplementedError
 
-    def picture(self, width: int, height: int) -> Block:
-        if width < LEAST_WIDTH or height < LEAST_HEIGHT:
-            words = f"Too small: {width}x{height}. pricelab needs {LEAST_WIDTH}x{LEAST_HEIGHT}."
-            return sized(paragraph(words, width, WARN), width, height)
-        return sized(self.draw(width, height), width, height)
+    def hints(self) -> list[Hint]:
+        """For the footer, the most useful first, since those that do not fit are left out."""
+        return []
 
-    def redraw(self) -> None:
-        self._canvas.redraw()
+    def about(self, width: int) -> Block:
+        """What help says before it lists the keys."""
+        return []
+
+    def compose(self) -> ComposeResult:
+        yield from self.contents()
+        yield self._notice
+        yield Footer()
+
+    def tell(self, notice: str) -> None:
+        """It stays until the next key."""
+        if notice or self._notice.display:
+            self._notice.update(notice)
+            self._notice.display = bool(notice)
 
     def before_key(self) -> None:
-        """Called for any key, before its action."""
+        self.tell("")
 
     def after_key(self) -> None:
-        self.redraw()
+        self.update_footer()
 
-    def on_screen_resume(self) -> None:
-        self.redraw()
+    def on_resize(self) -> None:
+        self.update_footer()
+
+    def update_footer(self) -> None:
+        footer = [
+            Binding(keys[0], words, words, key_display=" ".join(map(shown, keys)))
+            for names, words in [*self.hints(), *COMMON_HINTS]
+            if (keys := names.split(","))
+        ]
+        while len(footer) > len(COMMON_HINTS) and self.app.size.width < sum(
+            len(f" {entry.key_display} {entry.description} ") for entry in footer
+        ):
+            del footer[-len(COMMON_HINTS) - 1]
+        if footer != self._footer:
+            self._footer = footer
+            self.refresh_bindings()
 
     @property
-    def busy(self) -> bool:
-        """Whether work in the background will yet change what is shown."""
-        return False
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        """What the footer shows."""
+        return {entry.key: ActiveBinding(self, entry, True) for entry in self._footer}
 
-    @property
-    def unsaved(self) -> str:
-        """What would be lost by leaving, in words."""
-        return ""
+    def in_background(
+        self,
+        work: Callable[[], T],
+        done: Callable[[T], object],
+        failed: Callable[[str], object] | None = None,
+        export: str = "",
+    ) -> None:
+        """`done` or `failed` then takes its turn among the keys, unless the work was cancelled.
 
-    def rescue(self) -> None:
-        """Keep unsaved work where the home screen will find it."""
+        Leaving the page cancels it, unless it writes the file that `export` names.
+        """
+        app = self.app
 
-    def give_up(self) -> None:
-        """The person chose not to keep their work."""
+        def run() -> None:
+            try:
+                outcome = partial(done, work())
+            except InputError as error:
+                outcome = partial(failed or self.tell, str(error))
+            if not get_current_worker().is_cancelled:
+                app.call_later(outcome)
 
-    async def action_save(self) -> None:
-        """Pages with anything to save say how."""
+        (app if export else self).run_worker(run, export, EXPORTS * bool(export), thread=True)
+
+    async def perform(self, action: str) -> None:
+        """As if by a key."""
+        app = self.app
+        if app.screen is self:
+            self.before_key()
+            await app.run_action(action, self)
+            cast(Layer, app.screen).after_key()
+
+    def on_canvas_clicked(self, clicked: Canvas.Clicked) -> None:
+        self.app.call_later(self.perform, clicked.action)
+
+    def commands(self) -> list[Command]:
+        keys = [key for key in self.KEYS if key.title and key.action != "palette"]
+        return [Command(key.title, key.shown, key.action) for key in keys]
+
+    async def action_palette(self) -> None:
+        await self.app.push_screen(Palette(self.commands(), self.perform, None))
 
     async def action_help(self) -> None:
-        from tui.screens.dialogs import Help
-
-        await self.lab.open(Help(self))
+        await self.app.push_screen(Help(self.about, self.KEYS))
 
     async def action_back(self) -> None:
-        if len(self.lab.pages) > 1:
-            await self.lab.unless_unsaved([self], "Leave", self.lab.close)
+        if saving := exports(self.app):
+            saving[-1].cancel()
+            self.tell(f"Cancelled. {saving[-1].name} was not saved.")
+        else:
+            await self.leave()
 
-    def action_scroll_by(self, pages: float) -> None:
-        self._top_row = max(0, self._top_row + round(pages * max(1, self.size.height - 7)))
-
-    def scrolled(self, block: Block, width: int, height: int) -> Block:
-        """As much of a long block as fits, with a line that says if there is more."""
-        if len(block) <= height:
-            self._top_row = 0
-            return sized(block, width, height)
-        top = self._top_row = min(self._top_row, len(block) - height + 1)
-        below = len(block) - top - height + 1
-        hint = f"▼ {below} more lines: PgDn" if below else "▲ PgUp goes back up"
-        return [*block[top : top + height - 1], spread("", Segment(hint + " ", ACCENT), width)]
+    async def leave(self) -> None:
+        if len(self.app.screen_stack) > 1:
+            await unless_unsaved(self.app, [self], "Leave", self.app.pop_screen)

@@ -1,46 +1,33 @@
 """A page that shows one long report."""
 
-from collections.abc import Sequence
+from textual.app import ComposeResult
+from textual.widgets import Static
 
-from tui.draw.palette import WARN
-from tui.draw.text import Block, bold, indented, line, paragraph
-from tui.screens.page import COMMON_KEYS, SCROLL_KEYS, Key, Page, footer
+from tui.draw.text import Block, bold
+from tui.screens.canvas import Sheet, as_text
+from tui.screens.dialogs import Box
+from tui.screens.keys import COMMON_KEYS, Hint, Key
+from tui.screens.page import Page
 
-REPORT_KEYS = (
-    Key("down,j", "scroll_by(0.2)", "↓ ↑", "Scroll"),
-    Key("up,k", "scroll_by(-0.2)"),
-    *SCROLL_KEYS,
-    Key("s", "save", "s", "Save or export"),
-    *COMMON_KEYS,
-)
+REPORT_KEYS = (Key("s", "save", "Save or export"), *COMMON_KEYS)
 
 
 class Report(Page):
-    HINTS: Sequence[tuple[str, str]] = ()
-
     def __init__(self, heading: str) -> None:
         super().__init__()
-        self._heading, self._notice = heading, ""
+        self._heading = heading
+        self.sheet = Sheet(lambda width: self.body(width, self.app.size.height - 2))
 
     def body(self, width: int, height: int) -> Block:
+        """It may be longer than `height`, which is as much as shows at once."""
         raise NotImplementedError
 
-    def tell(self, notice: str) -> None:
-        self._notice = notice
-        self.redraw()
+    def contents(self) -> ComposeResult:
+        yield Static(as_text(bold(self._heading)), id="heading")
+        yield Box(self.sheet)
 
-    def before_key(self) -> None:
-        self._notice = ""
+    def on_mount(self) -> None:
+        self.set_focus(self.query_one(Box))
 
-    def draw(self, width: int, height: int) -> Block:
-        notice = indented(paragraph(self._notice, width - 2, WARN, most=4))
-        body = self.scrolled(self.body(width, height - 2), width, height - 2 - len(notice))
-        hints = [
-            *self.HINTS,
-            ("↑ ↓", "scroll"),
-            ("s", "save"),
-            ("Esc", "back"),
-            ("?", "help"),
-            ("q", "quit"),
-        ]
-        return [line(" ", bold(self._heading)), *body, *notice, footer(hints, width)]
+    def hints(self) -> list[Hint]:
+        return [Hint("down,up", "scroll"), Hint("s", "save"), Hint("escape", "back")]

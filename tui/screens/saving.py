@@ -1,34 +1,58 @@
-"""The save dialog. Files are written off the screen's thread, and never replaced without a yes."""
+"""The save dialog. Files are written by a worker, and never replaced without a yes."""
 
 import os
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from textual.worker import get_current_worker
+
 from engine.errors import InputError, printable
+from engine.files import replacing
+from engine.formatting import percent
 from tui.draw.svg import svg
-from tui.reports.outputs import write_text
-from tui.screens.dialogs import Field, Form, Question
+from tui.screens.dialogs import Question
+from tui.screens.forms import Field, Form
 from tui.screens.page import Page
+
+PROGRESS_SECONDS = 0.3
+# Yields the share written so far. Closed early, it leaves the file as it was.
+Writing = Generator[float, None, None]
+
+
+def if_it_exists(path: Path) -> str:
+    return f"{path} already exists. Replace it?" * os.path.lexists(path)
 
 
 class Saveable(NamedTuple):
     label: str
     name: str  # suggested for the file
-    write: Callable[[Path], object]
+    write: Callable[[Path], Writing]
     hint: str = ""
     then: Callable[[Path], object] = lambda path: None
-    updates: bool = False  # whether it adds to a file that exists, rather than replacing it
+    question: Callable[[Path], str] = if_it_exists  # to ask first, if there is any
+
+
+def writing(path: Path, pieces: Iterable[str], lines: int = 1) -> Writing:
+    """`lines` is about how many there will be."""
+    with replacing(path) as file:
+        written = 0
+        for piece in pieces:
+            file.write(piece.encode())
+            written += piece.count("\n")
+            yield min(1, written / max(1, lines))
+
+
+def text_file(label: str, name: str, pieces: Callable[[], Iterable[str]], hint: str) -> Saveable:
+    return Saveable(label, name, lambda path: writing(path, pieces()), hint)
 
 
 def picture_of(page: Page, name: str) -> Saveable:
-    block = page.picture(*page.size)
-    return Saveable(
-        "Picture of the screen",
-        f"{name}.svg",
-        lambda path: write_text(path, [svg(block)]),
-        "An SVG, for slides.",
-    )
+    block = page.lab.frame()
+    hint = "An SVG, for slides."
+    return text_file("Picture of the screen", f"{name}.svg", lambda: [svg(block)], hint)
 
 
 def path_from(text: str) -> Path:
@@ -37,8 +61,8 @@ def path_from(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 - Path's own raises for an unknown user
 
 
-async def offer(page: Page, things: Sequence[Saveable], tell: Callable[[str], object]) -> None:
-    async def submit(names: list[str], index: int) -> None:
+def save_form(page: Page, things: Sequence[Saveable], heading: str = "Save") -> Form:
+    def submit(names: list[str], index: int) -> Question | None:
         path = path_from(names[index])
         # Typing another kind's ending picks that kind.
         kinds = (
@@ -46,26 +70,39 @@ async def offer(page: Page, things: Sequence[Saveable], tell: Callable[[str], ob
             for thing in [things[index], *things]
             if Path(thing.name).suffix == path.suffix.lower()
         )
-        await save(page, next(kinds, things[index]), path, tell)
+        return save(page, next(kinds, things[index]), path)
 
     fields = [Field(thing.label, thing.name, thing.hint) for thing in things]
-    await page.lab.open(Form(page, "Save", "", fields, submit))
+    return Form(heading, "", fields, submit)
 
 
-async def save(page: Page, thing: Saveable, path: Path, tell: Callable[[str], object]) -> None:
-    name = printable(str(path))
+def save(page: Page, thing: Saveable, path: Path) -> Question | None:
+    """Start writing, or else return the question that must be answered first."""
+    name, app = printable(str(path)), page.app
 
-    def done(_: object) -> None:
+    def report(share: float, cancelled: Callable[[], bool]) -> None:
+        if not cancelled():
+            page.tell(f"Saving {name}… {percent(share)}. Esc cancels.")
+
+    def write() -> None:
+        worker, due = get_current_worker(), time.monotonic() + PROGRESS_SECONDS
+        with closing(thing.write(path)) as shares:
+            for share in shares:
+                if worker.is_cancelled:
+                    return
+                if time.monotonic() >= due:
+                    due = time.monotonic() + PROGRESS_SECONDS
+                    app.call_later(report, share, lambda: worker.is_cancelled)
+
+    def done(_: None) -> None:
+        page.tell(f"Saved {name}.")
         thing.then(path)
-        tell(f"Saved {name}.")
 
-    async def write() -> None:
-        tell(f"Saving {name}…")
-        page.lab.in_background(lambda: thing.write(path), done, tell, must_finish=True)
+    def start() -> None:
+        page.tell(f"Saving {name}…")
+        page.in_background(write, done, export=name)
 
-    if not os.path.lexists(path):
-        await write()
-        return
-    verb = "update" if thing.updates else "replace"
-    words = f"{name} already exists. {verb.capitalize()} it?"
-    await page.lab.open(Question(page, "Save", words, {"y": (f"yes, {verb} it", write)}))
+    if words := thing.question(path):
+        return Question("Save", printable(words), {"y": ("yes", start)})
+    start()
+    return None

@@ -1,34 +1,30 @@
 """A sweep from the screen."""
 
 from collections.abc import Callable
-from pathlib import Path
+from functools import partial
 
 from engine.config.schema import BaseScenario
 from engine.experiment.sweep import Sweep
 from engine.studies import definition_of, new_sweep
 from tui.draw.text import Block
 from tui.job import Job
-from tui.live.settings import suggested_sweep
 from tui.reports import layout as reports
 from tui.reports import sweep as sweep_report
-from tui.reports.outputs import result_pieces, write_text
-from tui.screens.dialogs import Field, Form
-from tui.screens.page import Key, Page, bindings
+from tui.reports.outputs import result_pieces
+from tui.screens.forms import Field, Form
+from tui.screens.keys import Key, bindings
 from tui.screens.report import REPORT_KEYS, Report
-from tui.screens.saving import Saveable, offer, picture_of
+from tui.screens.saving import Saveable, picture_of, save_form, text_file
+from tui.screens.settings import suggested_sweep
 from tui.source import Source
 
 
-async def ask_for_sweep(
-    page: Page, source: Source, scenario: BaseScenario, focus: str = "", evaluator: str = ""
-) -> None:
-    async def submit(values: list[str], _: int) -> None:
-        vary, measure, of = (
-            [text for text in values[:2] if text],
-            values[2] or None,
-            values[3] or None,
-        )
-        await page.lab.open(Sweeping(source, lambda: new_sweep(scenario, vary, measure, of)))
+def sweep_form(
+    source: Source, scenario: BaseScenario, focus: str = "", evaluator: str = ""
+) -> Form:
+    def submit(values: list[str], _: int) -> Sweeping:
+        vary, measure, of = [text for text in values[:2] if text], values[2], values[3]
+        return Sweeping(source, lambda: new_sweep(scenario, vary, measure or None, of or None))
 
     measures = ", ".join(measure.name for measure in definition_of(scenario).measures)
     how = "KEY=a,b,c or KEY=start:stop:step, for any key of the scenario."
@@ -39,11 +35,11 @@ async def ask_for_sweep(
         Field("Of", "", f"Optional: {', '.join(scenario.contenders)}."),
     ]
     words = "Run the whole study for each value of a setting, on the same customers."
-    await page.lab.open(Form(page, "Sweep", words, fields, submit))
+    return Form("Sweep", words, fields, submit)
 
 
 class Sweeping(Report):
-    KEYS = (Key("c", "cancel", "c", "Cancel, or start again"), *REPORT_KEYS)
+    KEYS = (Key("c", "cancel", "Cancel, or start again"), *REPORT_KEYS)
     BINDINGS = bindings(KEYS)
 
     def __init__(self, source: Source, make: Callable[[], Sweep]) -> None:
@@ -68,7 +64,7 @@ class Sweeping(Report):
         if not self._shown_running:
             self._ticker.pause()
         if self.lab.painter.has_room or not self._shown_running:
-            self.redraw()
+            self.sheet.redraw()
 
     def body(self, width: int, height: int) -> Block:
         job = self._job
@@ -99,10 +95,8 @@ class Sweeping(Report):
         stem, summary = f"{self._source.name}-sweep", self._job.summary()
 
         def result(form: str) -> Saveable:
-            def write(path: Path) -> None:
-                write_text(path, result_pieces(summary, self._source, form))
-
-            return Saveable(f"Results, {form.upper()}", f"{stem}.{form}", write)
+            pieces = partial(result_pieces, summary, self._source, form)
+            return text_file(f"Results, {form.upper()}", f"{stem}.{form}", pieces, "")
 
         results = [result("csv"), result("json")] if self._job.complete else []
-        await offer(self, [*results, picture_of(self, stem)], self.tell)
+        await self.app.push_screen(save_form(self, [*results, picture_of(self, stem)]))

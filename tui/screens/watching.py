@@ -3,18 +3,23 @@
 import time
 from typing import Any
 
+from rich.segment import Segment
+from textual.app import ComposeResult
 from textual.message import Message
 from textual.timer import Timer
 
 from engine.studies import new_study
-from tui.draw.palette import BAD, FAINT
-from tui.draw.text import Block, indented, paragraph
+from tui.clicks import clickable
+from tui.draw.palette import ACCENT, BAD, FAINT
+from tui.draw.text import Block, Line, indented, line, paragraph, sized, spread
 from tui.job import Job
 from tui.live import frame
 from tui.live.session import Session
 from tui.reports import layout as reports
+from tui.screens.canvas import Canvas
+from tui.screens.keys import Hint
 from tui.screens.live_keys import hints
-from tui.screens.page import Page, footer
+from tui.screens.page import Page
 
 TICK = 1 / 15
 CHART_SECONDS = 0.5
@@ -28,11 +33,22 @@ class Progress(Message):
     """A thread has news."""
 
 
+def _with_clicks(tabs: Line) -> Line:
+    """A tab begins with its view's number."""
+    parts, action = [], ""
+    for part in tabs:
+        words = part.text.strip()
+        action = f"view({int(words[0]) - 1})" if words[:1].isdecimal() else action * bool(words)
+        parts.append(clickable(part, action) if action else [part])
+    return line(*parts)
+
+
 class Watching(Page):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         self.study: Job | None = None
+        self._canvas, self._top_row = Canvas(self._draw), 0
         self._started = False
         self._frame: Block = []
         self._frame_size = (0, 0)
@@ -41,6 +57,12 @@ class Watching(Page):
         self._charts_at = self._key_at = self._rest_until = 0.0
         self._shown: object = None  # what the frame was drawn from
         self._ticker: Timer | None = None
+
+    def contents(self) -> ComposeResult:
+        yield self._canvas
+
+    def hints(self) -> list[Hint]:
+        return hints(self.session)
 
     def on_mount(self) -> None:
         self._ticker = self.set_interval(TICK, self._tick, pause=True)
@@ -83,7 +105,7 @@ class Watching(Page):
         if held and not self.lab.painter.has_room:
             self._shown = None
             self._wake()
-            self.redraw()
+            self._canvas.redraw()
         else:
             self.show()
 
@@ -92,7 +114,7 @@ class Watching(Page):
         self._charts.clear()
         self._frame, self._charts_at = [], time.monotonic()
         self._wake()
-        self.redraw()
+        self._canvas.redraw()
 
     def _wake(self) -> None:
         if not self._started:
@@ -100,6 +122,7 @@ class Watching(Page):
         session = self.session
         session.notify = lambda: self.post_message(Progress())
         session.sync()
+        self.update_footer()
         if session.view == "study" and not session.hidden and not self.study:
             self.study = Job(new_study(session.run.scenario))
         if self._ticker:
@@ -133,7 +156,7 @@ class Watching(Page):
         session.tick()
         self._wake()
         moving = session.playback.playing or self._studying or session.goal > session.cursor
-        if self._shown != self._situation() and self.is_current:
+        if self._shown != self._situation() and self.app.screen is self:
             if not moving and now - self._key_at >= REPEAT_SECONDS:
                 self.show()
             elif self.lab.painter.has_room and now >= self._rest_until:
@@ -141,22 +164,32 @@ class Watching(Page):
                     self._charts.clear()
                     self._charts_at = now
                 self._frame = []
-            self.redraw()
+            self._canvas.redraw()
         elif self._ticker and not (moving and session.ready) and not self._studying:
             self._ticker.pause()
 
-    def picture(self, width: int, height: int) -> Block:
+    def action_scroll_by(self, pages: float) -> None:
+        self._top_row = max(0, self._top_row + round(pages * max(1, self.size.height - 7)))
+
+    def _scrolled(self, block: Block, width: int, height: int) -> Block:
+        """As much of a long view as fits, with a line that says if there is more."""
+        if len(block) <= height:
+            self._top_row = 0
+            return sized(block, width, height)
+        top = self._top_row = min(self._top_row, len(block) - height + 1)
+        below = len(block) - top - height + 1
+        hint = f"▼ {below} more lines: PgDn" if below else "▲ PgUp goes back up"
+        return [*block[top : top + height - 1], spread("", Segment(hint + " ", ACCENT), width)]
+
+    def _draw(self, width: int, height: int) -> Block:
         if not self._started:
             self.call_after_refresh(self._start)
-        if self._frame_size != (width, height):
-            self._frame, self._frame_size = [], (width, height)
-        if not self._frame:
+        if not self._frame or self._frame_size != (width, height):
             # A frame with kept charts is owed a fresh one once things stand still.
-            self._shown = None if self._charts else self._situation()
-        return super().picture(width, height)
-
-    def draw(self, width: int, height: int) -> Block:
-        if not self._frame:
+            self._shown, self._frame_size = (
+                None if self._charts else self._situation(),
+                (width, height),
+            )
             began = time.thread_time()
             self._frame = self._whole_frame(width, height - 1)
             self._rest_until = time.monotonic() + (time.thread_time() - began) * REST
@@ -166,20 +199,22 @@ class Watching(Page):
         session = self.session
         stops = session.stops()
         caption, message = frame.tour_caption(session, width), frame.message(session, stops, width)
-        room = height - 3 - (len(caption) or 1)
-        block = [*self.scrolled(self._body(width, room), width, room), *(caption or [[]])]
+        room = height - 2 - (len(caption) or 1)
+        block = [*self._scrolled(self._body(width, room), width, room), *(caption or [[]])]
         # A long message covers the foot of the view, so that the view holds still.
         end = len(block) - len(caption)
         block[end - len(message) : end] = message
-        bars = [frame.timeline(session, stops, width), footer(hints(session), width)]
-        return [frame.tabs(session, width), *block, *bars]
+        timeline = clickable(frame.timeline(session, stops, width), "seek({x})")
+        return [_with_clicks(frame.tabs(session, width)), *block, timeline]
 
     def _body(self, width: int, height: int) -> Block:
         session = self.session
         if session.view == "study":
             return self._study_view(width, height)
         if session.ready:
-            return session.kit.views[session.view](session.scene(self._charts), width, height)
+            return session.presentation.views[session.view](
+                session.scene(self._charts), width, height
+            )
         scenario = session.run.scenario
         waiting = "Getting ready. The first time, compiling takes a few seconds."
         parts = [paragraph(words, width - 8) for words in (scenario.title, scenario.description)]
@@ -200,7 +235,7 @@ class Watching(Page):
         )
         key = (id(summary), width, height, session.focus)
         if summary and self._report[0] != key:
-            kit = session.kit
+            kit = session.presentation
 
             def body(room: int) -> Block:
                 return kit.sections(summary, width, room, session.focus)

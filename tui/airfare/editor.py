@@ -1,24 +1,22 @@
 """Editing a policy's grid, with its exact revenue at each change."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rich.segment import Segment
+from textual.app import ComposeResult
 
 from engine.airfare import dynamic_programming as dp
 from engine.airfare.market import Plan
-from engine.airfare.scenario import AirfareScenario, Policy
+from engine.airfare.scenario import Policy
 from engine.airfare.solution import Solution
-from engine.config.overrides import read_toml
-from engine.config.reading import read_text
-from engine.config.schema import BaseScenario
 from engine.errors import InputError, printable
 from engine.formatting import amount, decimals_for, percent, plain
-from engine.scenario import load
 from tui.airfare.fares import fare_grid
+from tui.airfare.policy_files import policy_saveable
 from tui.draw.marks import bar
 from tui.draw.palette import ACCENT, FAINT, WARN
 from tui.draw.text import (
@@ -31,63 +29,31 @@ from tui.draw.text import (
     line,
     panels,
     paragraph,
-    sized,
     table,
 )
 from tui.live import rescue
-from tui.reports.outputs import write_text
 from tui.scene import ink_of, label_of
-from tui.screens.dialogs import Field, Form
-from tui.screens.page import COMMON_KEYS, Key, Page, bindings, footer
+from tui.screens.canvas import Canvas
+from tui.screens.dialogs import Question
+from tui.screens.forms import Field, Form
+from tui.screens.keys import COMMON_KEYS, Hint, Key, bindings
+from tui.screens.page import Page
 from tui.screens.saving import Saveable, path_from, save
 from tui.source import Source
 
 
-def policy_saveable(
-    source: Source, scenario: AirfareScenario, name: str, policy: Policy
-) -> Saveable:
-    def write(path: Path) -> None:
-        from engine.config.editing import with_entry
-
-        text = ""
-        kept: BaseScenario = scenario
-        if path.is_file():
-            text = read_text(path)
-            try:
-                kept = load(path)
-            except InputError as error:
-                raise InputError(f"{path} was left alone.", *str(error).splitlines()) from error
-        else:
-            with suppress(InputError, ValueError):  # a recording has no text to keep
-                read_toml(original := read_text(source.given))
-                text = original
-        write_text(
-            path, [with_entry(text, kept, "policies", name, policy.model_dump(exclude_none=True))]
-        )
-
-    own = (
-        source.file
-        if source.file and source.file.suffix == ".toml" and not rescue.holds(source.file)
-        else None
-    )
-    hint = f"Added to a scenario file as {name}. The file keeps its comments."
-    return Saveable(
-        "Learned policy", str(own or f"my-{source.name}.toml"), write, hint, updates=True
-    )
-
-
 class Editor(Page):
     KEYS = (
-        Key("right,l", "move(0, 1)", "→ ← ↓ ↑", "Choose a state"),
-        Key("left,h", "move(0, -1)"),
-        Key("down,j", "move(1, 0)"),
-        Key("up,k", "move(-1, 0)"),
-        Key("plus,equals_sign", "change(1)", "+ -", "Raise or lower its fare"),
-        Key("minus", "change(-1)"),
-        Key("u", "undo", "u U", "Undo; redo"),
-        Key("U", "redo"),
-        Key("enter", "try", "Enter", "Try it in the run, as a what-if"),
-        Key("s", "save", "s", "Save it to a scenario file"),
+        Key("right,l", "move(0, 1)", "More seats booked"),
+        Key("left,h", "move(0, -1)", "Fewer seats booked"),
+        Key("down,j", "move(1, 0)", "A later segment"),
+        Key("up,k", "move(-1, 0)", "An earlier segment"),
+        Key("plus,equals_sign", "change(1)", "Raise the fare"),
+        Key("minus", "change(-1)", "Lower the fare"),
+        Key("u", "undo", "Undo"),
+        Key("U", "redo", "Redo"),
+        Key("enter", "try", "Try it as a what-if"),
+        Key("s", "save", "Save to a scenario file"),
         *COMMON_KEYS,
     )
     BINDINGS = bindings(KEYS)
@@ -101,16 +67,13 @@ class Editor(Page):
         try_it: Callable[[Any], None] | None = None,
     ) -> None:
         super().__init__()
-        self._source, self._solution, self._policy_name, self._try_it = (
-            source,
-            solution,
-            name,
-            try_it,
-        )
+        self._source, self._solution = source, solution
+        self._policy_name, self._try_it = name, try_it
         self._first = self._saved = policy
         self._history, self._undone = [policy], list[Policy]()
         self._revenues: dict[int, tuple[Policy, float]] = {}
-        self._cell, self._notice = (0, 0), ""
+        self._cell, self._solving = (0, 0), False
+        self._canvas = Canvas(self.draw)
 
     @property
     def policy(self) -> Policy:
@@ -118,21 +81,53 @@ class Editor(Page):
 
     @property
     def unsaved(self) -> str:
-        return "The changes to this policy" * (self.policy != self._saved)
+        return "the changes to this policy" * (self.policy != self._saved)
 
     def rescue(self) -> None:
-        self._saveable(self._policy_name).write(rescue.new_path(self._source.name, ".toml"))
+        path = rescue.new_path(self._source.name, ".toml")
+        list(self._saveable(self._policy_name).write(path))
 
-    def before_key(self) -> None:
-        self._notice = ""
+    def contents(self) -> ComposeResult:
+        yield self._canvas
+
+    def hints(self) -> list[Hint]:
+        hints = [Hint("right,left,down,up", "state"), Hint("plus,minus", "fare"), Hint("u", "undo")]
+        hints += [Hint("s", "save"), *[Hint("enter", "try it")] * bool(self._try_it)]
+        return [*hints, Hint("escape", "back")]
+
+    def on_mount(self) -> None:
+        self.after_key()
+
+    def after_key(self) -> None:
+        super().after_key()
+        self._canvas.redraw()
+        if self._unsolved() and not self._solving:
+            self._solving = True
+            self.in_background(partial(self._solve, self._unsolved()), self._solved)
+
+    def _unsolved(self) -> list[Policy]:
+        return [
+            each for each in (self._first, *self._history[-2:]) if id(each) not in self._revenues
+        ]
+
+    def _solve(self, policies: list[Policy]) -> None:
+        solution = self._solution
+        solution.solve()
+        for policy in policies:
+            plan = Plan.of(policy, solution.scenario)
+            self._revenues[id(policy)] = policy, dp.revenue(solution.market, plan)
+
+    def _solved(self, _: None) -> None:
+        self._solving = False
+        self.after_key()
 
     def _revenue(self, policy: Policy) -> float:
-        if id(policy) not in self._revenues:
-            plan = Plan.of(policy, self._solution.scenario)
-            self._revenues[id(policy)] = policy, dp.revenue(self._solution.market, plan)
-        return self._revenues[id(policy)][1]
+        """NaN until the worker has it."""
+        return self._revenues[id(policy)][1] if id(policy) in self._revenues else np.nan
 
     def draw(self, width: int, height: int) -> Block:
+        if not self._revenues:
+            return [line(faint(" Working out the exact revenue…"))]
         solution, (segment, band) = self._solution, self._cell
         scenario, plan = solution.scenario, Plan.of(self.policy, solution.scenario)
         fares = plan.chances @ np.array(scenario.adjustments)
@@ -141,14 +136,14 @@ class Editor(Page):
         )
         title = line(bold("Fares in %"), faint(" by seats booked, over the optimum's in mid-band"))
         earnings = self._earnings(width - 4)[: height // 3]
-        rows = min(2 * scenario.segments + 3, height - len(earnings) - 6)
+        rows = min(2 * scenario.segments + 3, height - len(earnings) - 5)
 
         def grid(w: int, h: int) -> Block:
             return fare_grid(
                 solution, plan.bands, fares, w, h, self._cell, with_optimum=True, every_band=True
             )
 
-        block = [
+        return [
             line(
                 " ",
                 bold(f"Editing {self._policy_name}"),
@@ -157,18 +152,8 @@ class Editor(Page):
             ),
             *panels(width, rows, Panel(title, grid)),
             *panels(width, None, Panel("Exact revenue a flight", earnings)),
-            *indented(
-                paragraph(
-                    self._notice or self._last_change(),
-                    width - 2,
-                    WARN if self._notice else ACCENT,
-                    most=2,
-                )
-            ),
+            *indented(paragraph(self._last_change(), width - 2, ACCENT, most=2)),
         ]
-        hints = [("← ↑ ↓ →", "state"), ("+ -", "fare"), ("u", "undo"), ("s", "save")]
-        hints += [("Enter", "try it")] * bool(self._try_it) + [("Esc", "back"), ("?", "help")]
-        return [*sized(block, width, height - 1), footer(hints, width)]
 
     def _earnings(self, width: int) -> Block:
         solution = self._solution
@@ -183,7 +168,7 @@ class Editor(Page):
         ]
         decimals, widest_gap = (
             decimals_for(optimum, 6),
-            max(optimum - entry[1] for entry in entries),
+            np.nanmax([optimum - entry[1] for entry in entries]),
         )
         rows: list[list[Part]] = [
             [
@@ -204,6 +189,8 @@ class Editor(Page):
     def _last_change(self) -> str:
         if len(self._history) < 2:
             return "Change a fare with + or -, and see what it does to revenue."
+        if self._unsolved():
+            return ""
         now, before, first = map(self._revenue, (self.policy, self._history[-2], self._first))
         decimals = decimals_for(now, 6)
         last, total = (amount(now - old, decimals, signed=True) for old in (before, first))
@@ -219,7 +206,7 @@ class Editor(Page):
         now = sum(float(k) * v for k, v in cell.items()) if isinstance(cell, dict) else cell
         beyond = [a for a in sorted(scenario.adjustments)[::by] if (a - now) * by > 0]
         if not beyond:
-            self._notice = (
+            self.tell(
                 f"{plain(now, signed=True)}% is the {'highest' if by > 0 else 'lowest'} fare."
             )
             return
@@ -238,32 +225,30 @@ class Editor(Page):
 
     async def action_try(self) -> None:
         if not self._try_it:
-            self._notice = "Save a learned policy to a scenario file, and play that."
+            self.tell("Save a learned policy to a scenario file, and play that.")
             return
         try:
             if self.policy != self._first:
                 self._try_it(self.policy.table)
         except InputError as error:
-            self._notice = str(error)
+            self.tell(str(error))
         else:
-            await self.lab.close()
+            await self.app.pop_screen()
 
     def _saveable(self, name: str) -> Saveable:
-        return policy_saveable(self._source, self._solution.scenario, name, self.policy)
-
-    def _tell(self, notice: str) -> None:
-        self._notice = notice
-        self.redraw()
+        scenario, edited = self._solution.scenario, self._policy_name * bool(self._try_it)
+        return policy_saveable(self._source, scenario, name, self.policy, edited=edited)
 
     async def action_save(self) -> None:
         policy = self.policy
 
         def saved(_: Path) -> None:
             self._saved = policy
+            self._canvas.redraw()
 
-        async def submit(values: list[str], _: int) -> None:
+        def submit(values: list[str], _: int) -> Question | None:
             thing = self._saveable(values[1])._replace(then=saved)
-            await save(self, thing, path_from(values[0]), self._tell)
+            return save(self, thing, path_from(values[0]))
 
         fields = [
             Field(
@@ -273,4 +258,4 @@ class Editor(Page):
                 "Policy's name", self._policy_name, "A new name adds a policy beside the others."
             ),
         ]
-        await self.lab.open(Form(self, "Save the policy", "", fields, submit))
+        await self.app.push_screen(Form("Save the policy", "", fields, submit))

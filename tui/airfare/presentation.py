@@ -1,0 +1,94 @@
+"""The airfare study, as the shared screens and reports see it."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from engine.airfare.run import AirfareRun
+from engine.airfare.scenario import AirfareScenario
+from engine.airfare.summary import AirfareSummary
+from engine.formatting import count, decimals_for
+from tui.airfare import inspector, results
+from tui.airfare.conclusion import conclusion
+from tui.airfare.guides import GLOSSARY, GUIDES
+from tui.airfare.views import VIEWS
+from tui.draw.text import Block
+from tui.presentation import Presentation
+from tui.reports.columns import Column, money_column, name_column, price_column
+from tui.scene import Scene
+from tui.source import Source
+
+if TYPE_CHECKING:  # a printed report does not wait for Textual to be imported
+    from tui.screens.forms import Field
+    from tui.screens.page import Page
+    from tui.screens.saving import Saveable
+
+
+class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSummary]):
+    views, guides, glossary = VIEWS, GUIDES, GLOSSARY
+    contender = "policy"
+    speed = 1
+    arrival_column = "booked"
+    down_is_dearer = False
+
+    def options(self, scenario: AirfareScenario) -> list[float]:
+        return scenario.adjustments
+
+    def run_length(self, scenario: AirfareScenario) -> str:
+        return count(scenario.episodes, "flight")
+
+    def first_focus(self, scenario: AirfareScenario) -> str:
+        return next(iter(scenario.learners), scenario.contenders[0])
+
+    def prepare(self, run: AirfareRun) -> None:
+        for step in {0, *(edit.step + 1 for edit in run.edits[-1:])}:
+            run.solution_at(step).solve()
+
+    def subject_in_focus(self, scene: Scene[AirfareRun]) -> int:
+        return inspector.state_in_focus(scene)
+
+    def inspect(self, scene: Scene[AirfareRun], subject: int, width: int) -> Block:
+        return inspector.about_state(scene, subject, width)
+
+    def settings_in_view(self, scene: Scene[AirfareRun]) -> "list[Field]":
+        from tui.airfare.editing import fare_in_view
+
+        return fare_in_view(scene)
+
+    def saveables(self, source: Source, scene: Scene[AirfareRun]) -> "list[Saveable]":
+        from tui.airfare.editing import learned_policy
+
+        return learned_policy(source, scene)
+
+    def editor(
+        self, source: Source, scene: Scene[AirfareRun], what_if: Callable[[str], object]
+    ) -> "Page":
+        from tui.airfare.editing import editor_for
+
+        return editor_for(source, scene, what_if)
+
+    def sections(self, summary: AirfareSummary, width: int, height: int, focus: str) -> Block:
+        return results.sections(summary, width, height, focus)
+
+    def conclusion(self, summary: AirfareSummary) -> list[str]:
+        return conclusion(summary)
+
+    def trace_columns(self, run: AirfareRun) -> list[Column]:
+        scenario = run.scenario
+        most = scenario.capacity * scenario.base_fare
+        return [
+            Column("flight", len(str(scenario.episodes))),
+            name_column("policy", run.names),
+            name_column("evaluator", scenario.evaluators),
+            Column("state", len(f"P{scenario.segments}O{len(scenario.bands)}")),
+            Column("booked", 5),
+            price_column("fare", map(scenario.fare, scenario.adjustments)),
+            Column("sold", 4),
+            money_column("reward", most, decimals_for(most, 5)),
+            Column("next_state", 0),
+            *(money_column(key, most, decimals_for(most, 5)) for key in ("before", "target")),
+            money_column("alpha", 1, 4),
+            money_column("after", most, decimals_for(most, 5)),
+        ]
+
+
+PRESENTATION = AirfarePresentation()

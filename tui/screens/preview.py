@@ -1,0 +1,43 @@
+"""A glimpse of a scenario for the home screen: its first view, part of the way into a run."""
+
+from typing import Any
+
+from engine.errors import InputError
+from engine.scenario import load
+from engine.studies import new_run
+from tui.draw.text import Block, faint, flowed, indented, line
+from tui.scene import Scene
+from tui.studies import presentation_of
+
+STEP = 402
+LEAST_WIDTH, LEAST_HEIGHT = 60, 13  # that a view can be drawn in
+
+
+class Preview:
+    def __init__(self, given: str) -> None:
+        """This simulates, so it belongs in a worker."""
+        scenario = load(given)
+        self._presentation = presentation_of(scenario)
+        run = new_run(scenario, limit=STEP + 100)
+        self._scene: Scene[Any] = Scene(
+            run,
+            min(STEP, run.steps),
+            self._presentation.first_focus(scenario),
+            next(iter(scenario.evaluator_names), ""),
+        )
+        self._simulated = True
+        try:
+            self._presentation.prepare(run.advance())
+        except InputError:  # it needs a plugin, which opening it will say
+            self._simulated = False
+
+    def draw(self, width: int, height: int) -> Block:
+        scene, scenario = self._scene, self._scene.run.scenario
+        facts = [*map(scene.label, scenario.contenders)]
+        facts.append(line(faint(self._presentation.run_length(scenario))))
+        block = indented(flowed(facts, width - 2)[:3])
+        block += [[]] * (height > 24)
+        room = height - len(block)
+        if self._simulated and width >= LEAST_WIDTH and room >= LEAST_HEIGHT:
+            block += self._presentation.views[scenario.VIEWS[0]](scene, width, room)
+        return block
