@@ -37,7 +37,13 @@ class Options:
     where: Sequence[str] = _option(
         "Use only these rows: COLUMN=VALUE, or with !=, <, <=, >, >=. Repeatable.", default=()
     )
-    unit_cost: str | None = _option("What one sale costs you; 0 if not given.", "bandit")
+    current: str | None = _option(
+        "Today's price, for gains over it: a number or a column.", "bandit"
+    )
+    unit_cost: str | None = _option("What one sale costs you: a number or a column.", "bandit")
+    date: str | None = _option("The column with the day of each offer.", "bandit")
+    by: str | None = _option("Answer for each value of this column.", "bandit")
+    list_price: str | None = _option("The full price, when --price is a discount off it.", "bandit")
     flight: str | None = _option("The column that names the flight, or several: A,B.", "airfare")
     period: str | None = _option(
         "A column of periods that count up, in place of --days.", "airfare"

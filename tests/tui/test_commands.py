@@ -113,7 +113,7 @@ def test_sweep(cli):
 
 @pytest.mark.parametrize("log", ["sample-offers", "sample-bookings"])
 def test_a_fitted_scenario_runs(cli, log):
-    assert "Conclusion" in cli(f"fit {log} --out mine.toml").out
+    assert "Notes" in cli(f"fit {log} --out mine.toml").out
     assert "Conclusion" in cli("run mine.toml --set runs=2").out
 
 

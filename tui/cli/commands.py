@@ -223,16 +223,13 @@ def fit(
     from engine.storage.export import csv_pieces, json_text
     from tui.cli import console
     from tui.reports import fit as fit_report
-    from tui.reports import layout as reports
     from tui.reports import outputs
 
     result = fit_log(log, options)
     if out:
         outputs.write_text(out, [result.scenario_text])
     if form == "text":
-        width = console.width()
-        body, title = fit_report.sections(result, width, 16), printable(f"Fit of {log}")
-        report = reports.printed(title, fit_report.size(result), body, result.findings, width)
+        report = fit_report.printed(result, printable(f"Fit of {log}"), console.width())
         console.show(report, ascii_only=ascii_only)
     else:
         console.emit([json_text(result.as_data())] if form == "json" else csv_pieces(result.rows()))

@@ -11,7 +11,6 @@ from engine.fit.bookings.popularity import popularity
 from engine.fit.bookings.rows import read_bookings
 from engine.fit.bookings.seat_demand import Observed, SeatDemand
 from engine.fit.bookings.segments import cut_into_segments
-from engine.fit.offers.model import CHI_SQUARE_95
 from engine.fit.price_list import nearest, price_list
 from engine.fit.reading.log import Log, significant
 from engine.formatting import plain
@@ -47,7 +46,7 @@ class BookingModel:
         sloped = demand.simplest[normal]
         flat = (demand.normal if normal else demand.poisson)(flat=True)
         # AIC has already charged 2 for the slope.
-        clear = not (sloped and flat) or flat.aic + 2 - sloped.aic > CHI_SQUARE_95
+        clear = not (sloped and flat) or flat.aic + 2 - sloped.aic > 3.841
         self.trend = int(np.sign((sloped or self.candidates[0]).slope)) * clear
         if self.trend > 0:
             raise log.error(

@@ -1,238 +1,159 @@
-"""Choosing between the demand curves and the observed table, and the best price under it."""
-
-import math
-from functools import cached_property
-from typing import NamedTuple
+"""The model of a price test: the chance of a sale = a level for each day and group × a curve."""
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, xlogy
+from scipy import sparse
+from scipy.linalg import block_diag
+from scipy.special import chdtrc, stdtrit
 
 from engine.arrays import Floats, Ints
-from engine.experiment.statistics import wilson_interval
-from engine.fit.offers.curves import FAMILIES, DemandCurve, Likelihood
-from engine.fit.offers.rows import Offers
+from engine.fit.offers.regression import indicators, poisson, regress
+from engine.fit.offers.rows import Offers, combined, totals
+from engine.fit.offers.shapes import draw_curves
 from engine.fit.price_list import nearest, price_list
-from engine.fit.reading.log import LARGEST, significant
 
-CHI_SQUARE_95 = 3.841
-# The logit is kept unless another curve's BIC, or the table's, is lower by this much.
-CLEARLY_BETTER = 2.0
-_MOST_FITTED_PRICES = 1_000
-
-
-class Logit(NamedTuple):
-    intercept: float
-    slope: float
-    intercept_se: float
-    slope_se: float
+DRAWS = 4_000
+GRID = 80  # about this many steps from the lowest price to the highest
+LEAST_VISITORS = 20  # to a level, on average: sparser days are taken several together
+LEAST_WITHIN = 0.15  # of the variance of price must lie within days, for each to have a level
+# Prior standard deviations, in logs. The last three matter only when days have no levels.
+LEVEL, WEEKDAY, DRIFT, DAY_NOISE = 3.0, 0.3, 0.4, 0.1
+DRIFT_KNOTS = 24
+LEAST_DAYS = 3
+MOST_LIKELY = 0.95  # no chance is taken to vary less than this one does
 
 
-class Candidate(NamedTuple):
-    name: str
-    parameters: dict[str, float]
-    bic: float
-    fit_chance: float  # of a misfit this large if the curve is true; NaN if it cannot be tested
-    best_price: float
-    chosen: bool
+class Posterior:
+    """`chances[draw, price on the grid]` of a sale, for the log's own mix of days and groups."""
 
+    def __init__(self, rows: Offers, groups: Ints, cost: float, current: float | None) -> None:
+        self.prices = price_list(np.unique(rows.prices))
+        arms = nearest(self.prices, rows.prices)
+        self.visitors, self.sales = totals(arms, rows.visitors), totals(arms, rows.sales)
+        # Of very many prices, each listed one stands for its neighbours, at their mean.
+        self.centres = totals(arms, rows.prices * rows.visitors) / self.visitors
+        if (self.prices[arms] == rows.prices).all():
+            self.centres = self.prices
+        parts = -(-GRID // (len(self.prices) - 1))
+        fine = np.linspace(self.prices[:-1], self.prices[1:], parts, endpoint=False)
+        self.grid = np.unique([*fine.flat, *self.prices, *self.centres, current or self.prices[0]])
 
-class BestPrice(NamedTuple):
-    price: float
-    low: float  # the 95% interval
-    high: float
-    reward: float  # a visitor
+        together = np.ceil(LEAST_VISITORS * (combined(rows.days, groups).max() + 1) / self.total)
+        days = combined(rows.days // together)
+        cell = combined(days, groups, arms)
+        row = np.empty(cell.max() + 1, int)
+        row[cell] = np.arange(len(cell))
+        self._days, self._groups, self._arms = days[row], groups[row], arms[row]
+        self._visitors, self._sales = totals(cell, rows.visitors), totals(cell, rows.sales)
+        self.day_count = int(days.max()) + 1
+        self.between_days = self._share_within_days() < LEAST_WITHIN
+        # One odd day or two can make any price look good, if no other was on offer beside it.
+        days_offered = np.bincount(np.unique([self._arms, self._days], axis=1)[0])
+        self.well_tried = (days_offered >= LEAST_DAYS) | (not self.between_days)
+        self._strata = self._groups if self.between_days else combined(self._days, self._groups)
+        self._design, self._precision = self._terms(rows.days[row])
 
-
-class OfferModel:
-    def __init__(self, rows: Offers, unit_cost: float) -> None:
-        self._rows, self._cost = rows, unit_cost
-        self.tried, place = np.unique(rows.prices, return_inverse=True)
-        listed = price_list(self.tried)
-        self._group = nearest(listed, rows.prices)
-        self.table = Offers(listed, self._totals(rows.offers), self._totals(rows.sales))
-        self.rates = self.table.sales / self.table.offers
-        sold, refused = rows.prices[rows.sales > 0], rows.prices[rows.sales < rows.offers]
-        # When one price parts the sales from the refusals, ever steeper curves fit ever better.
-        self.is_step = bool(sold.max() <= refused.min())
-        self.is_step_up = bool(refused.max() <= sold.min())
-        self._fine = _merged(rows, self.tried, place)
-
-    def _totals(self, values: Floats) -> Floats:
-        return np.bincount(self._group, values).astype(float)
-
-    @cached_property
-    def _free_logit(self) -> Likelihood:
-        return Likelihood("logit", self._fine, may_rise=True)
-
-    @cached_property
-    def logit(self) -> Logit:
-        """The ordinary logistic regression, which may rise."""
-        if self.is_step or self.is_step_up:
-            return Logit(math.nan, math.nan, math.nan, math.nan)
-        curve, (prices, offers, _) = self._free_logit.best, self._fine
-        chance = curve.chance(prices)
-        weight = np.maximum(offers * chance * (1 - chance), 1e-100) / self.dispersion
-        centre = np.average(prices, weights=weight)
-        slope_se = float(weight @ (prices - centre) ** 2) ** -0.5
-        intercept_se = math.hypot(weight.sum() ** -0.5, centre * slope_se)
-        return Logit(**curve.parameters, intercept_se=intercept_se, slope_se=slope_se)
-
-    @cached_property
-    def trend(self) -> int:
-        """1 if demand clearly rises with price, −1 if it clearly falls, else 0."""
-        _, offers, sales = self._fine
-        flat = _misfit(offers, sales, np.array(sales.sum() / offers.sum()))
-        clear = (flat - self._free_logit.misfit) / self.dispersion > CHI_SQUARE_95
-        return -int(np.sign(self._free_logit.best.fall)) * clear
+        self._fit(np.ones(len(row)))
+        self.dispersion, widening = self._scatter(rows, cell)
+        # Where most buy, sales vary less than Poisson counts. Past a billion visitors, rounding
+        # would outweigh what more could add.
+        worth = min(1 / widening, 1e9 / self.total) / (1 - self._fitted)
+        self._fit(worth)
+        self._draw(cost, worth)
 
     @property
-    def dispersion(self) -> float:
-        """How many times more the rows at one price vary than chance alone would make them."""
-        return self._scatter[0]
+    def total(self) -> float:
+        return float(self.visitors.sum())
 
-    @cached_property
-    def _scatter(self) -> tuple[float, float]:
-        """The dispersion, and the degrees of freedom behind it: infinite when it is just 1."""
-        prices, offers, sales = self._rows
-        if offers.max() == 1:
-            return 1.0, math.inf
-        # Rows that were grouped under one listed price differ a little in their own.
-        trend = self._free_logit.best.chance(prices)
-        chance = (
-            trend + (self.rates - self._totals(trend * offers) / self.table.offers)[self._group]
+    def at(self, prices: Floats) -> Floats:
+        """[draw, price], for prices on the grid."""
+        return self.chances[:, np.searchsorted(self.grid, prices)]
+
+    def _share_within_days(self) -> float:
+        arms, visitors, days = self._arms, self._visitors, self._days
+        daily = totals(days, visitors * arms) / totals(days, visitors)
+        overall = np.average(arms, weights=visitors)
+        return float(visitors @ (arms - daily[days]) ** 2 / (visitors @ (arms - overall) ** 2))
+
+    def _terms(self, dates: Floats) -> tuple[sparse.csr_array, Floats]:
+        """An effect for each price, nearly free; an intercept; and perhaps weekdays and drift."""
+        x, ranks = self.centres - self.centres[0], np.arange(len(self.prices))
+        columns = [indicators(self._arms), np.ones((len(dates), 1))]
+        walk = 4 * (1 + np.minimum.outer(ranks, ranks)) / len(ranks)
+        priors = [100 * np.outer(x, x) / x[-1] ** 2 + walk, np.eye(1) * 100]
+        if self.between_days:
+            time = (dates - dates.min()) / np.ptp(dates) * DRIFT_KNOTS
+            ramps = (time[:, None] - np.arange(DRIFT_KNOTS)).clip(0, 1)
+            columns += [np.eye(7)[dates.astype(int) % 7], ramps]
+            priors += [np.eye(7) * WEEKDAY**2, np.eye(DRIFT_KNOTS) * DRIFT**2 / DRIFT_KNOTS]
+        design = sparse.hstack([sparse.csr_array(part) for part in columns], format="csr")
+        return design, np.linalg.inv(block_diag(*priors))
+
+    def _fit(self, worth: Floats) -> None:
+        """In each cell, a visitor counts as `worth` of one."""
+        counts = worth * self._visitors, worth * self._sales
+        self._found = regress(
+            poisson, self._design, self._strata, *counts, self._precision, LEVEL**-2
         )
-        varied = (chance > 1e-9) & (chance < 1 - 1e-9)
-        freedom = int(varied.sum()) - len(np.unique(self._group[varied]))
-        pearson = _pearson(offers[varied], sales[varied], chance[varied])
-        if freedom < 2 or chdtrc(freedom, pearson) > 0.05:
-            return 1.0, math.inf
-        return pearson / freedom, freedom
+        self._fitted = np.exp(self._found.predictor).clip(1e-12, MOST_LIKELY)
 
-    @cached_property
-    def _families(self) -> list[Likelihood]:
-        if self.is_step or self.is_step_up:
-            return []
-        fits = [Likelihood(family, self._fine) for family in FAMILIES]
-        return [fit for fit in fits if max(map(abs, fit.best.parameters.values())) <= LARGEST]
-
-    @cached_property
-    def curve(self) -> DemandCurve | None:
-        """The chosen curve; None stands for the observed table."""
-        curves = [fit.best for fit in self._families]
-        if curves and len(self.rates) == 2:
-            return curves[0]
-
-        def score(curve: DemandCurve | None) -> float:
-            return self._bic(curve) - CLEARLY_BETTER * bool(curve and curve.family == "logit")
-
-        return min([*curves, None], key=score)
-
-    def _by_listed_price(self, curve: DemandCurve) -> Floats:
-        prices, offers, _ = self._rows
-        return np.clip(
-            self._totals(offers * curve.chance(prices)) / self.table.offers, 1e-15, 1 - 1e-15
+    def _scatter(self, rows: Offers, cell: Ints) -> tuple[float, float]:
+        """How many times more sales vary than chance explains, and that with its own doubt."""
+        chance, information = self._fitted[cell], self._found.information
+        surprise = rows.sales - rows.visitors * np.exp(self._found.predictor)[cell]
+        variance = rows.visitors * chance * (1 - chance)
+        days, groups, arms = self._days[cell], self._groups[cell], self._arms[cell]
+        time_effects = np.linalg.solve(information + self._precision, information).diagonal()
+        daily = (
+            time_effects[len(self.prices) + 1 :].sum() if self.between_days else self.day_count - 1
         )
 
-    def _bic(self, curve: DemandCurve | None) -> float:
-        """Scattered rows count as fewer offers."""
-        _, offers, sales = self.table
-        chance, size = (self._by_listed_price(curve), 2) if curve else (self.rates, len(offers))
-        penalty = size * math.log(max(2, offers.sum() / self.dispersion))
-        return _misfit(offers, sales, chance) / self.dispersion + penalty
+        def pearson(units: Ints, alike: Ints, levels: float) -> tuple[float, float]:
+            """Among units that are alike, so that a misfit of the curve is not taken for noise."""
+            sums = [(totals(c, surprise) ** 2 / totals(c, variance)).sum() for c in (units, alike)]
+            return max(sums[0] - sums[1], 0), max(units.max() - alike.max() - levels, 0)
 
-    def _fit_chance(self, curve: DemandCurve) -> float:
-        """The lack-of-fit test. With few sales either statistic can be too large, so both must."""
-        (_, offers, sales), freedom = self.table, len(self.rates) - 2
-        if not freedom:
-            return math.nan
-        chance = self._by_listed_price(curve)
-        deviance = _misfit(offers, sales, chance) - _misfit(offers, sales, self.rates)
-        excess = max(0, min(deviance, _pearson(offers, sales, chance))) / self.dispersion
-        return float(fdtrc(freedom, min(self._scatter[1], 1e7), excess / freedom))
+        tests = [pearson(combined(days, arms), arms, daily)]
+        if rows.visitors.max() > 1 and self.centres is self.prices:
+            levels = daily if self.between_days else self._strata.max() - groups.max()
+            tests.append(pearson(np.arange(len(cell)), combined(groups, arms), levels))
+        found = [(x / df, df) for x, df in tests if df >= 2 and chdtrc(df, x) < 0.03]
+        if (
+            self.between_days
+        ):  # few days cannot show how much days differ, so three more are assumed
+            assumed = 1 + DAY_NOISE**2 * variance.sum() / self.day_count
+            found.append(((tests[0][0] + 3 * assumed) / (tests[0][1] + 3), tests[0][1] + 3))
+        dispersion, freedom = max([*found, (1.0, np.inf)])
+        return float(dispersion), float(dispersion * (stdtrit(freedom, 0.975) / 1.96) ** 2)
 
-    @cached_property
-    def candidates(self) -> list[Candidate]:
-        """The curves, then the table."""
-        curves = [
-            Candidate(
-                curve.family,
-                curve.parameters,
-                self._bic(curve),
-                self._fit_chance(curve),
-                self._peak(curve),
-                curve is self.curve,
-            )
-            for curve in (fit.best for fit in self._families)
-        ]
-        best = self._best_listed.price
-        return [*curves, Candidate("table", {}, self._bic(None), math.nan, best, not self.curve)]
+    def _draw(self, cost: float, worth: Floats) -> None:
+        count, (effects, information, predictor) = len(self.prices), self._found
+        curve, random = effects[:count], np.random.default_rng(0)
+        # The likelihood of the curve alone, as independent normal readings: seen = sight @ curve.
+        whole, prior = information + self._precision, self._precision[:count, :count]
+        cross = whole[count:, :count]
+        precision = whole[:count, :count] - cross.T @ np.linalg.solve(whole[count:, count:], cross)
+        centring = np.eye(count) - 1 / count
+        sizes, directions = np.linalg.eigh(centring @ (precision - prior) @ centring)
+        sizes, directions = np.sqrt(sizes[1:].clip(1e-9)), directions[:, 1:].T
+        sight, seen = sizes[:, None] * directions, directions @ precision @ curve / sizes
 
-    @cached_property
-    def _plausible(self) -> list[DemandCurve]:
-        """The edge of the 95% profile-likelihood region, over all the families together."""
-        assert self.curve
-        limit = self.curve.misfit(self._fine) + CHI_SQUARE_95 * self.dispersion
-        return [self.curve, *(curve for fit in self._families for curve in fit.edge(limit))]
+        span = np.ptp(self.prices)
+        line = -sight @ (self.centres - self.prices[0]) / span
+        fall = float(line @ seen / (line @ line + 0.01))
+        self.trend = -fall * float(np.linalg.norm(line))  # in standard errors
+        # People test prices around the one they think best: this fall would put it in the middle.
+        margin = max(self.prices[0] + span / 2 - cost, span / 4)
+        usual = span / margin
+        tried = np.searchsorted(self.grid, self.centres)
+        curves = draw_curves(self.grid, tried, seen, sight, fall, usual, DRAWS, random)
 
-    @cached_property
-    def observed_band(self) -> tuple[Floats, Floats]:
-        _, offers, sales = self.table
-        low, high = wilson_interval(sales / self.dispersion, offers / self.dispersion)
-        return low.clip(0, 1), high.clip(0, 1)
-
-    def chance(self, prices: Floats) -> Floats:
-        if self.curve:
-            return self.curve.chance(prices)
-        return np.interp(prices, self.table.prices, self.rates)
-
-    def band(self, prices: Floats) -> tuple[Floats, Floats]:
-        if self.curve:
-            chances = np.array([curve.chance(prices) for curve in self._plausible])
-            return chances.min(axis=0), chances.max(axis=0)
-        low, high = (np.interp(prices, self.table.prices, end) for end in self.observed_band)
-        return low, high
-
-    @cached_property
-    def best(self) -> BestPrice:
-        if self.curve is None:
-            return self._best_listed
-        peaks = [self._peak(curve) for curve in self._plausible]
-        reward = (peaks[0] - self._cost) * float(self.chance(np.array(peaks[0])))
-        return BestPrice(peaks[0], min(peaks), max(peaks), reward)
-
-    def _peak(self, curve: DemandCurve) -> float:
-        low, high = self.tried[0], self.tried[-1]
-        price = np.array(curve.best_price(self._cost, high))
-        return float(price if price in (low, high) else significant(price, 7).clip(low, high))
-
-    @cached_property
-    def _best_listed(self) -> BestPrice:
-        """The interval spans the prices that are not clearly worse (Newcombe's method)."""
-        prices, (low, high) = self.table.prices, self.observed_band
-        margins = prices - self._cost
-        rewards = np.where(margins > 0, margins * self.rates, -np.inf)
-        top = int(rewards.argmax())
-        doubt = np.hypot(margins[top] * (self.rates - low)[top], margins * (high - self.rates))
-        close = prices[rewards[top] - rewards <= doubt]
-        return BestPrice(*map(float, (prices[top], close[0], close[-1], rewards[top])))
-
-
-def _merged(rows: Offers, tried: Floats, place: Ints) -> Offers:
-    """Totals at each price; among very many, close neighbours are merged at their mean."""
-    offers, sales = (np.bincount(place, values).astype(float) for values in rows[1:])
-    if len(tried) <= _MOST_FITTED_PRICES:
-        return Offers(tried, offers, sales)
-    # Bins narrow both in rank and in price, with the lowest and highest prices left alone.
-    by_rank = np.linspace(1, len(tried) - 1, _MOST_FITTED_PRICES // 2).astype(int)
-    by_price = np.searchsorted(tried, np.linspace(tried[0], tried[-1], _MOST_FITTED_PRICES // 2))
-    starts = np.union1d(by_rank, by_price)
-    paid, offers, sales = (np.add.reduceat(v, starts) for v in (tried * offers, offers, sales))
-    return Offers(np.r_[tried[0], (paid / offers)[1:-1], tried[-1]], offers, sales)
-
-
-def _misfit(offers: Floats, sales: Floats, chance: Floats) -> float:
-    return -2 * float((xlogy(sales, chance) + xlogy(offers - sales, 1 - chance)).sum())
-
-
-def _pearson(offers: Floats, sales: Floats, chance: Floats) -> float:
-    return float(((sales - offers * chance) ** 2 / (offers * chance * (1 - chance))).sum())
+        # The log fixes the curve's height where most of its sales are.
+        fitted = self._visitors * np.exp(predictor)
+        weights = totals(self._arms, worth * fitted)
+        curves += ((curve - curves[:, tried]) @ weights / weights.sum())[:, None]
+        curves += random.standard_normal((DRAWS, 1)) / np.sqrt(weights.sum())
+        levels = self._visitors * np.exp(predictor - curve[self._arms])
+        self.chances: Floats = np.exp((curves + np.log(levels.sum() / self.total)).clip(-50, 0))
+        # What each price would have sold on the same days and to the same groups as the rest.
+        alike = totals(self._arms, levels) / levels.sum() * self.total
+        self.rates: Floats = (self.sales / alike).clip(0, 1)

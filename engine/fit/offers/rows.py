@@ -1,47 +1,170 @@
-"""Reading a log of offers: one row for each, or totals."""
+"""Reading a log of offers: a row for each, totals, or a survey with a column for each price."""
 
+import re
 import shlex
+from collections import defaultdict
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.fit.reading.cells import amount_in
-from engine.fit.reading.log import Log
-from engine.fit.reading.rules import Sold, mixed_products, read_sold
+from engine.arrays import Array, Flags, Floats, Ints
+from engine.errors import InputError
+from engine.fit.reading import names
+from engine.fit.reading.cells import amount_in, label, without_times
+from engine.fit.reading.log import Log, significant
+from engine.fit.reading.rules import Sold, chosen_columns, read_sold, yes_or_no
+from engine.fit.reading.sheet import MOST_GROUPS, Column, listing
 from engine.formatting import count, plain
 
 
 class Offers(NamedTuple):
     prices: Floats
-    offers: Floats
+    visitors: Floats
     sales: Floats
+    days: Floats  # all 0 in a log without dates
+    costs: Floats  # of one sale; NaN where the log does not say
+    places: Ints  # among the log's rows
+
+    def only(self, rows: Flags) -> "Offers":
+        return Offers._make(part[rows] for part in self)
 
 
-def read_offers(log: Log) -> Offers:
-    """The rows that hold at least one offer."""
+def totals(codes: Ints, values: Array) -> Floats:
+    return np.bincount(codes, values).astype(float)
+
+
+def combined(*columns: Array) -> Ints:
+    """[row]: a code from 0 up, for each combination of values that occurs."""
+    codes = np.zeros(len(columns[0]), int)
+    for column in columns:
+        whole = column if column.dtype.kind == "i" else np.searchsorted(np.unique(column), column)
+        codes = codes * (int(whole.max()) + 1) + whole
+        if codes.max() < 4 * len(codes):  # counting is much quicker than sorting
+            codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+        else:
+            codes = np.unique(codes, return_inverse=True)[1]
+    return codes
+
+
+def read_offers(log: Log) -> tuple[Offers, list[Column]]:
+    """The rows that hold at least one offer, and the columns that might sort them into groups."""
+    used: list[Column | None]
+    if asked := _survey(log):
+        used = [*asked.values()]
+        sales = np.concatenate([yes_or_no(column) for column in asked.values()])
+        prices, visitors = np.repeat(list(asked), len(log)), np.isfinite(sales).astype(float)
+        shown = listing([column.name for column in asked.values()])
+        log.notices.append(f"Each answer in {shown} is one offer, at the price in its name.")
+    else:
+        prices, visitors, sales, used = _long_form(log)
+    places = np.arange(len(prices)) % len(log)
+    date = log.find("date") if log.options.date else next(iter(log.candidates("date")), None)
+    costs = _costs(log, prices[: len(log)] if not asked else np.full(len(log), prices.max()))
+    rows = Offers(prices, visitors, sales, _days(log, date)[places], costs[places], places)
+    taken = {c.name for c in (*used, date, *log.candidates("unit_cost")) if c}
+    taken |= {*chosen_columns(log), log.options.by or "", log.options.unit_cost or ""}
+    spare = [
+        column for column in (*log.columns.values(), *log.groupings) if column.name not in taken
+    ]
+    spare = [c for c in spare if len(c.cells) <= MOST_GROUPS or names.is_product(c.name)]
+    return rows.only(visitors > 0), spare
+
+
+def _long_form(log: Log) -> tuple[Floats, Floats, Floats, list[Column | None]]:
     price, sold = log.find("price"), read_sold(log)
     if price is None or sold is None:
         wanted = {"price": "prices" * (price is None), "sold": "sales" * (sold is None)}
         raise log.missing(**{role: what for role, what in wanted.items() if what})
-    prices, (visitors, described) = log.amounts(price), _visitors(log, sold)
+    prices, (visitors, described) = _prices(log, price), _visitors(log, sold)
     if visitors is not None and _ends_with_totals(visitors, sold.counts):
         log.notices.append(f"Set aside row {log.row_numbers[-1]:,}, the sum of the rows above it.")
         log.keep(np.arange(len(log)) < len(log) - 1)
         prices, visitors, sold = prices[:-1], visitors[:-1], sold._replace(counts=sold.counts[:-1])
-    problems = mixed_products(log, prices)
     if visitors is None and not np.isin(sold.counts, (0, 1)).all():
-        problems += _no_visitors(log, sold)
-    if problems:
-        raise log.error(*problems)
+        raise log.error(*_no_visitors(log, sold))
     offers = np.ones(len(log)) if visitors is None else visitors
     _check_sales(log, sold, prices, offers)
+    if not sold.counts.any():
+        raise log.error(
+            f"there are no sales in {sold.meaning}, so the log cannot say which price is best.",
+            "If there were some, say which values count with --sold COLUMN=VALUE.",
+        )
     log.notices.append(f"Prices are from {price.name} and sales from {sold.meaning}; {described}.")
     if empty := int((offers == 0).sum()):
         log.notices.append(f"Set aside {count(empty, 'row')} with no visitors.")
-    rows = Offers(prices[offers > 0], offers[offers > 0], sold.counts[offers > 0])
-    _require_an_answer(log, rows, sold)
-    return rows
+    return prices, offers, sold.counts, [price, sold.column, *log.candidates("visitors")]
+
+
+def _survey(log: Log) -> dict[float, Column]:
+    """By price, columns of yes or no whose names differ only in it: buy_at_10, buy_at_15."""
+    if log.options.price or log.options.sold:
+        return {}
+    alike = defaultdict[str, dict[float, Column]](dict)
+    for column in (*log.columns.values(), *log.groupings):
+        name = re.fullmatch(r"(\D*)(\d{1,12}(?:[._,]\d\d?)?)(\D*)", column.name)
+        if name and len(column.cells) < 20:
+            answered = np.array([bool(label(cell)) for cell in column.cells])[column.codes]
+            if answered.any() and np.isfinite(yes_or_no(column)[answered]).all():
+                alike[name[1] + name[3]][float(re.sub("[_,]", ".", name[2]))] = column
+    asked = max(alike.values(), key=len, default={})
+    priced = {c.name for c in log.candidates("price")} - {c.name for c in asked.values()}
+    numbered = sorted(asked) == list(range(1, len(asked) + 1))  # q1, q2 and q3 are not prices
+    return {} if len(asked) < 2 or priced or numbered else asked
+
+
+def _prices(log: Log, column: Column) -> Floats:
+    if not log.options.list_price:
+        return log.amounts(column)
+    full, cells = log.typed_number(log.options.list_price, "--list-price"), map(label, column.cells)
+    texts = [text.removesuffix("%").strip() for text in cells]
+    in_percent = re.search(r"(?i)%|pct|percent", " ".join(map(label, [column.name, *column.cells])))
+    off = log.amounts(replace(column, cells=[*texts])) * (full / 100 if in_percent else 1)
+    log.refuse(column, off > full, f"which is more than --list-price {plain(full)} allows")
+    if 0 < off.max() < 0.02 * full:
+        raise log.error(f"{column.name} looks like a fraction. Write it as money, or as 10%.")
+    unit = "a percentage" if in_percent else "money"
+    log.notices.append(f"Each price is {plain(full)} less {column.name}, taken as {unit}.")
+    return significant(full - off, 11)
+
+
+def _days(log: Log, column: Column | None) -> Floats:
+    if column is None:
+        return np.zeros(len(log))
+    first = abs(amount_in(column.cells[0], ".")[0])
+    if not (first < 10_000 or first > 1e9):
+        try:
+            return log.dates(column)[0]
+        except InputError:  # which rows share a day is still plain, and that is what matters most
+            pass
+    elif np.isfinite(numbers := log.numbers(column)).all():  # a count of days, or Unix time
+        return numbers // (86_400_000 if first > 1e12 else 86_400 if first > 1e9 else 1)
+    days: dict[str, int] = {}
+    order = [days.setdefault(text, len(days)) for text in without_times(column.cells)]
+    return np.array(order, float)[column.codes]
+
+
+def _costs(log: Log, prices: Floats) -> Floats:
+    text = log.options.unit_cost
+    if text and not log.called(text) and not np.isnan(amount_in(text, ".")[0]):
+        return np.full(len(log), log.typed_number(text, "--unit-cost"))
+    column = log.find("unit_cost") if text else next(iter(log.candidates("unit_cost")), None)
+    if column is None:
+        return np.full(len(log), np.nan)
+    costs = log.numbers(column)
+    filled = np.array([bool(label(cell)) for cell in column.cells])[column.codes]
+    log.refuse(
+        column, filled & ~(costs >= 0), "which is not a cost", "Mend it, or give --unit-cost."
+    )
+    # A column that is only called "cost" may be a row's total, or money spent on advertising.
+    varied = len(column.cells) > max(3, len(log) / 2) or (costs > prices).mean() > 0.5
+    if not text and varied and names.words(column.name) in ("cost", "cogs"):
+        log.notices.append(
+            f"{column.name} is not used: it does not look like the cost of one sale."
+        )
+        return np.full(len(log), np.nan)
+    log.notices.append(f"The cost of a sale is the latest in {column.name}.")
+    return costs
 
 
 def _ends_with_totals(visitors: Floats, sales: Floats) -> bool:
@@ -103,21 +226,3 @@ def _check_sales(log: Log, sold: Sold, prices: Floats, offers: Floats) -> None:
         if unlikely and np.allclose(units, units.round().clip(1), rtol=0, atol=1e-6):
             log.refuse(column, paid, "a multiple of the price, so it looks like money", advice)
         log.refuse(column, sales % 1 > 0, "which is not a whole number of sales", advice)
-
-
-def _require_an_answer(log: Log, rows: Offers, sold: Sold) -> None:
-    if not rows.sales.any():
-        raise log.error(
-            f"there are no sales in {sold.meaning}, so the log cannot say which price is best.",
-            "If there were some, say which values count with --sold COLUMN=VALUE.",
-        )
-    if np.ptp(rows.prices) == 0:
-        raise log.error(
-            f"only one price was tried, {plain(rows.prices[0])}, so the log cannot say how demand "
-            "changes with price. Try at least two."
-        )
-    if (rows.sales == rows.offers).all():
-        raise log.error(
-            "every offer is a sale, so the log cannot say how demand changes with price.",
-            "Include the offers that were refused, or count them with --visitors.",
-        )

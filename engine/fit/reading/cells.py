@@ -64,8 +64,8 @@ def amount_in(cell: Cell, mark: str) -> tuple[float, str]:
 
 def without_times(cells: list[Cell]) -> list[str]:
     """Dates as text. A million moments are only some hundreds of days."""
-    texts = (cell if isinstance(cell, str) else label(cell) for cell in cells)
-    return _TIME.sub("", "\0".join(text.replace("\0", " ") for text in texts)).split("\0")
+    texts = [c if type(c) is str and "\0" not in c else label(c).replace("\0", " ") for c in cells]
+    return _TIME.sub("", "\0".join(texts)).split("\0")
 
 
 def day_in(text: str, order: str) -> float:

@@ -33,6 +33,7 @@ class Log:
         self.source, self.options = source, options
         self._study = options.study or "bandit"
         typed = [getattr(options, role) for role in names.ROLES[self._study]] + [*options.where]
+        typed += [options.current, options.by]
         self._named = [text for text in typed if text]
         self._named += [rule[1] for text in self._named if (rule := RULE.fullmatch(text))]
         self._named += options.flight.split(",") if options.flight else []
@@ -92,12 +93,14 @@ class Log:
         hint = suggestion(name, self.header)
         raise self.error(f"{option}: there is no column {quoted(name)}.{hint}", self.column_list)
 
-    def recognised(self, role: str) -> Column | None:
-        """The column with an ordinary name for this role, unless an option gave it another."""
+    def candidates(self, role: str) -> list[Column]:
+        """The columns with an ordinary name for this role, unless an option gave them another."""
         others = (getattr(self.options, name) for name in names.ROLES[self._study] if name != role)
         taken = {index for name in others if name for index in names.called(name, self.header)}
-        found = [self.columns[index] for index in self._found.get(role, ()) if index not in taken]
-        if len(found) > 1:
+        return [self.columns[index] for index in self._found.get(role, ()) if index not in taken]
+
+    def recognised(self, role: str) -> Column | None:
+        if len(found := self.candidates(role)) > 1:
             rivals = listing([column.name for column in found])
             raise self.error(f"several columns could be meant: {rivals}. Pick with {flag(role)}.")
         return found[0] if found else None

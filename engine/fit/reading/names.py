@@ -15,6 +15,10 @@ ROLES = {
         "conversion, buy, ordered, accepted, booked, transactions, volume, demand",
         "visitors": "visitors, views, offers, visits, impressions, sessions, pageviews, traffic "
         "| customers, users, shown, trials, exposures",
+        "unit_cost": "unit cost, cost per unit, cost price, marginal cost, variable cost, item cost"
+        " | cost, cogs",
+        "date": "date, datetime, timestamp, created at, datum, fecha | day, dt, ds, week | time, "
+        "month, period, phase, round",
     },
     "airfare": {
         "days": "days before, days before departure, days to departure, days out, days prior, "

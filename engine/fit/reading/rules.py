@@ -16,7 +16,6 @@ from engine.fit.reading.sheet import Column, listing
 from engine.formatting import count
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
-_FAR_APART = 1.6
 _YES = ("yes", "y", "true", "t", "bought", "sold", "ja", "wahr", "oui", "vrai", "sí", "si")
 _NO = ("no", "n", "false", "f", "nein", "falsch", "non", "faux")
 _ANSWERS = dict.fromkeys((*_YES, "1"), 1.0) | dict.fromkeys((*_NO, "0"), 0.0)
@@ -33,15 +32,16 @@ def apply_where(log: Log) -> None:
         log.keep(rows)
 
 
-def mixed_products(log: Log, prices: Floats | None = None) -> list[str]:
-    """Lines of a message if the rows are about several products, unless --where chose them."""
+def chosen_columns(log: Log) -> list[str]:
+    """The names of the columns whose values --where picked, and so pooled."""
     rules = filter(None, map(RULE.fullmatch, log.options.where))
-    chosen = [log.called(rule[1]) for rule in rules if rule[2] in ("=", "==")]
-    suspects = [column for column in log.columns.values() if names.is_product(column.name)]
-    if prices is not None:
-        suspects += [column for column in log.groupings if _parts_prices(log, column, prices)]
-    for column in suspects:
-        if not any(column is other for other in chosen):
+    return [log.named(rule[1], "--where").name for rule in rules if rule[2] in ("=", "==")]
+
+
+def mixed_products(log: Log) -> list[str]:
+    """Lines of a message if the rows are about several products, unless --where chose them."""
+    for column in log.columns.values():
+        if names.is_product(column.name) and column.name not in chosen_columns(log):
             products = [label for label in log.labels(column)[0] if label]
             if len(products) > 1:
                 one, every = (shlex.quote(f"{column.name}={v[:60]}") for v in (products[0], "*"))
@@ -51,17 +51,6 @@ def mixed_products(log: Log, prices: Floats | None = None) -> list[str]:
                     f"Pick one with --where {one}, or pool them with --where {every}.",
                 ]
     return []
-
-
-def _parts_prices(log: Log, column: Column, prices: Floats) -> bool:
-    """Whether its values each have a few prices of their own, far from the others'."""
-    labels, codes = log.labels(column)
-    lows, highs = np.full(len(labels), np.inf), np.zeros(len(labels))
-    np.minimum.at(lows, codes, prices)
-    np.maximum.at(highs, codes, prices)
-    order = np.argsort(lows)
-    apart = (lows[order][1:] > _FAR_APART * np.maximum.accumulate(highs[order])[:-1]).any()
-    return bool(apart and (lows < highs).all())
 
 
 class Sold(NamedTuple):
@@ -91,12 +80,14 @@ def read_sold(log: Log) -> Sold | None:
     return Sold(column, sales.astype(float), f"{column.name} {sign} {value}", False, True)
 
 
+def yes_or_no(column: Column) -> Floats:
+    """[row]: 1, 0, or NaN for any other answer."""
+    answers = [_ANSWERS.get(folded(cell).rstrip("."), np.nan) for cell in column.cells]
+    return np.array(answers)[column.codes]
+
+
 def _sales_in(log: Log, column: Column, worded: bool) -> Floats:
-    if worded:
-        answers = [_ANSWERS.get(folded(cell).rstrip("."), np.nan) for cell in column.cells]
-        values = np.array(answers)[column.codes]
-    else:
-        values = log.numbers(column, counting=True)
+    values = yes_or_no(column) if worded else log.numbers(column, counting=True)
     if any(folded(cell).endswith("%") for cell in column.cells):
         raise log.error(f"{column.name} is a rate. The fit needs counts of sales and of visitors.")
     unread = np.isnan(values)

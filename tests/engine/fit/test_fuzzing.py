@@ -30,7 +30,7 @@ SCRAPS = (
     *("2024-02-30", "01/02/03", "9999-12-31", "45000", "price", "sold>1", "fare!=", "9" * 400),
 )
 OPTIONS = {
-    "bandit": ("price", "sold", "visitors", "unit_cost", "sheet"),
+    "bandit": ("price", "sold", "visitors", "unit_cost", "sheet", "current", "by", "list_price"),
     "airfare": ("sold", "flight", "days", "capacity", "booked", "seats_left", "segments", "bands"),
 }
 
@@ -92,7 +92,12 @@ def test_any_log_gives_a_result_or_a_message(fitted, scenario_of, study, seed):
         scenario = scenario_of(result)
         assert result.as_data()["findings"]
     if study == "bandit":
-        best = result.best
-        assert scenario.prices[0] <= best.low <= best.price <= best.high <= scenario.prices[-1]
+        best, (low, high), gain = (
+            result.main.best_price,
+            result.main.interval,
+            result.main.advice.gain,
+        )
+        assert scenario.prices[0] <= low <= best <= high <= scenario.prices[-1]
+        assert gain.low <= gain.mean <= gain.high
     else:
         assert result.fitted_revenue <= result.optimum * (1 + 1e-9)

@@ -19,9 +19,9 @@ ROWS = [["price", "visitors", "sales"], [950.5, 1200, 600], [1100, 1300, 520], [
 
 
 def assert_clean(result):
-    assert result.prices.tolist() == [950.5, 1100, 1250.25]
-    assert result.offers.tolist() == [1200, 1300, 1000]
-    assert result.sales.tolist() == [600, 520, 290]
+    assert result.main.prices.tolist() == [950.5, 1100, 1250.25]
+    assert result.main.offers.tolist() == [1200, 1300, 1000]
+    assert result.main.sales.tolist() == [600, 520, 290]
 
 
 def workbook(*, hidden=(), merged=(), **sheets):
@@ -124,9 +124,9 @@ def test_the_advice_covers_every_bad_row(fitted, refusal, prices):
 def test_an_ambiguous_decimal_mark_is_asked_about(fitted, refusal):
     text = "price;visitors;sales\n1.100;100;50\n1.250;100;30\n"
     assert "could be 1.1 or 1100" in refusal(text)
-    assert fitted(text, decimal="comma").prices.tolist() == [1100, 1250]
-    assert fitted(text, decimal="point").prices.tolist() == [1.1, 1.25]
-    assert fitted(text.replace(";", ",")).prices.tolist() == [1.1, 1.25]
+    assert fitted(text, decimal="comma").main.prices.tolist() == [1100, 1250]
+    assert fitted(text, decimal="point").main.prices.tolist() == [1.1, 1.25]
+    assert fitted(text.replace(";", ",")).main.prices.tolist() == [1.1, 1.25]
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_sheets(fitted, refusal):
 def test_a_hidden_sheet_is_read_only_when_named(fitted):
     book = workbook(hidden=["Old"], Old=[*ROWS, [2000, 5, 0]], New=ROWS)
     assert_clean(fitted(book))
-    assert 2000 in fitted(book, sheet="old").prices
+    assert 2000 in fitted(book, sheet="old").main.prices
 
 
 def test_a_merged_cell_covers_its_rows_wherever_the_table_starts(fitted):
@@ -229,9 +229,9 @@ def test_a_blank_among_totals_is_not_taken_for_yes_or_no(refusal):
     assert "--where 'orders!='" in refusal(TOTALS + "d,16,1000,")
 
 
-def test_products_are_told_by_their_prices_whatever_the_column_is_called(fitted, refusal):
+def test_products_are_told_by_their_prices_whatever_the_column_is_called(fitted):
     log = "tier,price,visitors,orders\nbasic,10,900,300\nbasic,12,900,250\n"
     log += "pro,40,900,200\npro,50,900,90"
-    assert "several products are mixed: tier" in refusal(log)
-    assert fitted(log, where=["tier=pro"]).prices.tolist() == [40, 50]
-    assert len(fitted(log, where=["tier=*"]).prices) == 4
+    assert list(fitted(log).answers) == ["basic", "pro"]
+    assert fitted(log, where=["tier=pro"]).main.prices.tolist() == [40, 50]
+    assert len(fitted(log, where=["tier=*"]).main.prices) == 4
