@@ -1,88 +1,103 @@
-"""A log of bookings as an airfare scenario, with its findings in words."""
+"""A log of bookings as advice on fares and an airfare scenario, with its findings in words."""
 
-from functools import cached_property
+from collections import defaultdict
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from scipy.special import pdtr, pdtrc
 
-from engine.airfare import dynamic_programming as dp
-from engine.airfare.market import Plan
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
-from engine.arrays import Floats
+from engine.arrays import Array, Floats
 from engine.errors import printable
 from engine.experiment.statistics import Interval, ratio
-from engine.fit import writing
-from engine.fit.bookings.logged_policy import learned_values
-from engine.fit.bookings.model import LOGGED, BookingModel
+from engine.fit.bookings import scenario as scenarios
+from engine.fit.bookings.advice import ENOUGH_FLIGHTS, Advisor
+from engine.fit.bookings.flights import Flights, lay_out
+from engine.fit.bookings.history import by_fare, fare_shares, learned_values
+from engine.fit.bookings.layout import choose_layout
+from engine.fit.bookings.rows import read_bookings
+from engine.fit.bookings.verdict import judge
 from engine.fit.reading.log import Log
 from engine.fit.reading.sheet import listing
 from engine.formatting import amount, count, decimals_for, percent, plain
 from engine.scenario import validate
-
-FEW_FLIGHTS = 30
 
 
 class BookingFit:
     """Demand grids are [segment, fare] and value grids [segment, band], NaN where unvisited."""
 
     def __init__(self, log: Log) -> None:
-        model = self._model = BookingModel(log)
-        flights, self._data = model.flights, model.scenario_data()
+        flights = lay_out(log, read_bookings(log))
+        layout = self.layout = choose_layout(log, flights)
+        advisor = self._advisor = Advisor(flights, layout)
+        self.source, self.row_count, self.fares = log.source, len(log), layout.fares
+        self.flights, self.sell_outs = len(flights), int(flights.sold_out.any(axis=1).sum())
+        self.cancellations = advisor.cancellations if flights.cancelled.any() else None
+        self.logged_revenue = Interval.of(flights.revenue.sum(axis=1))
+        self.fitted_revenue = advisor.revenue_today
+        self.verdict = judge(log, advisor, len(flights), self.logged_revenue)
+        table = self.verdict.table
+        # [segment, band]: today's usual fare, and the share of flights that the advice brings
+        self.usual_fares = self.fares[advisor.logged.argmax(axis=2)]
+        self.reached = None if table is None else advisor.reached(table)
+
+        self._data = scenarios.scenario_data(flights, layout, advisor.demand, advisor.logged, table)
         scenario = validate(self._data, f"The scenario fitted to {log.source}")
         assert isinstance(scenario, AirfareScenario)
-        self.source, self.row_count, self.scenario = log.source, len(log), scenario
-        self.flights, self.sell_outs = len(flights.sold), int(flights.sold_out[:, -1].sum())
-        self.fares, self.candidates = model.fares, model.candidates
-        self.logged_revenue = Interval.of(flights.revenue.sum(axis=1))
-        self.td_values, self.monte_carlo_values = learned_values(
-            flights, model.actions, model.bands
-        )
-
-        solution = self._solution = Solution(scenario)
-        logged = solution.policies[LOGGED]
+        self.scenario, solution = scenario, Solution(scenario)
+        logged, self.optimum = solution.policies[scenarios.LOGGED], solution.optimum.value
         self.exact_values, self.td_fixed_point = logged.true_values, logged.td_fixed_point()
-        self.fitted_revenue, self.optimum = logged.revenue, solution.optimum.value
+        self.td_values, self.monte_carlo_values = learned_values(flights, layout)
 
-        self.observations, self.censored = self._totals(1.0), self._totals(flights.sold_out)
-        self.observed_sales = ratio(self._totals(flights.sold), self.observations)
-        self.fitted_sales = ratio(self._totals(self._expected_sales()), self.observations)
-        self.fitted_demand = self._mean_demand()
-        found = [*log.notices, *self._on_data(), *self._on_demand(), self._conclusion()]
+        self.fitted_demand = np.array(self._data["demand"]["mean"])
+        self._compare_sales(flights)
+        found = [*log.notices, *self._on_data(flights), *self._on_model(), self.verdict.words]
         self.findings = list(map(printable, found))
+        self.scenario_text = scenarios.scenario_text(self._data, self.source, self.findings)
 
-    def _totals(self, values: np.ndarray | float) -> Floats:
-        """[segment, fare]: sums over the flights that had seats to sell."""
-        actions, totals = self._model.actions, np.zeros((self.scenario.segments, len(self.fares)))
-        np.add.at(totals, (np.arange(len(totals)), actions), self._model.flights.on_sale * values)
-        return totals
+    def demand_draws(self, count: int, seed: int = 0) -> list[dict[str, Any]]:
+        """Other `[demand]` tables for the scenario, from the posterior."""
+        draws = self._advisor.draws(count, np.random.default_rng(seed))
+        return [scenarios.demand_table(demand, self.layout) for demand in draws]
 
-    def _expected_sales(self) -> Floats:
-        """[flight, segment]: what the fitted demand would sell, given the seats really left."""
-        market, booked, actions = (
-            self._solution.market,
-            self._model.flights.booked,
-            self._model.actions,
-        )
-        rewards = [
-            dp.expected_reward(market, segment)[actions[:, segment], booked[:, segment]]
-            for segment in range(market.segments)
-        ]
-        return np.asarray(np.transpose(rewards) / market.fares[actions])
+    @property
+    def supported_fares(self) -> list[list[float]]:
+        """For each segment, the fares that enough flights had; or else the one that most had."""
+        return [self.fares[tried].tolist() for tried in self._advisor.supported]
 
-    def _mean_demand(self) -> Floats:
-        """Customers at each fare, counted up to a whole aircraft."""
-        market = self._solution.market
-        rewards = [dp.expected_reward(market, s)[:, 0] for s in range(market.segments)]
-        return np.asarray(rewards / market.fares)
+    @property
+    def days_before(self) -> list[int]:
+        """[segment]: as it begins."""
+        return list(np.cumsum(self.layout.segment_days[::-1])[::-1].tolist())
 
-    def rows(self) -> list[dict[str, object]]:
+    def _compare_sales(self, flights: Flights) -> None:
+        """Sales in the log beside the model's, for the same flights with the same seats left."""
+        actions, posterior = self._advisor.readings[-1]
+        busy = posterior.mean.foreseen * posterior.mean.proved
+        steps = np.arange(len(flights.days))
+        mean = posterior.mean.customers[steps, actions] * busy[:, np.newaxis]
+        room = (flights.capacity - flights.booked + flights.cancelled).clip(1)
+        expected = mean * pdtr(room - 1, mean) + room * pdtrc(room, mean)
+
+        def totals(values: Array) -> Floats:
+            on_sale, starts = values * flights.on_sale, self.layout.starts
+            return np.asarray(by_fare(on_sale, actions, starts, len(self.fares)).sum(axis=0))
+
+        shares = fare_shares(flights, actions, self.layout.starts, len(self.fares))
+        self.observations, self.censored = shares.sum(axis=0), totals(flights.sold_out)
+        self.observed_sales = ratio(totals(flights.sold), self.observations)
+        self.fitted_sales = ratio(totals(expected), self.observations)
+
+    def _demand_rows(self) -> list[dict[str, Any]]:
         return [
             {
                 "segment": f"P{segment + 1}",
-                "days_before": sum(self.scenario.segment_days[segment:]),
+                "days_before": self.days_before[segment],
                 "fare": float(self.fares[action]),
                 "adjustment": self.scenario.adjustments[action],
-                "flights": int(flights),
+                "flights": round(flights),
                 "sell_outs": int(self.censored[segment, action]),
                 "observed_sales": float(self.observed_sales[segment, action]) if flights else None,
                 "fitted_sales": float(self.fitted_sales[segment, action]) if flights else None,
@@ -91,17 +106,46 @@ class BookingFit:
             for (segment, action), flights in np.ndenumerate(self.observations)
         ]
 
+    def rows(self) -> list[dict[str, object]]:
+        """Each segment and fare, with the seats booked at which that fare is advised."""
+        _, table, gain = self.verdict
+        bands, advised = self.layout.bands, defaultdict(list)
+        for segment, row in enumerate([] if table is None else table):
+            firsts = np.flatnonzero(np.diff(row, prepend=-1))
+            lowest = [*bands.lowest[firsts].tolist(), self.scenario.capacity + 1]
+            for action, (first, end) in zip(row[firsts], pairwise(lowest), strict=True):
+                advised[segment * len(self.fares) + action].append((first, end - 1))
+        gains = dict(zip(("gain", "gain_low", "gain_high"), gain or [None] * 3, strict=True))
+        return [
+            row | {"advised_from_booked": first, "advised_to_booked": last} | gains
+            for place, row in enumerate(self._demand_rows())
+            for first, last in advised.get(place, [(None, None)])
+        ]
+
     def as_data(self) -> dict[str, object]:
-        market = ("capacity", "base_fare", "adjustments", "segment_days", "bands", "demand")
+        words, table, gain = self.verdict
+        advice = cancellations = None
+        if gain:
+            advice = {
+                "segment_days": self.layout.segment_days,
+                "bands": self.layout.bands.lowest.tolist(),
+                "fares": self.fares[table].tolist(),
+                "gain": gain._asdict(),
+            }
+        if cancelling := self.cancellations:
+            cancellations = {"chance": cancelling.chance.tolist(), "refund": cancelling.refund}
         return {
             "format": 1,
             "study": "airfare",
+            "advice": advice,
+            "no_advice": None if advice else words,
             "rows": self.row_count,
             "flights": self.flights,
             "sell_outs": self.sell_outs,
-            **{key: self._data[key] for key in market},
+            **{key: self._data[key] for key in (*scenarios.MARKET, "demand")},
             "fares": self.fares,
-            "candidates": [{"name": model.name, "aic": model.aic} for model in self.candidates],
+            "supported_fares": self.supported_fares,
+            "cancellations": cancellations,
             "logged": {
                 "revenue": self.logged_revenue._asdict(),
                 "fitted_revenue": self.fitted_revenue,
@@ -113,108 +157,66 @@ class BookingFit:
                 },
             },
             "optimum": {"revenue": self.optimum},
-            "table": self.rows(),
+            "table": self._demand_rows(),
             "findings": self.findings,
         }
 
-    @cached_property
-    def scenario_text(self) -> str:
-        data, demand = self._data, self._data["demand"]
-        notes = {
-            "capacity": "seats on the aircraft",
-            "base_fare": "fares are set in percent above or below this",
-            "adjustments": "only fares that the log tried",
-            "segment_days": "segments P1, P2, ... of the booking window",
-            "bands": "the lowest seat count of each band O1, O2, ...",
-            "start": "seats booked at opening, weighted by flights",
-        }
-        if demand["model"] == "poisson":
-            meaning = "Mean customers: a row for each segment, a column for each adjustment."
-            keys = [writing.setting("model", "poisson"), writing.grid("mean", demand["mean"])]
-        else:
-            meaning = "Customers in each segment: a normal draw, rounded down and never below zero."
-            keys = [writing.setting(key, value) for key, value in demand.items()]
-        flat = [[self._best_single_fare()] * len(data["bands"])] * self.scenario.segments
-        lines = [
-            *writing.opening("airfare", self.source, self.findings),
-            *(writing.setting(key, data[key], note) for key, note in notes.items()),
-            "",
-            f"# {meaning}",
-            "[demand]",
-            *keys,
-            "",
-            "# The adjustments in the log: a row for each segment, a column for each band. A cell",
-            "# in braces gives each adjustment's share. Unvisited states take a neighbour's fare.",
-            f"[policies.{LOGGED}]",
-            writing.grid("table", data["policies"][LOGGED]["table"]),
-            "",
-            "# A challenger to edit: the best single fare on the fitted demand.",
-            "[policies.one-fare]",
-            writing.grid("table", flat),
-        ]
-        return "\n".join(lines) + "\n"
-
-    def _best_single_fare(self) -> float:
-        market, bands, fares = self._solution.market, self._solution.bands, len(self.fares)
-        everywhere = np.ones((market.segments, len(bands)), np.int64)
-        plans = (Plan.certain(bands, action * everywhere, fares) for action in range(fares))
-        return self.scenario.adjustments[np.argmax([dp.revenue(market, plan) for plan in plans])]
-
-    def _on_data(self) -> list[str]:
-        tried, days = self._model.tried, self.scenario.segment_days
+    def _on_data(self, flights: Flights) -> list[str]:
         found = [
-            f"The fit uses {count(self.flights, 'flight')} of {self.scenario.capacity:,} seats, "
-            f"in segments of {listing(days)} days, at {len(tried):,} fares from {plain(tried[0])} "
-            f"to {plain(tried[-1])}."
+            f"The fit uses {count(self.flights, 'flight')} of {flights.capacity:,} seats, in "
+            f"segments of {listing(self.layout.segment_days)} days, at {len(self.fares)} fares "
+            f"from {plain(self.fares[0])} to {plain(self.fares[-1])}."
         ]
-        if len(tried) > len(self.fares):
-            found.append(f"The scenario lists {len(self.fares)} of those fares.")
+        if np.nanmax(abs(flights.fare / self.fares[self.layout.nearest(flights.fare)] - 1)) > 1e-3:
+            found.append("Other fares in the log count as the nearest of those.")
+        if flights.repricings is None:
+            found.append("Today's fares change on any day, and the table is judged against that.")
+        if len(self._advisor.readings) > 1:
+            found.append(
+                "Days without a row count as no sales. Their fares are in doubt, so the gain's "
+                "interval covers both the cheapest and the dearest that they can have been."
+            )
         if self.sell_outs:
             found.append(
                 f"{count(self.sell_outs, 'flight')} sold out; their last sales count as a lower "
                 "bound on demand."
             )
-        if self.flights < FEW_FLIGHTS:
-            found.append("With so few flights, the demand and the values are rough.")
+        if self.cancellations:
+            found.append(
+                f"Rows below zero are cancellations: {count(int(flights.cancelled.sum()), 'seat')}"
+                f", with {percent(self.cancellations.refund)} of the fare paid back. The gain "
+                "allows for them."
+            )
         return found
 
-    def _on_demand(self) -> list[str]:
-        found = [f'The model of demand with the lowest AIC is "{self.candidates[0].name}".']
-        if self._model.flights_differ:
+    def _on_model(self) -> list[str]:
+        demand, found = self._advisor.demand, []
+        if (spread := np.sqrt(demand.variance + demand.foreseen.var())) > 0.05:
             found.append(
-                "Some flights are busier than others throughout, so each is judged against its own "
-                "earlier sales. The scenario has the average flight."
+                f"Flights differ in popularity by {percent(spread)}; the fit allows for it."
             )
-        found.append(
-            "If fares were set knowing of demand that the log does not show, such as holidays, "
-            "dear fares cost more sales than this fit says."
-        )
-        if hidden := [f"P{s + 1}" for s in np.flatnonzero(self._model.hidden)]:
+        if (dispersion := demand.dispersion.mean()) > 1.3:
             found.append(
-                f"Hardly any flight had seats left after {listing(hidden)}, so the log cannot "
+                f"Sales vary {dispersion:.1f} times as much as if customers came one by one, as "
+                "when groups book, and the interval is wider to match."
+            )
+        flights = self.observations.sum(axis=1)
+        hidden = (flights - self.censored.sum(axis=1) < 5) & (flights >= ENOUGH_FLIGHTS)
+        if names := [f"P{segment + 1}" for segment in np.flatnonzero(hidden)]:
+            found.append(
+                f"Hardly any flight had seats left after {listing(names)}, so the log cannot "
                 "measure demand there: the scenario's figure is little more than a lower bound."
             )
-        if untried := int((self.observations == 0).sum()):
+        if self.verdict.gain:
             found.append(
-                f"The log never tried {untried:,} of the {self.observations.size:,} pairs of "
-                "segment and fare; the model fills in from the others."
+                f"The table uses only fares that {ENOUGH_FLIGHTS} flights or more had in that "
+                "segment. If fares were changed on news that the log does not show, such as a "
+                "rival's sale, the gain may be off: try the table on half the flights first."
             )
-        if not self._model.trend:
-            found.append(
-                "The log does not show that demand falls with the fare: chance could explain the "
-                "trend. Treat the best policy as a guess."
-            )
+        figures = (*self.logged_revenue, self.fitted_revenue)
+        mean, low, high, fitted = (amount(each, decimals_for(figures[-1])) for each in figures)
+        found.append(
+            f"The logged flights earned {mean} each (95% interval {low} to {high}); in the model, "
+            f"today's fares earn {fitted}."
+        )
         return found
-
-    def _conclusion(self) -> str:
-        decimals = decimals_for(self.optimum)
-        mean, low, high, fitted, best = (
-            amount(value, decimals)
-            for value in (*self.logged_revenue, self.fitted_revenue, self.optimum)
-        )
-        gain = percent(self.optimum / self.fitted_revenue - 1 if self.fitted_revenue else 0, 1)
-        return (
-            f"The logged flights earned {mean} each (95% interval {low} to {high}). On the fitted "
-            f"demand their policy earns {fitted}, and the best policy, using only fares that were "
-            f"tried, earns {best}: {gain} more."
-        )

@@ -1,17 +1,22 @@
 """Reading a log of bookings: which flight each row is of, when, at what fare and how many."""
 
+import shlex
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.airfare.scenario import MAX_CAPACITY
 from engine.arrays import Flags, Floats, Ints
+from engine.errors import InputError
 from engine.fit.reading.log import Log
-from engine.fit.reading.rules import mixed_products, read_sold
+from engine.fit.reading.rules import Sold, mixed_products, read_sold
 from engine.fit.reading.sheet import Column, listing
-from engine.formatting import count
+from engine.formatting import count, plain
 
 MAX_DAYS = 3_649
+_PLACES = ("market", "store", "location", "property", "hotel")
+_ANOTHER_CLASS = 1.15  # fares this many times apart are not one fare that wavers
 
 
 class Bookings(NamedTuple):
@@ -20,7 +25,7 @@ class Bookings(NamedTuple):
     flight: Ints  # from 0, in order of first appearance
     days: Ints  # before departure
     fare: Floats
-    sold: Ints
+    sold: Ints  # below zero for cancellations, whose fare is what was paid back
     row: Ints  # its place in the log
     departure: Floats | None  # [flight]: the day number, when the log has dates
 
@@ -39,9 +44,8 @@ class Bookings(NamedTuple):
         """Where each flight's rows of each day begin."""
         return np.flatnonzero(np.append(True, ~self.follows | (np.diff(self.days) != 0)))
 
-    @property
-    def totals(self) -> Ints:
-        return np.add.reduceat(self.sold, self.firsts)
+    def only(self, kept: Flags) -> "Bookings":
+        return self._replace(**{name: getattr(self, name)[kept] for name in self._fields[:-1]})
 
 
 def read_bookings(log: Log) -> Bookings:
@@ -52,13 +56,16 @@ def read_bookings(log: Log) -> Bookings:
         raise log.missing(price="fares")
     days, departure = _timing(log)
     fares, flight = log.amounts(price), _flights(log, departure)
-    log.refuse(price, fares == 0, "but a fare must be above zero")
     order = np.lexsort((-days, flight))
     rows = Bookings(flight[order], days[order], fares[order], np.ones_like(days), order, None)
     if departure is not None:
         rows = rows._replace(departure=departure[order[rows.firsts]])
+    rows = _with_seats(log, rows, price)
+    free = (fares == 0) & (rows.sold[order.argsort()] >= 0)
+    log.refuse(price, free, "but a fare must be above zero")
+    _refuse_fare_classes(log, rows.only(rows.sold >= 0))
     _refuse_merged_flights(log, rows)
-    return _with_seats(log, rows, price)
+    return rows
 
 
 def _drop_repeats_of_a_trace(log: Log) -> None:
@@ -79,18 +86,27 @@ def _timing(log: Log) -> tuple[Ints, Floats | None]:
     """[row]: days before departure, and the day of departure if it can be told."""
     options = log.options
     by_dates = options.booking_date and options.departure and not options.days
-    column, leaving = None if by_dates else log.find("days"), log.find("departure")
+    column = None if by_dates or options.period else log.find("days")
+    leaving = log.find("departure")
     if column:
         days = np.floor(log.counts(column, whole=False))
         departure = log.dates(leaving)[0] if leaving else _departure_from_one_date(log, days)
-    elif leaving and (column := log.find("booking_date")):
+    elif leaving and not options.period and (column := log.find("booking_date")):
         booked_on, departure = log.dates(column, leaving)
         days = departure - booked_on
         log.refuse(column, days < 0, "which is after the departure")
+    elif column := log.find("period"):
+        periods = log.counts(column)
+        days, departure = periods.max() + 1 - periods, log.dates(leaving)[0] if leaving else None
+        log.notices.append(
+            f"{column.name} counts up, and each is taken as a day. If it counts down to "
+            f"departure, add --days {shlex.quote(column.name)}."
+        )
     else:
         raise log.error(
             "found no column of days before departure, nor the two dates. Say which with --days "
-            "COLUMN, or with --booking-date COLUMN and --departure COLUMN.",
+            "COLUMN, or --period COLUMN if time counts up, or with --booking-date COLUMN and "
+            "--departure COLUMN.",
             log.column_list,
         )
     log.refuse(column, days > MAX_DAYS, f"which is over {MAX_DAYS:,} days before departure")
@@ -99,50 +115,107 @@ def _timing(log: Log) -> tuple[Ints, Floats | None]:
 
 def _departure_from_one_date(log: Log, days: Floats) -> Floats | None:
     """A column called just "date" is the departure's if that makes fewer flights of the rows."""
-    if (column := log.find("booking_date")) is None:
+    column = log.find("booking_date") if log.options.booking_date else None
+    with suppress(InputError):  # the days will do, so doubt about a date is no reason to stop
+        column = log.find("booking_date")
+    if column is None:
         return None
-    [dates], flight = log.dates(column), log.find("flight")
-    name = flight.codes * 1e7 if flight else 0.0
-    return min(dates + days, dates, key=lambda day: len(np.unique(name + day)))
+    [dates], name = log.dates(column), _joined(log, _flight_columns(log), np.zeros(len(log), int))
+    flights = {len(np.unique(name * 1e7 + day)): day for day in (dates, dates + days)}
+    # A date that gives nearly every row a flight of its own is of something else.
+    return flights[min(flights)] if 2 * min(flights) <= len(log) or not name.any() else None
+
+
+def _flight_columns(log: Log) -> list[Column]:
+    text = log.options.flight
+    if text and not log.called(text):
+        return [log.named(name, "--flight") for name in text.split(",")]
+    column = log.find("flight")
+    return [column] if column else []
+
+
+def _joined(log: Log, columns: list[Column], key: Ints) -> Ints:
+    """[row]: a number for each combination of `key` and the columns' labels."""
+    for column in columns:
+        labels, codes = log.labels(column)
+        key = np.unique(key * len(labels) + codes, return_inverse=True)[1]
+    return key
 
 
 def _flights(log: Log, departure: Floats | None) -> Ints:
-    """[row]: a flight is one name on one day of departure, under one policy."""
-    name, policy = log.find("flight"), log.called("policy")
-    if name is None and departure is None:
+    """[row]: a flight is one name on one day of departure, in one market, under one policy."""
+    columns = _flight_columns(log)
+    if not columns and departure is None:
         raise log.missing(flight="flights")
-    key = np.zeros(len(log), np.int64) if departure is None else departure.astype(np.int64)
-    if name:
-        labels, codes = log.labels(name)
-        log.refuse(name, np.equal(labels, "")[codes], "so the row belongs to no flight")
-        key = key * len(labels) + codes
-    else:
+    if not columns:
         log.notices.append("No column names the flight, so each day of departure is one flight.")
-    if policy and len(policy.cells) > 1:
-        labels, codes = log.labels(policy)
-        key = np.unique(key, return_inverse=True)[1] * len(labels) + codes
-        log.notices.append(
-            f"The logged policy pools {listing(labels)}; --where {policy.name}=NAME picks one."
-        )
-    _, firsts, places = np.unique(key, return_index=True, return_inverse=True)
-    return np.asarray(firsts.argsort().argsort()[places])
+    for column in columns:
+        labels, codes = log.labels(column)
+        log.refuse(column, np.equal(labels, "")[codes], "so the row belongs to no flight")
+    places = [column for column in log.groupings if column.name.casefold() in _PLACES]
+    for column in filter(None, [*places, log.called("policy")]):
+        if len(labels := log.labels(column)[0]) > 1:
+            columns.append(column)
+            log.notices.append(
+                f"Each {column.name} ({listing(labels)}) has flights of its own, and the fit pools "
+                f"them; --where {column.name}=NAME picks one."
+            )
+    dates = np.zeros(len(log)) if departure is None else departure
+    key = _joined(log, columns, dates.astype(np.int64))
+    _, firsts, flight = np.unique(key, return_index=True, return_inverse=True)
+    return np.asarray(firsts.argsort().argsort()[flight])
+
+
+def _refuse_fare_classes(log: Log, rows: Bookings) -> None:
+    """A fare that changes within a day moves on. Fares on sale together meet day after day."""
+    days = rows.each_day
+    low, high = np.minimum.reduceat(rows.fare, days), np.maximum.reduceat(rows.fare, days)
+    mixed = np.flatnonzero(high > low)
+    this, then = mixed[:-1], mixed[1:]
+    apart = np.minimum(high[this], high[then]) / np.maximum(low[this], low[then])
+    again = (apart > _ANOTHER_CLASS) & (rows.flight[days[this]] == rows.flight[days[then]])
+    if again.sum() < max(3, len(days) / 100):
+        return
+    day = this[again.argmax()]
+    pair = np.flatnonzero(rows.follows & (np.diff(rows.days) == 0) & (np.diff(rows.fare) != 0))
+    first, second = rows.row[pair], rows.row[pair + 1]
+    parting = [c for c in log.groupings if (c.codes[first] != c.codes[second]).mean() > 0.9]
+    column = min(parting, key=lambda column: len(column.cells), default=None)
+    pick = shlex.quote(f"{column.name}={log.labels(column)[0][0]}") if column else "COLUMN=VALUE"
+    raise log.error(
+        f"fares of {plain(low[day])} and {plain(high[day])} are on sale together (row "
+        f"{log.row_numbers[rows.row[days[day]]]:,}, and often after), so the log holds several "
+        + (f"fare classes: {column.name} tells them apart." if column else "classes or flights."),
+        f"Fit each alone with --where {pick}, and --capacity for the seats kept for it. If they "
+        "are different flights, name them with --flight A,B or --departure COLUMN.",
+    )
 
 
 def _refuse_merged_flights(log: Log, rows: Bookings) -> None:
     """Single bookings come in uneven numbers; the same number on every day is something else."""
     sizes, flight = np.diff(rows.each_day, append=len(rows.days)), rows.flight[rows.each_day]
     even = (np.diff(sizes)[np.diff(flight) == 0] == 0).all()
-    if even and sizes.min() > 1 and len(sizes) >= 3 * len(rows.firsts):
+    if even and sizes.min() > 1 and len(sizes) >= 2 * len(rows.firsts):
         first, second = log.row_numbers[rows.row[:2]]
         raise log.error(
             f"rows {first:,} and {second:,} are for the same flight and day, and so on throughout.",
-            "Tell departures apart with --departure COLUMN or --flight COLUMN, or pick one cabin "
+            "Tell departures apart with --departure COLUMN or --flight A,B, or pick one cabin "
             "or copy with --where.",
         )
 
 
+def _seats_sold(log: Log) -> Sold | None:
+    """As for offers, but a count may be below zero."""
+    text = log.options.sold
+    column = log.called(text) if text else log.recognised("sold")
+    if column and ((counts := log.numbers(column, counting=True)) < 0).any():
+        log.refuse(column, ~np.isfinite(counts), "which is not a count of sales")
+        return Sold(column, counts, column.name, not text, False)
+    return None if text == "1" and not column else read_sold(log)
+
+
 def _with_seats(log: Log, rows: Bookings, price: Column) -> Bookings:
-    sold = None if log.options.sold == "1" and not log.called("1") else read_sold(log)
+    sold = _seats_sold(log)
     if sold is None:
         if len(rows.each_day) == len(rows.days) and not log.options.sold:
             raise log.error(
@@ -153,9 +226,11 @@ def _with_seats(log: Log, rows: Bookings, price: Column) -> Bookings:
         log.notices.append(f"Fares are from {price.name}; each row is taken as one seat sold.")
         return rows
     log.refuse(sold.column, sold.counts % 1 > 0, "which is not a whole number of seats")
-    log.refuse(sold.column, sold.counts > MAX_CAPACITY, f"which is above {MAX_CAPACITY:,}")
+    log.refuse(
+        sold.column, abs(sold.counts) > MAX_CAPACITY, f"which is over {MAX_CAPACITY:,} seats"
+    )
     rows = rows._replace(sold=sold.counts[rows.row].astype(np.int64))
-    if not rows.sold.any():
+    if not (rows.sold > 0).any():
         raise log.error(f"there are no sales in {sold.meaning}, so there is no demand to fit.")
     steps = np.diff(rows.sold)[rows.follows]
     if sold.is_guess and (steps > 0).sum() > 5 * len(rows.firsts) and (steps >= 0).all():

@@ -17,12 +17,23 @@ def read_seats(log: Log, rows: Bookings) -> tuple[int, Ints]:
         booked = seats - left
     if booked is None:
         booked = np.zeros(len(rows.firsts))
-    final = booked + rows.totals
+    running = rows.sold.cumsum()
+    held = (booked - (running - rows.sold)[rows.firsts])[rows.flight] + running
+    # A day's rows may come in any order, so only the count at its end is sure.
+    nightly = np.append(rows.each_day[1:], len(held)) - 1
+    firsts = np.searchsorted(nightly, rows.firsts)
+    most = np.maximum(np.maximum.reduceat(held[nightly], firsts), booked)
+    if (short := (held[nightly] < 0) & (booked >= 0)[rows.flight[nightly]]).any():
+        raise log.error(
+            f"row {log.row_numbers[rows.row[nightly[short.argmax()]]]:,}: this flight cancels "
+            "more seats than it has sold.",
+            "If flights do not open empty, give their running count with --booked COLUMN.",
+        )
     if seats is None:
-        seats = np.full(len(final), final.max())
+        seats = np.full(len(most), most.max())
         log.notices.append(
-            f"The capacity is taken as {plain(final.max())} seats, which "
-            f"{count(int((final == seats).sum()), 'flight')} reached and none passed. If there "
+            f"The capacity is taken as {plain(most.max())} seats, which "
+            f"{count(int((most == seats).sum()), 'flight')} reached and none passed. If there "
             "are more seats, give --capacity: it changes the results."
         )
     if not 1 <= (capacity := seats.max()) <= MAX_CAPACITY or capacity % 1:
@@ -30,7 +41,7 @@ def read_seats(log: Log, rows: Bookings) -> tuple[int, Ints]:
             f"the capacity comes to {plain(capacity)}; it must be a whole number from 1 to "
             f"{MAX_CAPACITY:,}. Check --capacity, and that --flight tells departures apart."
         )
-    if (over := (final > seats) | (booked < 0)).any():
+    if (over := (most > seats) | (booked < 0)).any():
         flight = over.argmax()
         raise log.error(
             f"row {log.row_numbers[rows.row[rows.firsts[flight]]]:,}: this flight holds more than "
@@ -65,10 +76,10 @@ def _running(log: Log, rows: Bookings, role: str, direction: int) -> Floats | No
     earliest = np.minimum if direction > 0 else np.maximum
     same_flight = np.diff(rows.flight[each_day]) == 0
     for before in (running, running - moves):  # it may include the row's own sale
-        daily = earliest.reduceat(before, each_day)
-        adds_up = np.diff(daily) == np.add.reduceat(moves, each_day)[:-1]
-        if adds_up[same_flight].all() and before.min() >= 0:
-            return np.asarray(daily[np.append(True, ~same_flight)])
+        for daily in (earliest.reduceat(before, each_day), before[each_day]):
+            adds_up = np.diff(daily) == np.add.reduceat(moves, each_day)[:-1]
+            if adds_up[same_flight].all() and before.min() >= 0:
+                return np.asarray(daily[np.append(True, ~same_flight)])
     raise log.error(
         f"{column.name} does not follow the seats sold from row to row.",
         "Check that no row of a flight is missing or repeated, or rename that column to ignore it.",

@@ -29,7 +29,7 @@ ROLES = {
         "booking_date": "booking date, booked on, booked at, date booked, sale date, purchase date"
         " | date, timestamp",
         "capacity": "capacity, total seats",
-        "price": _PRICE,
+        "price": f"{_PRICE}, rate, room rate, adr",
         "sold": f"{_SALES}, seats sold, tickets sold, tickets, passengers, pax, rooms sold"
         " | seats, bought, rooms, demand",
         "booked": "booked, seats booked, booked so far",
@@ -103,6 +103,8 @@ def _is(name: str, known: list[str]) -> bool:
 def _contains(name: str, known: list[str]) -> bool:
     parts = name.split()
     if len(parts) > 4 or _ELSE.intersection(parts) or "%" in parts:
+        return False
+    if "date" in parts and {"year", "month", "week", "day"}.intersection(parts):
         return False
     if "date" in parts and not any("date" in option for option in known):
         return False

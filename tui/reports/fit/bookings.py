@@ -1,45 +1,117 @@
-"""A log of bookings against what was fitted to it."""
+"""The advice from a log of bookings, the demand behind it, and the values learned from the log."""
 
 import numpy as np
+from rich.segment import Segment
 
+from engine.arrays import Floats, Ints
+from engine.experiment.statistics import ratio
 from engine.fit.bookings.fit import BookingFit
-from engine.formatting import count
+from engine.formatting import amount, count, plain
 from tui.airfare.grids import value_grid
-from tui.airfare.results import LONGEST_GRID
 from tui.draw import palette
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, chart
-from tui.draw.text import FRAME, Block, Panel, bold, faint, line, panels
+from tui.draw.scales import Levels
+from tui.draw.text import (
+    FRAME,
+    Block,
+    Panel,
+    Part,
+    bold,
+    faint,
+    fit,
+    flowed,
+    line,
+    panels,
+    table,
+    widest,
+    width_of,
+)
 
-MOST_SEGMENTS_CHARTED = 8
+MOST_SEGMENTS_CHARTED = 4
+_NARROWEST_CHART, _LONGEST_GRID = 40, 17
+_RARE = 0.002  # of flights
 
 
-def size(fit: BookingFit) -> str:
-    return f"{count(fit.row_count, 'row')}, {count(fit.flights, 'flight')}"
+def size(result: BookingFit) -> str:
+    return f"{count(result.row_count, 'row')}, {count(result.flights, 'flight')}"
 
 
-def sections(fit: BookingFit, width: int, height: int) -> Block:
-    segments = np.unique(
-        np.linspace(0, len(fit.fitted_demand) - 1, MOST_SEGMENTS_CHARTED).astype(int)
-    )
-    order = np.argsort(fit.fares)
-    fares, series = fit.fares[order], []
-    for index, segment in enumerate(segments):
-        ink = palette.ink(index)
-        series.append(Series(fares, fit.fitted_demand[segment, order], ink._replace(symbol="")))
-        series.append(
-            Series(fares, fit.observed_sales[segment, order], ink, f"P{segment + 1}", "points")
-        )
-    axis = Horizontal(fares[0], fares[-1])
-    title = line(bold("Fitted demand and mean sales"), faint(" by fare; a sell-out caps sales"))
-    block = panels(width, height, Panel(title, lambda w, h: chart(w, h, axis, series)))
+def sections(result: BookingFit, width: int, height: int) -> Block:
+    demand, (_, advised, gain) = _demand(result), result.verdict
+    if advised is None or gain is None or result.reached is None:
+        return panels(width, height, demand) + _values(result, width)
+    fares = _fare_table(result, advised, result.reached, width - FRAME)
+    mean, low, high = (amount(100 * end, 1, signed=True) for end in gain)
+    title = line(bold(f"Advised fares: {mean}%"), faint(f" (95%: {low} to {high})"))
+    inner = max(widest(fares), width_of(title))
+    if inner + 2 * FRAME + _NARROWEST_CHART <= width:
+        block = panels(width, max(height, len(fares) + 2), Panel(title, fares, inner), demand)
+    else:
+        block = panels(width, None, Panel(title, fares)) + panels(width, height, demand)
+    return block + _values(result, width)
+
+
+def _fare_table(result: BookingFit, advised: Ints, reached: Floats, width: int) -> Block:
+    """A row for each band and a column for each segment, wrapped if there are many."""
+    fares, bands = result.fares[advised], result.layout.bands
+    base = result.layout.base_fare
+    colours = Levels.about_zero((result.fares - base).tolist()).colour(fares - base)
+    wide = max(7, *(len(plain(fare)) + 4 for fare in fares.flat))
+
+    def cell(segment: int, band: int) -> Part:
+        fare, usual = fares[segment, band], result.usual_fares[segment, band]
+        if reached[segment, band] < _RARE:
+            return fit(faint(f"{plain(fare)}   "), wide, ">")
+        mark = "▲" if fare > usual else "▼" if fare < usual else " "
+        colour = int(colours[segment, band])
+        style = palette.style(palette.text_on(colour), colour)
+        return Segment(f"{plain(fare)} {mark} ".rjust(wide), style)
+
+    def span(first: int, last: int) -> str:
+        return str(first) if first == last else f"{first}–{last}"
+
+    firsts = result.days_before
+    days = [span(a, b + 1) for a, b in zip(firsts, [*firsts[1:], 0], strict=True)]
+    seats = [span(low, end - 1) for low, end in zip(bands.lowest, bands.ends, strict=True)]
+    across, block = max(1, (width - 10) // (wide + 1)), []
+    for first in range(0, len(fares), across):
+        shown = range(first, min(first + across, len(fares)))
+        header = ["seats\nbooked", *(f"P{s + 1}  \n{days[s]} " for s in shown)]
+        rows = [[name, *(cell(s, band) for s in shown)] for band, name in enumerate(seats)]
+        block += table(header, rows, gap=1)
+    key = [
+        "Columns are days before departure.",
+        "▲▼ above or below today's usual.",
+        "Grey is seldom reached.",
+    ]
+    return block + flowed([faint(words) for words in key], max(widest(block), 40))
+
+
+def _demand(result: BookingFit) -> Panel:
+    """Each line spans the fares that the log supports, and each point is what was seen."""
+    last, series = len(result.fitted_demand) - 1, []
+    for index, segment in enumerate(
+        np.unique(np.linspace(0, last, MOST_SEGMENTS_CHARTED).astype(int))
+    ):
+        ink, tried = palette.ink(index), np.isin(result.fares, result.supported_fares[segment])
+        fares, fitted = result.fares[tried], result.fitted_demand[segment, tried]
+        seen = fitted * ratio(result.observed_sales, result.fitted_sales)[segment, tried]
+        series.append(Series(fares, fitted, ink._replace(symbol="")))
+        series.append(Series(fares, seen, ink, f"P{segment + 1}", "points"))
+    axis = Horizontal(result.fares[0], result.fares[-1])
+    title = line(bold("Demand by fare"), faint(" fitted, and seen allowing for sell-outs"))
+    return Panel(title, lambda w, h: chart(w, h, axis, series))
+
+
+def _values(result: BookingFit, width: int) -> Block:
     grids = [
-        ("TD", " from the log vs exact", fit.td_values, fit.td_fixed_point),
-        ("Monte Carlo", " from the log vs exact", fit.monte_carlo_values, fit.exact_values),
+        ("TD", result.td_values, result.td_fixed_point),
+        ("Monte Carlo", result.monte_carlo_values, result.exact_values),
     ]
-    inner = width // 2 - FRAME
+    inner, note = width // 2 - FRAME, faint(" values of today's fares")
     boxes = [
-        Panel(line(bold(name), faint(note)), value_grid(learned, exact, inner, LONGEST_GRID))
-        for name, note, learned, exact in grids
+        Panel(line(bold(name), note), value_grid(learned, exact, inner, _LONGEST_GRID))
+        for name, learned, exact in grids
     ]
-    return block + panels(width, None, *boxes)
+    return panels(width, None, *boxes)

@@ -1,0 +1,183 @@
+"""The fare table that a log supports, and what it gains over what the airline does today."""
+
+from collections.abc import Iterator
+from itertools import cycle, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Flags, Floats, Ints
+from engine.experiment.statistics import Interval
+from engine.fit.bookings.demand import Demand, Posterior
+from engine.fit.bookings.flights import Flights, even_starts
+from engine.fit.bookings.history import Cancellations, fare_chances, fare_shares
+from engine.fit.bookings.layout import Layout
+from engine.fit.bookings.season import Policy, Route, Season
+
+ENOUGH_FLIGHTS = 10  # that had a fare in a segment, for it to be advised there
+_DRAWS, _FEW_DRAWS = 40, 20
+_ROUGH, _FINE = 6, 150  # stages: for the many draws, and for the gain itself
+_CAUTION = 0.5  # a fare is marked down by this many standard errors of its lead over today's
+_ROUNDING = 0.0015  # the sd of a gain that comes of working in stages, lots and points
+_REACH = 2.05  # Student's t, for 95% from so many draws
+
+
+class Reading(NamedTuple):
+    """The log with one guess at the fares of days that have no row."""
+
+    actions: Ints  # [flight, step]: positions in the layout's fares
+    posterior: Posterior
+
+
+class Advisor:
+    """A table is [segment, band]: positions in the layout's fares."""
+
+    def __init__(self, flights: Flights, layout: Layout) -> None:
+        self._flights, self.layout, self._random = flights, layout, np.random.default_rng(0)
+        guesses = map(layout.nearest, flights.fare_readings())
+        self.readings = [Reading(each, Posterior(flights, layout, each)) for each in guesses]
+        means = [reading.posterior.mean for reading in self.readings]
+        self.demand = Demand(*(np.mean(part, axis=0) for part in zip(*means, strict=True)))
+        self.cancellations = Cancellations.of(flights, layout)
+        self._route = route = Route.of(flights, layout.fares, self.demand, self.cancellations)
+        seats = np.rint(np.arange(route.opening.shape[1]) * route.lot).astype(int)
+        self._band = layout.bands.of_seats[seats]  # [lots booked]
+
+        shares = [self._shares(reading, layout.starts) for reading in self.readings]
+        self.flights_at = np.sum(shares, axis=1).min(axis=0)  # [segment, fare]
+        self.supported: Flags = self.flights_at >= ENOUGH_FLIGHTS
+        self.supported[np.arange(len(layout.starts)), self.flights_at.argmax(axis=1)] = True
+        bands, mixed = layout.bands.of_seats[flights.booked], np.mean(shares, axis=0)
+        # [segment, band, fare]: today's fares, as near as a table comes to them
+        self.logged = np.array(
+            [
+                fare_chances(mixed[:, segment], bands[:, start], len(layout.bands))
+                for segment, start in enumerate(layout.starts)
+            ]
+        )
+
+        self._stages = self._cut(_ROUGH)
+        self._segments = np.searchsorted(self._stages, layout.starts).tolist()  # their stages
+        self._centre, fine = self._season(self.demand), self._cut(_FINE)
+        self._fitted = [Season(route, mean, fine) for mean in means]
+        self._earned = [
+            season.revenue(self._today(self._shares(reading, fine), fine))
+            for season, reading in zip(self._fitted, self.readings, strict=True)
+        ]
+        self._logged_revenue = float(flights.revenue.sum(axis=1).mean())
+        self.revenue_today = min(self._earned, key=lambda each: abs(each - self._logged_revenue))
+
+    def draws(self, count: int, random: np.random.Generator) -> Iterator[Demand]:
+        """Demands that the log leaves possible, from each reading in turn."""
+        return (reading.posterior.draw(random) for reading in islice(cycle(self.readings), count))
+
+    def advise(self) -> tuple[Ints, Interval]:
+        """The table and its gain. The interval spans those of all readings."""
+        table, occupancy = self._plan(np.zeros(self.logged.shape))
+        leads = [
+            self._leads(self._season(demand), table, occupancy)
+            for demand in self.draws(_FEW_DRAWS, self._random)
+        ]
+        markdown = _CAUTION * np.std(leads, axis=0, ddof=1)
+        table, occupancy = self._plan(markdown)
+        policy, optimism = self._policy(table), self._optimism(table, occupancy, markdown)
+        in_full, ends = self._policy(table, self._cut(_FINE)), []
+        for reading, season, today in zip(self.readings, self._fitted, self._earned, strict=True):
+            shares, gains = self._shares(reading, self._stages), []
+            for _ in range(_DRAWS // len(self.readings)):
+                drawn = self._season(reading.posterior.draw(self._random))
+                # Today's rule is an estimate too, so its flights are resampled.
+                times = self._random.poisson(size=(len(shares), 1, 1)) + 1e-9
+                resampled = self._today(shares * times, self._stages)
+                gains.append(drawn.revenue(policy) / drawn.revenue(resampled))
+            gain = season.revenue(in_full) / today - 1
+            reach = _REACH * np.hypot(np.std(gains, ddof=1), _ROUNDING)
+            ends += [float(gain - reach), float(gain + reach)]
+        # Where the model misses the logged revenue, either may be the right baseline. The priors
+        # already temper the gain, so the top of the interval is not marked down again.
+        miss = self.revenue_today / self._logged_revenue - 1
+        low, high = min(ends) + min(miss, 0) - optimism, max(ends) + max(miss, 0)
+        return table, Interval(float(np.mean(ends)) - optimism, low, high)
+
+    def reached(self, table: Ints) -> Floats:
+        """[segment, band]: the share of flights that the table brings there."""
+        return self._band_totals(self._centre.occupancy(self._policy(table))[self._segments].sum(1))
+
+    def _season(self, demand: Demand) -> Season:
+        return Season(self._route, demand, self._stages)
+
+    def _cut(self, parts: int) -> Ints:
+        """The first steps of stages: segments, cut up if fares change daily or seats come back."""
+        stages = np.union1d(self.layout.starts, self.layout.periods)
+        if self._flights.repricings is None or self._route.hazard.any():
+            return np.union1d(stages, even_starts(self._flights, parts))
+        return stages
+
+    def _policy(self, table: Ints, stages: Ints | None = None) -> Policy:
+        choices = np.eye(len(self.layout.fares))[table[:, self._band]].transpose(0, 2, 1)
+        when = self._segments if stages is None else stages.searchsorted(self.layout.starts)
+        return dict(zip(when, choices, strict=True))
+
+    def _shares(self, reading: Reading, stages: Ints) -> Floats:
+        return fare_shares(self._flights, reading.actions, stages, len(self.layout.fares))
+
+    def _today(self, shares: Floats, stages: Ints) -> Policy:
+        booked, schedule = self._flights.booked, self._flights.repricings
+        return {
+            stage: self._route.logged_policy(shares[:, stage], booked[:, step])
+            for stage, step in enumerate(stages)
+            if schedule is None or step in schedule
+        }
+
+    def _band_totals(self, by_lots: Floats) -> Floats:
+        return np.asarray(by_lots @ np.equal.outer(self._band, range(len(self.layout.bands))))
+
+    def _leads(
+        self, season: Season, table: Ints, occupancy: Floats, markdown: Floats | None = None
+    ) -> Floats:
+        """[segment, band, fare]: what a flight gains by that fare over today's, then the table.
+
+        Given a markdown, it also improves the table in place, from departure backward.
+        """
+        policy, leads = self._policy(table), np.zeros(self.logged.shape)
+        tie = 1e-9 * self.revenue_today
+
+        def revise(stage: int, values: Floats) -> None:
+            segment = self._segments.index(stage)
+            there = occupancy[stage][:, np.newaxis] + 1e-9
+            worth = (self._band_totals((there * values).sum(axis=0))).T
+            worth /= self._band_totals(there.sum(axis=0)).T + 1e-30
+            leads[segment] = worth - (worth * self.logged[segment]).sum(axis=1, keepdims=True)
+            if markdown is not None:
+                # Where it makes no difference, as on a full flight, today's fare stays.
+                merit = leads[segment] - markdown[segment] + tie * self.logged[segment]
+                table[segment] = np.where(self.supported[segment], merit, -np.inf).argmax(axis=1)
+                policy[stage] = np.eye(len(values[0]))[table[segment, self._band]].T
+
+        season.revenue(policy, revise)
+        return leads
+
+    def _plan(self, markdown: Floats) -> tuple[Ints, Floats]:
+        """Policy iteration from today's table, with each seat count weighted by its visits."""
+        table = self.logged.argmax(axis=2)
+        for _ in range(3):
+            occupancy = self._centre.occupancy(self._policy(table))
+            self._leads(self._centre, table, occupancy, markdown)
+        return table, occupancy
+
+    def _optimism(self, table: Ints, occupancy: Floats, markdown: Floats) -> float:
+        """By how much a table flatters itself on the fit that chose it (Efron's bootstrap).
+
+        The fit stands for the truth, and each draw for a fit to another log.
+        """
+        policy, excess = self._policy(table), []
+        earned = self._centre.revenue(policy)
+        for reading in islice(cycle(self.readings), _FEW_DRAWS):
+            error = reading.posterior.draw(self._random).customers
+            error /= reading.posterior.mean.customers
+            refit = self._season(self.demand._replace(customers=self.demand.customers * error))
+            self._leads(refit, other := table.copy(), occupancy, markdown)
+            chosen = self._policy(other)
+            claimed = refit.revenue(chosen) - refit.revenue(policy)
+            excess.append(claimed - (self._centre.revenue(chosen) - earned))
+        return max(0.0, float(np.mean(excess)) / self.revenue_today)

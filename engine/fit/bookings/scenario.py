@@ -1,0 +1,84 @@
+"""The scenario that a log of bookings gives: the average flight, with Poisson demand."""
+
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.config.messages import spell
+from engine.fit import writing
+from engine.fit.bookings.demand import Demand
+from engine.fit.bookings.flights import Flights
+from engine.fit.bookings.layout import Layout
+from engine.fit.reading.log import significant
+
+LOGGED, ADVICE = "logged", "advice"
+_START_RANGES = 10
+MARKET = {
+    "capacity": "seats on the aircraft",
+    "base_fare": "fares are set in percent above or below this",
+    "adjustments": "only fares that the log tried",
+    "segment_days": "segments P1, P2, ... of the booking window",
+    "bands": "the lowest seat count of each band O1, O2, ...",
+    "start": "seats booked at opening, weighted by flights",
+}
+_POLICIES = {
+    LOGGED: "The adjustments in the log: a row for each segment, a column for each band. A cell in "
+    "braces gives each adjustment's share. Unvisited states take a neighbour's. This scenario has "
+    "only the average flight, repriced once a segment, so gains in it differ from the fit's.",
+    ADVICE: "The advised fare table.",
+}
+
+
+def demand_table(demand: Demand, layout: Layout) -> dict[str, Any]:
+    means = np.add.reduceat(demand.customers, layout.starts).clip(0, 999_999)
+    return {"model": "poisson", "mean": significant(means, 5).tolist()}
+
+
+def scenario_data(
+    flights: Flights, layout: Layout, demand: Demand, logged: Floats, advised: Ints | None
+) -> dict[str, Any]:
+    """`logged[segment, band, fare]` are chances, and `advised[segment, band]` positions."""
+    percents = np.round(100 * layout.fares / layout.base_fare - 100, 6) + 0.0
+    tables: dict[str, Any] = {LOGGED: [[_mix(cell, percents) for cell in row] for row in logged]}
+    if advised is not None:
+        tables[ADVICE] = percents[advised].tolist()
+    opening = flights.booked[:, 0]
+    part = (opening - opening.min()) * _START_RANGES // (np.ptp(opening) + 1)
+    part = part + layout.states.of_seats[opening] * _START_RANGES
+    groups = (opening[part == each] for each in np.unique(part))
+    bands = layout.bands.lowest.tolist()
+    return {
+        "study": "airfare",
+        "capacity": flights.capacity,
+        "base_fare": layout.base_fare,
+        "adjustments": percents.tolist(),
+        "segment_days": layout.segment_days,
+        "bands": layout.states.lowest.tolist(),
+        "start": [{"booked": [int(g.min()), int(g.max())], "weight": len(g)} for g in groups],
+        "demand": demand_table(demand, layout),
+        "policies": {name: {"bands": bands, "table": table} for name, table in tables.items()},
+    }
+
+
+def _mix(chances: Floats, percents: Floats) -> float | dict[str, float]:
+    # Rounding the running total keeps the shares adding up to 1.
+    shares = np.diff(np.round(1000 * chances.cumsum()), prepend=0) / 1000
+    mix = {spell(float(percents[i])): float(shares[i]) for i in np.flatnonzero(shares)}
+    return mix if len(mix) > 1 else float(percents[chances.argmax()])
+
+
+def scenario_text(data: dict[str, Any], source: str, findings: list[str]) -> str:
+    lines = [
+        *writing.opening("airfare", source, findings),
+        *(writing.setting(key, data[key], note) for key, note in MARKET.items()),
+        "",
+        "# Mean customers: a row for each segment, a column for each adjustment.",
+        "[demand]",
+        writing.setting("model", "poisson"),
+        writing.grid("mean", data["demand"]["mean"]),
+    ]
+    for name, policy in data["policies"].items():
+        lines += ["", writing.comment([_POLICIES[name]]), f"[policies.{name}]"]
+        lines += [writing.setting("bands", policy["bands"]), writing.grid("table", policy["table"])]
+    return "\n".join(lines) + "\n"
