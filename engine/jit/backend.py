@@ -1,6 +1,7 @@
 """Everything that calls Numba."""
 
 import hashlib
+import inspect
 import os
 import pickle
 import sys
@@ -21,9 +22,10 @@ from platformdirs import user_cache_path
 from engine.errors import InputError
 from engine.files import replacing
 from engine.jit.digest import digest
+from engine.jit.pipelines import JitablePipeline, KernelPipeline
 
 Function = Callable[..., Any]
-OPTIONS = {"error_model": "numpy", "_nrt": False}
+OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # Merged into the caller, so that the caller's loop can use vector instructions.
 MERGED = OPTIONS | {"forceinline": True}
 
@@ -31,7 +33,9 @@ _declared: set[Function] = set()
 
 
 def dispatcher(function: Function, jitable: Sequence[Function]) -> Function:
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    # A generator is back in Python too soon for another thread to gain by the GIL.
+    nogil = not inspect.isgeneratorfunction(function)
+    compiled = numba.njit(nogil=nogil, pipeline_class=KernelPipeline, **OPTIONS)(function)
     compiled._cache = _Cache(function, jitable)
     return compiled  # type: ignore[no-any-return]
 
@@ -88,7 +92,7 @@ def _classes(types: Any) -> Iterator[type]:
 
 def _declare(functions: Sequence[Function]) -> None:
     for function in set(functions) - _declared:
-        register_jitable(**MERGED)(function)
+        register_jitable(pipeline_class=JitablePipeline, **MERGED)(function)
         _declared.add(function)
 
 
