@@ -12,7 +12,6 @@ from engine import scenario as scenarios
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
 from engine.arrays import Array
-from engine.bandit import plugins
 from engine.config.messages import spell
 from engine.config.overrides import read_toml
 from engine.config.schema import MAX_RUN_NUMBER
@@ -35,14 +34,9 @@ def load(
 ) -> Scenario:
     """A bundled scenario or a file, with settings by dotted key, and your own strategies."""
     written = [f"{key}={spell(plain_data(value))}" for key, value in (settings or {}).items()]
-    if not isinstance(strategies, Sequence):
+    if not isinstance(strategies, Sequence) or any(isinstance(s, Path) for s in strategies):
         raise InputError("strategies must be a list of functions or classes.")
-    tables: dict[str, dict[str, Any]] = {}
-    for strategy in strategies:
-        table = plugins.table_for(plugins.register(strategy))
-        if tables.setdefault(strategy.__name__, table) is not table:
-            raise InputError(f"Two strategies are called {strategy.__name__}. Set their __name__.")
-    return scenarios.load(source, written, tables)
+    return scenarios.load(source, written, strategies)
 
 
 def study(scenario: Scenario, workers: int | None = None) -> dict[str, Arrays]:

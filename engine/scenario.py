@@ -1,57 +1,60 @@
-"""Loading a scenario of any study. This never runs code."""
+"""Loading a scenario of any study. The only code that this runs is the plugins that it is given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from engine.config.messages import spell
 from engine.config.overrides import apply_settings
+from engine.config.plugins import Code, Entrant, PluginTable, admit
 from engine.config.reading import checked, read_data
 from engine.config.schema import FORMAT, BaseScenario
 from engine.errors import InputError, suggestion
+from engine.experiment.definition import Definition
 from engine.studies import STUDIES
 
 
 def load(
-    source: str | Path,
-    settings: Sequence[str] = (),
-    plugins: Mapping[str, dict[str, Any]] | None = None,
+    source: str | Path, settings: Sequence[str] = (), plugins: Sequence[Path | Code] = ()
 ) -> BaseScenario:
     """A bundled scenario or a file, with `KEY=VALUE` settings applied.
 
-    `plugins` are strategy tables by name; those that the scenario does not use join its race.
+    `plugins` are files, functions or classes; those that the scenario does not use join its race.
     """
     data = read_data(source)
     if not settings and not plugins:
         return validate(data, str(source))
     with suppress(InputError):  # the settings may mend the file; if not, it is raised below
         data = validate(data, str(source)).as_written()
-    if plugins:
-        data = _with_plugins(data, plugins, str(source))
+    roles = _definition(data, str(source)).plugin_roles if plugins else ()
+    for entrant in admit(plugins, roles):
+        _enter(entrant, data.setdefault(entrant.role.roster, {}), str(source))
     kind_keys = [key for study in STUDIES.values() for key in study.scenario.KIND_KEYS]
-    return validate(apply_settings(data, settings, kind_keys), f"{source} (with its settings)")
+    scenario = validate(apply_settings(data, settings, kind_keys), f"{source} (with its settings)")
+    for table in (table for role in roles for table in getattr(scenario, role.roster).values()):
+        if isinstance(table, PluginTable):
+            table.code()  # so that a missing plugin or a wrong setting is named before any run
+    return scenario
 
 
-def _with_plugins(
-    data: dict[str, Any], plugins: Mapping[str, dict[str, Any]], source: str
-) -> dict[str, Any]:
-    if data.get("study") == "airfare":
-        raise InputError(f"A plugin is a bandit strategy, and {source} is an airfare scenario.")
-    listed = data.get("strategies")
-    if not isinstance(listed, dict):
-        return data  # validation names the fault
-    used = [table.get("function") for table in listed.values() if isinstance(table, dict)]
-    joining = {name: table for name, table in plugins.items() if name not in used}
-    for name in joining.keys() & listed.keys():
-        raise InputError(f"{source} already has a strategy called {name}. Rename the plugin's.")
-    for table in listed.values():
-        if isinstance(table, dict) and (name := str(table.get("function"))) in plugins:
-            table["function"] = plugins[name]["function"]
-    return data | {"strategies": listed | joining}
+def _enter(entrant: Entrant, roster: object, source: str) -> None:
+    if not isinstance(roster, dict):
+        return  # validation names the fault
+    name, noun = entrant.name, entrant.role.noun
+    uses = [t for t in roster.values() if isinstance(t, dict) and t.get("function") == name]
+    for table in uses:
+        table["function"] = entrant.table["function"]
+    if not uses and roster.setdefault(name, entrant.table) is not entrant.table:
+        raise InputError(f"{source} already has a {noun} called {name}. Rename the plugin's.")
 
 
 def validate(data: dict[str, Any], source: str) -> BaseScenario:
+    scenario: BaseScenario = checked(_definition(data, source).scenario, data, source)
+    return scenario
+
+
+def _definition(data: dict[str, Any], source: str) -> Definition[Any, Any, Any]:
     version, study = data.get("format", FORMAT), data.get("study")
     if type(version) is int and version > FORMAT:
         raise InputError(
@@ -62,5 +65,4 @@ def validate(data: dict[str, Any], source: str) -> BaseScenario:
     if not isinstance(study, str) or study not in STUDIES:
         hint = suggestion(str(study), STUDIES)
         raise InputError(f"{source}: study = {spell(study)[:70]} must be airfare or bandit.{hint}")
-    scenario: BaseScenario = checked(STUDIES[study].scenario, data, source)
-    return scenario
+    return STUDIES[study]

@@ -7,6 +7,8 @@ import numpy as np
 
 from engine.airfare.evaluators import EVALUATORS
 from engine.airfare.learners import LEARNERS
+from engine.bandit.strategy import STRATEGIES, Forgetful
+from engine.config.settings import settings_of
 from engine.scenario import load, validate
 from engine.storage.export import plain_data
 from engine.studies import new_run, new_study
@@ -17,9 +19,9 @@ PROGRAM = [
     "-c",
     f"import sys; sys.path.insert(0, {str(ROOT)!r}); from tui.cli import main; main()",
 ]
-BANDIT_KINDS = (
-    *("greedy", "epsilon-greedy", "ucb1", "kl-ucb", "thompson", "softmax", "curve", "exp3"),
-    "explore-then-commit",
+# Every registered strategy that needs no settings.
+BANDIT_KINDS = tuple(
+    kind for kind, rule in STRATEGIES.items() if not any(s.required for s in settings_of(rule))
 )
 LEARNER_KINDS = tuple(LEARNERS)
 
@@ -62,7 +64,7 @@ def random_bandit(seed):
 
     def strategy(kind):
         habits = [{}, {}, {"batch": 7}, {"per_segment": True}]
-        if kind not in ("exp3", "explore-then-commit"):
+        if issubclass(STRATEGIES[kind], Forgetful):
             habits += [{"window": int(rng.integers(1, 50))}, {"discount": rng.uniform(0.01, 1)}]
         return {"kind": kind, **habits[rng.integers(len(habits))]}
 

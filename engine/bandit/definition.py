@@ -4,6 +4,7 @@ from engine.arrays import Floats
 from engine.bandit import format_1, story
 from engine.bandit.run import BanditRun
 from engine.bandit.scenario import BanditScenario
+from engine.bandit.strategies.plugin import STRATEGY_ROLE
 from engine.bandit.study import BanditStudy
 from engine.bandit.summary import BanditSummary
 from engine.experiment.definition import Definition, Measure
@@ -39,4 +40,5 @@ BANDIT = Definition(
     moments=story.moments,
     fact=story.fact,
     format_1_layout=format_1.layout,
+    plugin_roles=[STRATEGY_ROLE],
 )

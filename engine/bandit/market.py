@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.bandit.demand import Curve, Demand, DemandTable, Logit, chances
+from engine.bandit.peak import peak
 from engine.bandit.scenario import BanditScenario
 
 # Reactivity is the tenth step after step 100 with mean reward at 95% of the benchmark.
@@ -32,11 +33,11 @@ class Crowd:
         prices, cost = scenario.prices, scenario.unit_cost
         listed = np.array(chances(demand, prices, [price / level for price in prices]))
         rewards = (np.array(prices) - cost) * listed
-        best = rewards.max(), prices[rewards.argmax()]
+        best = prices[rewards.argmax()], rewards.max()
         if not isinstance(demand, DemandTable):
-            peak = _peak(demand, level, cost, max(cost, min(prices)), max(prices))
-            best = max(best, peak, key=lambda candidate: candidate[0])
-        return cls(demand, level, listed, rewards, float(best[1]), float(best[0]))
+            top = best_on_curve(demand, level, cost, max(cost, min(prices)), max(prices))
+            best = max(best, top, key=lambda candidate: candidate[1])
+        return cls(demand, level, listed, rewards, float(best[0]), float(best[1]))
 
 
 class Market:
@@ -106,18 +107,12 @@ class Market:
         return total
 
 
-def _peak(
+def best_on_curve(
     curve: Curve | Logit, level: float, cost: float, low: float, high: float
 ) -> tuple[float, float]:
-    """(reward, price) at the top of the curve, by zooming in on a grid.
+    """(price, reward) at the one peak that each formula has above the cost."""
 
-    Each formula has one peak above the cost. A grid finds it even beside a long stretch of no
-    sales, where a bracketing search is lost; ties go to the lower price, where the peak lies.
-    """
-    while True:
-        grid = [low + (high - low) * point / 8 for point in range(9)]
-        rewards = [(price - cost) * curve.chance(price / level) for price in grid]
-        top = rewards.index(max(rewards))
-        if high - low <= 1e-9 * high + 1e-30:
-            return rewards[top], grid[top]
-        low, high = grid[max(top - 1, 0)], grid[min(top + 1, 8)]
+    def rewards_at(prices: Floats) -> Floats:
+        return np.array([(price - cost) * curve.chance(price / level) for price in prices.tolist()])
+
+    return peak(rewards_at, low, high)

@@ -1,91 +1,107 @@
-"""What a strategy is told of its sales, when it forgets, waits for batches or keeps segments.
+"""The feedback that a strategy gets: at once, or as it forgets, waits or keeps segments apart.
 
 A "group" is a set of customers learned about together: one segment, or everyone.
 """
 
 import math
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
-from engine.bandit.knowledge import Knowledge, estimate
+from engine.arrays import Array, Floats, Ints, aligned
 from engine.jit.compiling import jitable
 
 # A discounted count below this is dropped, before it becomes a slow, meaningless float.
 FADED = 1e-9
+# A root is a quarter of a pull's work, so for usual counts it is looked up.
+INVERSE_ROOTS = 1 / np.sqrt(np.arange(1 << 14).clip(min=1))
 
 
-class Habits(NamedTuple):
-    discount: float
-    batch: int
+class Known(NamedTuple):
+    """What the strategy knows of customers like the one before it, in each run."""
+
+    margins: Floats  # [arm]
+    pulls: Floats  # [arm, run]
+    sales: Floats
+    means: Floats
+    inverse_roots: Floats  # of the pulls; kept only by `learn`
+    group: Ints  # [run]
+    turn: Ints  # [run]: this customer's number within the group
+    log_t: Floats  # [run]
+
+    @classmethod
+    def blank(cls, margins: Floats, runs: int) -> "Known":
+        grid = (len(margins), runs)
+        counts = aligned(grid), aligned(grid), aligned(grid), aligned(grid)
+        return cls(
+            margins, *counts, aligned(runs, np.int64), aligned(runs, np.int64), aligned(runs)
+        )
+
+    @jitable
+    def learn(self, arms: Ints, bought: Floats) -> None:
+        """The usual case, which needs no Memory: one group, told of each outcome at once."""
+        for run in range(len(arms)):
+            cell = arms[run] * len(arms) + run
+            pulls = self.pulls.flat[cell] = self.pulls.flat[cell] + 1
+            sales = self.sales.flat[cell] = self.sales.flat[cell] + bought[run]
+            count = np.uint64(int(pulls))  # unsigned, so that indexing skips a check for negatives
+            tabulated = count < np.uint64(len(INVERSE_ROOTS))
+            root = INVERSE_ROOTS[count] if tabulated else 1 / math.sqrt(pulls)
+            self.inverse_roots.flat[cell] = root
+            self.means.flat[cell] = self.margins.flat[arms[run]] * sales / pulls
 
 
 class Memory(NamedTuple):
-    group: Ints  # [run]: this customer's
+    discount: float
+    batch: int
     counts: Floats  # [pulls or sales, group, arm, run]
     reported: Floats  # the counts at the end of the last batch
     turns: Ints  # [group, run]
-    notes: Floats  # [group, note, arm, run]: none, if the strategy's own can stay in place
     recent: Array  # [step % window, group or arm or bought, run]
 
     @classmethod
-    def blank(cls, groups: int, notes: int, arms: int, runs: int, window: int) -> Self:
-        return cls(
-            group=np.zeros(runs, np.int64),
-            counts=np.zeros((2, groups, arms, runs)),
-            reported=np.zeros((2, groups, arms, runs)),
-            turns=np.zeros((groups, runs), np.int64),
-            notes=np.zeros((groups, notes, arms, runs)),
-            recent=np.zeros((window, 3, runs), np.int16),
-        )
+    def blank(cls, groups: int, arms: int, runs: int, window: int) -> "Memory":
+        counts, reported = np.zeros((2, 2, groups, arms, runs))
+        turns, recent = np.zeros((groups, runs), np.int64), np.zeros((window, 3, runs), np.int16)
+        return cls(1.0, 1, counts, reported, turns, recent)
 
-
-@jitable
-def recall(segments: Ints, memory: Memory, habits: Habits, known: Knowledge) -> None:
-    """Put before the strategy what it knows of customers like this one."""
-    groups, notes, arms, runs = memory.notes.shape
-    counts = memory.counts if habits.batch == 1 else memory.reported
-    for run in range(runs):
-        group = memory.group[run] = segments[run] if groups > 1 else 0
-        memory.turns[group, run] += 1
-        known.turn[run] = memory.turns[group, run]
-        seen = 0.0
-        for arm in range(arms):
-            pulls, sales = counts[0, group, arm, run], counts[1, group, arm, run]
-            estimate(known, arm, arm * runs + run, pulls, sales, int(pulls) == pulls)
-            seen += pulls
-            for note in range(notes):
-                known.notes[note, arm, run] = memory.notes[group, note, arm, run]
-        known.root_log_t[run] = math.sqrt(math.log(1 + seen))
-
-
-@jitable
-def remember(
-    t: int, chosen: Ints, bought: Floats, memory: Memory, habits: Habits, known: Knowledge
-) -> None:
-    """Count customer t in, and let older ones fade or fall out of the window."""
-    groups, notes, arms, runs = memory.notes.shape
-    counts, window = memory.counts, len(memory.recent)
-    for group in range(groups if habits.discount < 1 else 0):
-        for arm in range(arms):
-            for run in range(runs):
-                keep = habits.discount if counts[0, group, arm, run] > FADED else 0.0
-                counts[0, group, arm, run] *= keep
-                counts[1, group, arm, run] *= keep
-    for run in range(runs):
-        group = memory.group[run]
-        counts[0, group, chosen[run], run] += 1
-        counts[1, group, chosen[run], run] += bought[run]
-        for note in range(notes):
+    @jitable
+    def recall(self, segments: Ints, known: Known) -> None:
+        """Put before the strategy what it knows of customers like this one."""
+        counts = self.counts if self.batch == 1 else self.reported
+        _, groups, arms, runs = counts.shape
+        for run in range(runs):
+            group = known.group[run] = segments[run] if groups > 1 else 0
+            self.turns[group, run] += 1
+            known.turn[run] = self.turns[group, run]
+            seen = 0.0
             for arm in range(arms):
-                memory.notes[group, note, arm, run] = known.notes[note, arm, run]
-    for run in range(runs if window else 0):
-        oldest = memory.recent[t % window]
-        if t > window:
-            counts[0, oldest[0, run], oldest[1, run], run] -= 1
-            counts[1, oldest[0, run], oldest[1, run], run] -= oldest[2, run]
-        oldest[0, run], oldest[1, run], oldest[2, run] = memory.group[run], chosen[run], bought[run]
-    if habits.batch > 1 and t % habits.batch == 0:
-        for cell in range(counts.size):
-            memory.reported.flat[cell] = counts.flat[cell]
+                pulls = known.pulls[arm, run] = counts[0, group, arm, run]
+                sales = known.sales[arm, run] = counts[1, group, arm, run]
+                known.means[arm, run] = known.margins[arm] * sales / pulls if pulls else 0.0
+                seen += pulls
+            known.log_t[run] = math.log(1 + seen)
+
+    @jitable
+    def remember(self, step: int, group_of: Ints, chosen: Ints, bought: Floats) -> None:
+        """Count this customer in, and let older ones fade or fall out of the window."""
+        counts, window = self.counts, len(self.recent)
+        _, groups, arms, runs = counts.shape
+        for group in range(groups if self.discount < 1 else 0):
+            for arm in range(arms):
+                for run in range(runs):
+                    keep = self.discount if counts[0, group, arm, run] > FADED else 0.0
+                    counts[0, group, arm, run] *= keep
+                    counts[1, group, arm, run] *= keep
+        for run in range(runs):
+            counts[0, group_of[run], chosen[run], run] += 1
+            counts[1, group_of[run], chosen[run], run] += bought[run]
+        for run in range(runs if window else 0):
+            oldest = self.recent[step % window]
+            if step > window:
+                counts[0, oldest[0, run], oldest[1, run], run] -= 1
+                counts[1, oldest[0, run], oldest[1, run], run] -= oldest[2, run]
+            oldest[0, run], oldest[1, run], oldest[2, run] = group_of[run], chosen[run], bought[run]
+        if self.batch > 1 and step % self.batch == 0:
+            for cell in range(counts.size):
+                self.reported.flat[cell] = counts.flat[cell]

@@ -1,31 +1,31 @@
-"""Users' own strategies: what they are given, and how they are found.
-
-Code is loaded only by `load`, from a file that the user names. A scenario can do no more than
-name a strategy that is already here.
-"""
+"""Running a user's strategy, in Python, on the loop that runs the built-in ones."""
 
 import inspect
+import math
 import random
-import sys
-import traceback
-from collections.abc import Callable
-from dataclasses import dataclass
-from importlib.machinery import SourceFileLoader
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from engine.arrays import Floats
-from engine.bandit.kinds import Plugin
-from engine.config.schema import BaseScenario
-from engine.errors import InputError
+import numpy as np
 
-_registered: dict[str, Callable[..., Any]] = {}
+from engine.arrays import Floats
+from engine.bandit.decision import Reason
+from engine.bandit.lanes import Choices, Lanes
+from engine.bandit.memory import Known
+from engine.bandit.strategies.plugin import Plugin
+from engine.config import plugins
+from engine.config.retuning import retuned
+from engine.errors import InputError, StepError
+
+SCORES, PRICES = (np.ndarray, list, tuple), (float, int, np.number)
+SCORED, NAMED = Reason.HIGHEST_SCORE.value, Reason.OWN_RULE.value
 
 
 @dataclass(slots=True)
 class Shop:
-    """All that a strategy may know. The arrays have an entry for each price, and are read-only."""
+    """All that a plugin may know. The arrays have an entry for each price, and are read-only."""
 
     prices: Floats
     margins: Floats
@@ -37,105 +37,126 @@ class Shop:
     random: random.Random
 
 
-def load(path: Path) -> list[str]:
-    """Run a Python file and register its strategies; returns their names."""
-    module = ModuleType(f"pricelab_plugin_{len(sys.modules)}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # dataclasses look their module up
+@dataclass(slots=True)
+class _Player:
+    """One run's copy of the strategy, or one segment's."""
+
+    shop: Shop
+    scores: Floats
+    instance: Any = None  # of a class
+    choose: Callable[[Shop], Any] = field(init=False)
+    learn: Callable[[float, bool], None] | None = None
+    history: list[tuple[float, bool]] = field(default_factory=list)
+
+    def take_up(self, plugin: Plugin, earlier: Plugin | None = None) -> None:
+        code = plugin.code()
+        if not inspect.isclass(code):
+            self.choose = partial(code, **plugin.settings)
+            return
+        if earlier:
+            self.instance = retuned(self.instance, earlier.settings, plugin.settings, self._replay)
+        else:
+            self.instance = code(**plugin.settings)
+        self.choose, self.learn = self.instance.choose, getattr(self.instance, "learn", None)
+
+    def _replay(self, instance: Any) -> None:
+        for price, bought in self.history:
+            instance.learn(price, bought)
+
+
+class PluginRuns:
+    def __init__(
+        self, lanes: Lanes, known: Known, choices: Choices, bought: Floats, *, edited: bool
+    ) -> None:
+        """If it is to be `edited`, the outcomes are kept, for new settings to learn from."""
+        self._lanes, self._known, self._choices, self._bought = lanes, known, choices, bought
+        self._edited, self._prices = edited, lanes.prices.tolist()
+        self._arm_of: dict[Any, int] = {price: arm for arm, price in enumerate(self._prices)}
+        self._plugin: Plugin | None = None
+        self._players: dict[tuple[int, int], _Player] = {}
+        self._serving: list[_Player] = []  # [run]
+        self._untold: list[tuple[_Player, int, float]] = []
+
+    def answer(self, plugin: Plugin, batch: int, steps: Iterator[int]) -> None:
+        """Make the choices for each step that the loop yields."""
+        by_segment = len(self._lanes.states) > 1
+        for step in steps:
+            try:
+                if plugin is not self._plugin:
+                    self._take_up(plugin)
+                if self._serving and self._serving[0].learn:
+                    self._tell_outcomes(due=(step - 1) % batch == 0)
+                if by_segment or not self._serving:
+                    groups = enumerate(self._known.group.tolist())
+                    self._serving = [self._player(plugin, *key) for key in groups]
+                self._ask(plugin, step)
+            except KeyboardInterrupt:
+                raise
+            except InputError as error:
+                raise StepError(step, error) from error
+            except BaseException as error:
+                file, _ = plugins.source_of(plugin.code())
+                when = f" ({plugin.function}, step {step:,})"
+                raise StepError(step, plugins.failure(error, file, when)) from error
+
+    def _take_up(self, plugin: Plugin) -> None:
+        earlier, self._plugin = self._plugin, plugin
+        if not earlier or earlier.function != plugin.function:
+            self._players, self._serving, self._untold = {}, [], []
+        elif earlier.settings != plugin.settings:
+            for player in self._players.values():
+                player.take_up(plugin, earlier)
+
+    def _tell_outcomes(self, *, due: bool) -> None:
+        arms, bought = self._choices.arm.tolist(), self._bought.tolist()
+        self._untold += zip(self._serving, arms, bought, strict=True)
+        if due:
+            for player, arm, sold in self._untold:
+                if player.learn:
+                    player.learn(self._prices[arm], sold > 0)
+                if self._edited:
+                    player.history.append((self._prices[arm], sold > 0))
+            self._untold.clear()
+
+    def _player(self, plugin: Plugin, run: int, group: int) -> _Player:
+        if player := self._players.get((run, group)):
+            return player
+        known, lanes = self._known, self._lanes
+        counts = (known.pulls[:, run], known.sales[:, run], known.means[:, run])
+        arrays = (lanes.prices.view(), known.margins.view(), *counts)
+        for array in arrays:
+            array.flags.writeable = False
+        shop = Shop(*arrays, 0, lanes.steps, random.Random(int(lanes.keys[run]) + group))
+        player = self._players[run, group] = _Player(shop, self._choices.scores[:, run])
+        player.take_up(plugin)
+        return player
+
+    def _ask(self, plugin: Plugin, step: int) -> None:
+        """The strategy answers with a listed price, or with a score for each."""
+        arm_of, (_, arms, reasons) = self._arm_of, self._choices
+        for run, player in enumerate(self._serving):
+            player.shop.step = step
+            answer = player.choose(player.shop)
+            if isinstance(answer, PRICES) and (arm := arm_of.get(answer)) is not None:
+                arms[run], reasons[run] = arm, NAMED
+            elif (arm := _best(answer, player.scores)) is not None:
+                arms[run], reasons[run] = arm, SCORED
+            else:
+                listed = ", ".join(f"{price:g}" for price in arm_of)
+                raise InputError(
+                    f"{plugins.home_of(plugin.code())}: {plugin.function} returned "
+                    f"{repr(answer)[:60]} at step {step:,}. It must return one of the prices "
+                    f"({listed:.200}) or a number for each."
+                )
+
+
+def _best(answer: Any, scores: Floats) -> int | None:
+    """Copy `answer` into `scores` and find the highest, if it is a number for each price."""
     try:
-        source = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    sys.path.append(str(path.absolute().parent))  # as for a script, but hiding no library
-    try:
-        code = SourceFileLoader(module.__name__, str(path)).source_to_code(source, str(path))
-        exec(code, vars(module))
-    except (Exception, SystemExit) as error:
-        raise failure(error, str(path)) from error
-    found = [
-        member
-        for name, member in vars(module).items()
-        if not name.startswith("_")
-        and getattr(member, "__module__", None) == module.__name__
-        and _is_strategy(member)
-    ]
-    if not found:
-        raise InputError(
-            f"{path} holds no strategy. Write a function whose first parameter is called shop, "
-            "or a class with a method choose(self, shop)."
-        )
-    _registered.update({strategy.__name__: strategy for strategy in found})
-    return [strategy.__name__ for strategy in dict.fromkeys(found)]
-
-
-def register(strategy: Any) -> str:
-    """Keep a script's strategy under a name of its own, which a later one cannot take over."""
-    if not (inspect.isfunction(strategy) or (inspect.isclass(strategy) and _is_strategy(strategy))):
-        raise InputError(f"{strategy!r:.80} must be a function, or a class with a method choose.")
-    name = f"{strategy.__name__[:30]}#{len(_registered)}"
-    _registered[name] = strategy
-    return name
-
-
-def _is_strategy(member: object) -> bool:
-    if inspect.isclass(member):
-        return hasattr(member, "choose")
-    return inspect.isfunction(member) and list(inspect.signature(member).parameters)[:1] == ["shop"]
-
-
-def table_for(name: str) -> dict[str, Any]:
-    """A scenario's table for a registered strategy, with its defaults written out to be edited."""
-    parameters = inspect.signature(_registered[name]).parameters
-    for taken in parameters.keys() & Plugin.model_fields.keys():
-        raise InputError(
-            f"{home_of(_registered[name])}: every strategy already has a setting called {taken}. "
-            "Give that parameter another name."
-        )
-    defaults = {
-        key: parameter.default
-        for key, parameter in parameters.items()
-        if isinstance(parameter.default, int | float | str)
-    }
-    return {"kind": "plugin", "function": name, **defaults}
-
-
-def find(plugin: Plugin) -> Callable[..., Any]:
-    """The function or class that a scenario names, checked against the settings given to it."""
-    if plugin.function not in _registered:
-        raise InputError(
-            f"The strategy {plugin.function} is a plugin, and a scenario never loads code. "
-            "Name its file with --plugin FILE.py."
-        )
-    strategy = _registered[plugin.function]
-    shop = [] if inspect.isclass(strategy) else [None]
-    try:
-        inspect.signature(strategy).bind(*shop, **plugin.settings)
-    except TypeError as error:
-        raise InputError(f"{home_of(strategy)}: {plugin.function}: {error}.") from error
-    return strategy
-
-
-def require_all(scenario: BaseScenario) -> None:
-    for strategy in getattr(scenario, "strategies", {}).values():
-        if isinstance(strategy, Plugin):
-            find(strategy)
-
-
-def source_of(strategy: Any) -> tuple[str, int]:
-    """The file and first line of the code that chooses."""
-    code = inspect.unwrap(getattr(strategy, "choose", strategy)).__code__
-    return code.co_filename, code.co_firstlineno
-
-
-def home_of(strategy: Any) -> str:
-    return "{}, line {}".format(*source_of(strategy))
-
-
-def failure(error: BaseException, file: str, when: str = "") -> InputError:
-    """Name the last line of the user's file that the error passed through."""
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
-    cause = str(error)
-    if isinstance(error, SyntaxError):
-        lines, cause = [*lines, error.lineno], error.msg
-    place = f"{file}, line {lines[-1]}" if lines else file
-    return InputError(f"{place}: {type(error).__name__}: {cause[:300]}{when}")
+        if not isinstance(answer, SCORES) or len(answer) != len(scores):
+            return None
+        scores[...] = answer
+    except (TypeError, ValueError):
+        return None
+    arm = int(scores.argmax())
+    return None if math.isnan(scores[arm]) else arm  # argmax finds a NaN first, if there is one

@@ -1,29 +1,35 @@
 """One run of a bandit scenario, and the ways to read it at any step."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.arrays import Array, Floats
-from engine.bandit.kinds import CurveLearner, Fixed, Strategy
+from engine.bandit.batch import Batch
+from engine.bandit.decision import UNSCORED, Counts, Decision, Reason, Reasoning
 from engine.bandit.market import Market
-from engine.bandit.reasons import UNSCORED, Reason
 from engine.bandit.scenario import BanditScenario
+from engine.bandit.strategies.fixed import Fixed
+from engine.bandit.strategy import Strategy
 from engine.config.schema import YOU
 from engine.errors import StepError
 from engine.experiment.run import Run, Simulator
 from engine.experiment.statistics import ratio, significant
+from engine.formatting import plain
 from engine.storage.trace import Column, Columns, Keyframes
 
 
 def trace_layout(
-    scenario: BanditScenario, *, scores: bool, recalled: bool = False, belief: bool = False
+    forms: Sequence[tuple[BanditScenario, Strategy]], *, reasons: bool
 ) -> dict[str, Column]:
-    """A column that is not wanted has no entry for any price."""
-    arms = len(scenario.prices)
+    """For a strategy in all its forms. Without `reasons`, nothing is kept for each price."""
+    scenario = forms[0][0]
+    arms, logs = len(scenario.prices), [strategy.LOG for _, strategy in forms if strategy.LOG]
+    partly = not all(phase.sees_everything(strategy) for phase, strategy in forms)
+    kept = arms * reasons
     return {
         "arm": Column("<u2", low=0, high=arms - 1),
         "reason": Column("u1", low=0, high=max(Reason)),
@@ -31,9 +37,12 @@ def trace_layout(
         "bought": Column("u1", low=0, high=1),
         "revenue": Column("<f8"),
         "expected_regret": Column("<f8", low=0),
-        "scores": Column("<f4", (arms * scores,), low=-math.inf, high=math.inf),
-        "recalled": Column("<f4", (2, arms * recalled), low=0),
-        "belief": Column("<f4", (3, arms * belief), low=0, high=1),
+        "scores": Column("<f4", (kept,), low=-math.inf, high=math.inf),
+        "recalled": Column("<f4", (2, kept * partly), low=0),
+        **{
+            log.column: Column("<f4", (len(log.fields), kept), low=log.low, high=log.high)
+            for log in logs
+        },
     }
 
 
@@ -43,22 +52,6 @@ class Pull(NamedTuple):
     segment: int
     bought: bool
     scores: Floats
-
-
-class Counts(NamedTuple):
-    """An entry for each price."""
-
-    pulls: Floats
-    sales: Floats
-    means: Floats
-
-    @property
-    def shares(self) -> Floats:
-        return self.pulls / max(1.0, self.pulls.sum())
-
-    @property
-    def rates(self) -> Floats:
-        return ratio(self.sales, self.pulls)
 
 
 class Standing(NamedTuple):
@@ -71,13 +64,7 @@ class BanditRun(Run[BanditScenario]):
     CHOICE = "arm"
 
     def layout(self, name: str) -> dict[str, Column]:
-        forms = self.forms(name)
-        return trace_layout(
-            self.scenario,
-            scores=True,
-            recalled=not all(phase.sees_everything(strategy) for phase, strategy in forms),
-            belief=any(isinstance(strategy, CurveLearner) for _, strategy in forms),
-        )
+        return trace_layout(self.forms(name), reasons=True)
 
     @cached_property
     def markets(self) -> list[Market]:
@@ -133,9 +120,25 @@ class BanditRun(Run[BanditScenario]):
         return self.pull(name, step).segment if apart and step else None
 
     def belief(self, name: str, step: int) -> Floats | None:
-        """[low or centre or high, arm]: the curve learner's chances of a sale when it chose."""
-        learning = step and isinstance(self.strategy_at(name, step), CurveLearner)
-        return self.tracks[name]["belief"][step - 1].astype(float) if learning else None
+        """[low or centre or high, arm]: the chances of a sale, if the strategy logs a belief."""
+        log = self.strategy_at(name, step).LOG
+        return self._logged(name, step) if step and log and log.column == "belief" else None
+
+    def reasoning(self, name: str, step: int) -> Reasoning:
+        """Why a strategy picked its price at `step` (from 1), from the numbers that it had then."""
+        pull, market = self.pull(name, step), self.market_at(step)
+        had = (market.prices, market.margins, self.known(name, step), self._logged(name, step))
+        decision = Decision(pull.arm, pull.reason, pull.scores, *had)
+        strategy, price = self.strategy_at(name, step), plain(market.prices[pull.arm])
+        sentence = f"You offered {price}." if name == YOU else strategy.sentence(decision, price)
+        return Reasoning(pull.arm, pull.reason, strategy.picture(decision), sentence)
+
+    def explain(self, name: str, step: int) -> str:
+        """The reason for the price at `step`, and what came of it."""
+        pull = self.pull(name, step)
+        earned = plain(self.market_at(step).margins[pull.arm], signed=True)
+        outcome = f"The customer bought: {earned}." if pull.bought else "The customer left."
+        return f"{self.reasoning(name, step).sentence} {outcome}"
 
     def standing(self, name: str, step: int) -> Standing:
         revenue, expected_regret = (
@@ -174,6 +177,10 @@ class BanditRun(Run[BanditScenario]):
                     "scores": scores,
                 }
 
+    def _logged(self, name: str, step: int) -> Floats:
+        log = self.strategy_at(name, step).LOG
+        return self.tracks[name][log.column][step - 1].astype(float) if log else np.empty((0, 0))
+
     def _with_means(self, pulls: Floats, sales: Floats) -> Counts:
         return Counts(pulls, sales, ratio(self.markets[0].margins * sales, pulls))
 
@@ -201,10 +208,10 @@ def _records(track: Columns, steps: range) -> list[tuple[Any, ...]]:
     rows = slice(steps.start, steps.stop)
     scores = significant(track["scores"][rows].astype(float), 7)
     blank = ~np.isfinite(scores) | np.isin(track["reason"][rows], UNSCORED)[:, np.newaxis]
-    plain = ("arm", "reason", "segment", "bought", "revenue", "expected_regret")
+    simple = ("arm", "reason", "segment", "bought", "revenue", "expected_regret")
     shown = scores.astype(object)
     shown[blank] = None
-    return list(zip(*(track[c][rows].tolist() for c in plain), shown.tolist(), strict=True))
+    return list(zip(*(track[c][rows].tolist() for c in simple), shown.tolist(), strict=True))
 
 
 def _count(track: Columns, counts: Floats, rows: slice) -> None:
@@ -216,8 +223,6 @@ def _count(track: Columns, counts: Floats, rows: slice) -> None:
 
 class _BanditSimulator:
     def __init__(self, run: BanditRun) -> None:
-        from engine.bandit.batch import Batch  # late: replaying a recording needs no compiler
-
         self._phases, self._markets = run.phases, run.markets
         self._batches = {
             name: Batch(

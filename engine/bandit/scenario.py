@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, SerializeAsAny
 
 from engine.bandit.demand import (
     MAX_PRICES,
@@ -15,7 +15,11 @@ from engine.bandit.demand import (
     Segment,
     chances,
 )
-from engine.bandit.kinds import BatchSize, EpsilonGreedy, Fixed, Greedy, Strategy, Thompson, Ucb1
+from engine.bandit.strategies.epsilon_greedy import EpsilonGreedy
+from engine.bandit.strategies.greedy import Greedy
+from engine.bandit.strategies.thompson import Thompson
+from engine.bandit.strategies.ucb1 import Ucb1
+from engine.bandit.strategy import STRATEGIES, BatchSize, Strategy
 from engine.config.schema import (
     MAX_RUNS,
     MAX_STEPS,
@@ -52,6 +56,9 @@ STRATEGY_FACTS = (
 )
 
 
+AnyStrategy = Annotated[SerializeAsAny[Strategy], STRATEGIES.by_kind()]
+
+
 def _published_strategies() -> dict[str, Strategy]:
     return {
         "greedy": Greedy(),
@@ -83,7 +90,7 @@ class BanditScenario(BaseScenario):
     segments: Annotated[dict[str, Segment], named, entries(0, MAX_SEGMENTS)] = {}
     changes: Annotated[list[Change], entries(0, MAX_CHANGES)] = []
     season: Season | None = None
-    strategies: Annotated[dict[str, Strategy], named, entries(1, MAX_STRATEGIES)] = Field(
+    strategies: Annotated[dict[str, AnyStrategy], named, entries(1, MAX_STRATEGIES)] = Field(
         default_factory=_published_strategies
     )
 
@@ -143,9 +150,10 @@ class BanditScenario(BaseScenario):
             raise NotAllowed(rule, "unit_cost")
         self._check_customers()
         for name, strategy in self.strategies.items():
-            if isinstance(strategy, Fixed) and strategy.price not in self.prices:
-                listed = ", ".join(f"{price:g}" for price in self.prices)
-                raise NotAllowed(f"must be a listed price: {listed}.", "strategies", name, "price")
+            try:
+                strategy.check(self.prices)
+            except NotAllowed as fault:
+                raise NotAllowed(str(fault), "strategies", name, *fault.path) from fault
         kept = self.runs * len(self.strategies) * max(len(self.prices), len(self.segments))
         require_at_most(kept, MAX_STUDY_NUMBERS, "runs × strategies × prices", "runs")
 

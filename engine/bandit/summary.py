@@ -1,19 +1,19 @@
 """The result of a bandit study."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from engine.arrays import Array, Floats
-from engine.bandit.kinds import Strategy
 from engine.bandit.market import Market
 from engine.bandit.scenario import BanditScenario
+from engine.bandit.strategy import Forgetful, Strategy
 from engine.experiment.statistics import Interval, Stats
 from engine.experiment.study import Summary, notable_runs
 
-HABITS = {"per_segment", "batch", "window", "discount"}
+FEEDBACK_KEYS = Forgetful.model_fields.keys() - {"kind"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,18 @@ class StrategyResult:
     regret_curve: Floats
     expected_regret_curve: Floats
 
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The results of several batches of runs, as one."""
+        sizes = [len(part.regret) for part in parts]
+
+        def join(figure: str) -> Array:
+            pieces = [getattr(part, figure) for part in parts]
+            is_mean = figure.endswith("_curve")
+            return np.average(pieces, 0, sizes) if is_mean else np.concatenate(pieces)
+
+        return cls(*(join(figure.name) for figure in fields(cls)))
+
     def learned_arm(self, segment: int) -> tuple[int, float]:
         """The most usual favourite for a segment, and the share of runs that have it."""
         runs = np.bincount(self.favourites[:, segment])
@@ -36,7 +48,7 @@ class StrategyResult:
 
 
 class Twins(NamedTuple):
-    """One strategy with and without a habit: forgetting, batches, or learning by segment."""
+    """One strategy with and without one of forgetting, batches, or learning by segment."""
 
     variant: str
     plain: str
@@ -152,4 +164,4 @@ class BanditSummary(Summary[BanditScenario]):
 
 
 def _core(strategy: Strategy) -> str:
-    return strategy.model_dump_json(exclude=HABITS)
+    return strategy.model_dump_json(exclude=FEEDBACK_KEYS)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from engine.arrays import Floats
+from engine.config.plugins import Role
 from engine.config.schema import PLACEHOLDER
 from engine.experiment.run import Mark, Run, S
 from engine.experiment.study import Study, Summary
@@ -41,6 +42,8 @@ class Definition(Generic[S, R, M]):
     fact: Callable[[R, str, int], str]
     # The columns that a recording of format 1 holds for a contender, since it does not say.
     format_1_layout: Callable[[R, str], Layout]
+    # The parts that users' own code can play.
+    plugin_roles: Sequence[Role] = ()
 
     def caption(self, run: R, template: str, step: int) -> str:
         return PLACEHOLDER.sub(lambda found: self.fact(run, found[1], step), template)

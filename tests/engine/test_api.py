@@ -36,7 +36,7 @@ def test_airfare_arrays_agree_with_each_other():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: api.load("bandit", None, [always(20), always(30)]), "Two strategies are called"),
+        (lambda: api.load("bandit", None, [always(20), always(30)]), "Two plugins are called"),
         (lambda: api.load("bandit", None, [partial(print)]), "must be a function"),
         (lambda: api.load("bandit", None, always(20)), "must be a list"),
         (lambda: api.study("bandit"), "Make one with api.load"),

@@ -8,7 +8,6 @@ import pytest
 
 from engine import recording
 from engine.airfare.solution import Solution
-from engine.bandit import plugins
 from engine.config.reading import read_text
 from engine.scenario import load
 from tests.helpers import summary_of
@@ -243,7 +242,7 @@ async def test_fitting_from_the_home_screen():
 
 async def test_a_failing_plugin_is_named_on_screen():
     Path("mine.py").write_text("def brittle(shop):\n    return 20 if shop.step < 40 else 1 / 0")
-    plugins.load(Path("mine.py"))
+    load("bandit", plugins=[Path("mine.py")])
     async with opened("bandit", 'strategies.b={kind="plugin", function="brittle"}') as person:
         assert "mine.py, line 2: ZeroDivisionError" in await person.press("end")
         assert "step 39/" in person.words

@@ -49,6 +49,12 @@ def test_a_plugins_setting_can_be_swept(cli):
         ("def f(shop):\n    raise SystemExit", "mine.py, line 2: SystemExit"),
         ("\ndef f(shop)", "mine.py, line 2: SyntaxError"),
         ("def f(shop, window=5):\n    return 20", "already has a setting called window"),
+        (
+            "def f(shop):\n    return int(input('?'))",
+            "mine.py, line 2: RuntimeError: a plugin cannot",
+        ),
+        ("import sys\nsys.stdin.readline()", "mine.py, line 2: RuntimeError: a plugin cannot"),
+        ("def greedy(shop):\n    return 20", "already has a strategy called greedy"),
         ("x = 1", "holds no strategy"),
     ],
 )
@@ -64,6 +70,12 @@ def test_a_plugin_can_import_a_file_beside_it(cli):
     source = "from my_prices import BEST\ndef f(shop):\n    return BEST"
     own, built_in = regret(cli, source, "f g", "--set", 'strategies.g={kind="fixed", price=30}')
     assert own == built_in
+
+
+def test_two_files_cannot_use_one_name(cli):
+    for file in ("mine.py", "yours.py"):
+        Path(file).write_text("def f(shop):\n    return 20")
+    assert "Two plugins are called f" in cli(f"run {SMALL} --plugin yours.py").err
 
 
 def test_a_scenario_alone_never_loads_code(cli):

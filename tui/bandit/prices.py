@@ -6,9 +6,8 @@ import numpy as np
 from rich.segment import Segment
 
 from engine.arrays import Floats
-from engine.bandit.reasons import UNSCORED, Reason
-from engine.bandit.run import BanditRun, Counts
-from engine.bandit.why import explain, rule, score_name
+from engine.bandit.decision import UNSCORED, Counts, Reason
+from engine.bandit.run import BanditRun
 from engine.config.schema import YOU
 from engine.experiment.statistics import wilson_interval
 from engine.formatting import MISSING, amount, decimals_for, percent, plain
@@ -60,7 +59,7 @@ def price_panel(scene: BanditScene) -> Panel:
     run, name, step = scene.run, scene.focus, scene.step
     strategy = run.strategy_at(name, step)
     yours = "looking back" if scene.pick is None else "↑ ↓ pick a price, Enter offers it"
-    note = yours if name == YOU else rule(strategy)
+    note = yours if name == YOU else strategy.IDEA[0].lower() + strategy.IDEA[1:-1]
     if not run.scenario_at(step).sees_everything(strategy):
         note = "as remembered" if strategy.forgetting != (0, 1) else "as last reported"
     if (segment := segment_shown(scene)) is not None:
@@ -72,7 +71,7 @@ def price_panel(scene: BanditScene) -> Panel:
 
 def why(scene: BanditScene, width: int, rows: int) -> Block:
     waiting = "No customer yet. Each will see one price, and buy or leave."
-    words = explain(scene.run, scene.focus, scene.step) if scene.step else waiting
+    words = scene.run.explain(scene.focus, scene.step) if scene.step else waiting
     return paragraph(words, width, most=rows)
 
 
@@ -129,7 +128,7 @@ def _columns(scene: BanditScene, counts: Counts, exact: Floats) -> dict[str, lis
                 for score in pull.scores
             ]
         # Greedy's score is the mean before this customer; the other column has the mean after.
-        heading = score_name(run.strategy_at(name, step))
+        heading = run.strategy_at(name, step).SCORE
         columns["score" if heading in columns else heading] = scores
     return columns
 

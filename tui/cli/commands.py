@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,18 +24,7 @@ if TYPE_CHECKING:
 def read(source: Source, plugins: Sequence[Path] = ()) -> "BaseScenario":
     from engine.scenario import load
 
-    if not plugins:
-        return load(source.given, source.settings)
-    from engine.bandit import plugins as registry
-
-    with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with results
-        names = [name for path in dict.fromkeys(plugins) for name in registry.load(path)]
-    tables = {name: registry.table_for(name) for name in names}
-    if len(tables) < len(names):
-        raise InputError(f"Two plugins have a strategy called {max(names, key=names.count)}.")
-    scenario = load(source.given, source.settings, tables)
-    registry.require_all(scenario)
-    return scenario
+    return load(source.given, source.settings, list(dict.fromkeys(plugins)))
 
 
 def _require_terminal() -> None:
@@ -98,11 +86,11 @@ def replay(
     file: Path, plugins: Sequence[Path], speed: float | None, paused: bool, ascii_only: bool
 ) -> int:
     from engine import recording
-    from engine.bandit import plugins as registry
+    from engine.config.plugins import admit
+    from engine.studies import definition_of
 
     opened = recording.load(file)
-    for path in plugins:
-        registry.load(path)
+    admit(list(dict.fromkeys(plugins)), definition_of(opened.run.scenario).plugin_roles)
     _require_terminal()
     from tui.screens.opening import live_view
 

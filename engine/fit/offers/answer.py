@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.bandit.demand import Curve, Logit
-from engine.bandit.market import _peak
+from engine.bandit.market import best_on_curve
 from engine.errors import InputError
 from engine.experiment.statistics import wilson_interval
 from engine.fit.offers.advice import TAILS, Gain, advise, best_price_interval, gain_over, optimism
@@ -97,7 +97,7 @@ class Answer:
         if not formula:
             return float(self.prices[self._profits(self.model, self.prices).mean(axis=0).argmax()])
         lowest = float(max(self.prices[0], self.unit_cost))
-        price = _peak(formula, 1, self.unit_cost, lowest, float(highest))[1]
+        price, _ = best_on_curve(formula, 1, self.unit_cost, lowest, float(highest))
         return float(np.clip(float(f"{price:.7g}"), lowest, highest))
 
     def _priced_apart(self, rows: Offers, split: Split) -> tuple[dict[str, float], Gain] | None:

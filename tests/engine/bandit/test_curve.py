@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.bandit import curve
+from engine.bandit.curve_fit import HEIGHT_DOUBT, TRUST
 from engine.bandit.curve_prior import shapes
 from tests.benchmarks.curve import regret
 from tests.benchmarks.markets import named_markets, random_markets
@@ -40,12 +40,12 @@ def test_its_fit_is_the_posterior_by_plain_linear_algebra():
     means, logs = [], []
     for root, drift in zip(*(table.T for table in shapes(PRICES)), strict=True):
         level = min(1, (sales.sum() + 0.5) / (1 + pulls @ root**2))
-        walk = level * (curve.HEIGHT_DOUBT + drift.cumsum())
+        walk = level * (HEIGHT_DOUBT + drift.cumsum())
         prior = np.outer(root, root) * np.minimum.outer(walk, walk)
         error, inverse = observed - root * level**0.5, np.linalg.inv(prior + noise)
         centre = root * level**0.5 + prior @ inverse @ error
         means.append(centre**2 + np.diag(prior - prior @ inverse @ prior))
-        logs.append(-curve.TRUST * (error @ inverse @ error - np.linalg.slogdet(inverse)[1]) / 2)
+        logs.append(-TRUST * (error @ inverse @ error - np.linalg.slogdet(inverse)[1]) / 2)
     expected = np.average(means, axis=0, weights=np.exp(logs - np.max(logs)))
     np.testing.assert_allclose(run.belief("curve", step)[1], expected, rtol=1e-3)
 

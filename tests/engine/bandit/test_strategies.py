@@ -1,14 +1,15 @@
 """Each strategy's choices, worked out again here from the sales that it had seen."""
 
 import math
+from itertools import product
 
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
 
-from engine.bandit.beta import beta, quick_beta
-from engine.bandit.reasons import Reason
-from engine.bandit.why import explain
+from engine.bandit.decision import Reason
+from engine.bandit.strategies.kl_ucb import upper_bound
+from engine.jit.beta import beta, quick_beta
 from engine.jit.compiling import kernel
 from engine.jit.streams import bits
 from tests.helpers import BANDIT_KINDS, only, run_of, summary_of
@@ -79,16 +80,28 @@ def test_ucb1(keys, habits):
     assert checked > 200
 
 
-def test_kl_ucb():
-    def bound(p, reach):
-        def excess(q):
-            return special.rel_entr(p, q) + special.rel_entr(1 - p, 1 - q) - reach
+def kl_bound(p, divergence):
+    def excess(q):
+        return special.rel_entr(p, q) + special.rel_entr(1 - p, 1 - q) - divergence
 
-        return 1.0 if p == 1 else optimize.brentq(excess, p, 1 - 1e-15)
+    top = 1 - 1e-15
+    return 1.0 if p >= top or excess(top) < 0 else optimize.brentq(excess, p, top, xtol=1e-15)
 
-    for t, pulls, sales, pull in list(turns('kind="kl-ucb"'))[5::7]:
-        bounds = [bound(s / n, math.log(t) / n) for s, n in zip(sales, pulls, strict=True)]
-        np.testing.assert_allclose(pull.scores, PRICES * bounds, rtol=1e-4)
+
+@pytest.mark.parametrize("discount", [1.0, 0.9])
+def test_kl_ucb(discount):
+    for _, pulls, sales, pull in list(turns(f'kind="kl-ucb", {discount=}', discount=discount))[5:]:
+        log_t = math.log(1 + pulls.sum())
+        bounds = [kl_bound(s / n, log_t / n) for s, n in zip(sales, pulls, strict=True)]
+        kept = pulls > 1e-9  # a count that has faded away leaves its price untried
+        np.testing.assert_allclose(pull.scores[kept], (PRICES * bounds)[kept], rtol=1e-6)
+
+
+def test_the_kl_bound_is_found_from_any_start():
+    for p, divergence in product((0, 1e-12, 1e-4, 0.3, 0.999, 1), (1e-6, 0.01, 1, 15, 1e9)):
+        for guess in (0, p * (1 + 1e-9), p + 1e-4, 0.5, 1 - 1e-6, 1 - 1e-9, 1 - 1e-15, 1):
+            found = upper_bound(p, divergence, guess)
+            assert found == pytest.approx(kl_bound(p, divergence), rel=1e-6)
 
 
 def test_thompsons_draws_come_from_its_posteriors():
@@ -163,6 +176,6 @@ def test_all_strategies_meet_the_same_customers():
 
 def test_the_why_line_gives_the_deciding_numbers():
     run = run_of("bandit", "seed=41", "steps=40")
-    assert explain(run, "ucb1", 40) == (
+    assert run.explain("ucb1", 40) == (
         "Picked 20: mean 12.00 + bonus 0.46 = 12.46 beat 30's 2.72. The customer left."
     )

@@ -1,0 +1,188 @@
+"""Users' own code, for any study: finding it, naming it in a scenario, and placing its errors.
+
+Code is run only by `admit`, from a file that the user names. A scenario can do no more than name
+what has been admitted.
+"""
+
+import builtins
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stdout
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Any, ClassVar, NamedTuple, NoReturn, Self
+
+from pydantic import ConfigDict, model_validator
+
+from engine.config.schema import Name, NotAllowed, Table
+from engine.config.settings import about
+from engine.errors import InputError
+
+Code = Callable[..., Any]  # a function or a class
+
+_admitted: dict[str, Code] = {}
+
+
+class PluginTable(Table):
+    """A scenario's table for a plugin. Its other keys are passed to the code."""
+
+    model_config = ConfigDict(extra="allow")
+    OPEN: ClassVar = True
+
+    function: Annotated[Name, about("Function", "The name of a function or class of yours.")]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.model_extra or {}
+
+    def code(self) -> Code:
+        """The function or class that it names, checked against the settings given to it."""
+        if self.function not in _admitted:
+            raise InputError(
+                f"{self.function} is a plugin, and a scenario never loads code. "
+                "Name its file with --plugin FILE.py."
+            )
+        code = _admitted[self.function]
+        observation = [] if inspect.isclass(code) else [None]
+        try:
+            inspect.signature(code).bind(*observation, **self.settings)
+        except TypeError as error:
+            raise InputError(f"{home_of(code)}: {self.function}: {error}.") from error
+        return code
+
+    @model_validator(mode="after")
+    def _has_plain_settings(self) -> Self:
+        for key, value in self.settings.items():
+            if not isinstance(value, int | float | str) or not key.isidentifier():
+                raise NotAllowed("must be a parameter with a number, text, true or false.", key)
+        return self
+
+
+class Role(NamedTuple):
+    """A part that users' code can play in a study."""
+
+    noun: str
+    roster: str  # the scenario's key that lists them
+    table: type[PluginTable]
+    fits: Callable[[object], bool]
+    recipe: str  # what to write, in words
+
+
+class Entrant(NamedTuple):
+    name: str
+    role: Role
+    table: dict[str, Any]  # with the code's defaults written out, to be edited
+
+
+def admit(plugins: Sequence[Path | Code], roles: Sequence[Role]) -> list[Entrant]:
+    """Run these files, or take a script's functions and classes, for scenarios to name."""
+    if plugins and not roles:
+        raise InputError("This scenario's study takes no plugins.")
+    entrants: dict[str, Entrant] = {}
+    for plugin in plugins:
+        find = _in_file if isinstance(plugin, Path) else _in_script
+        for key, code, role in find(plugin, roles):
+            if (name := code.__name__) in entrants:
+                raise InputError(f"Two plugins are called {name}. Give one another __name__.")
+            entrants[name] = Entrant(name, role, _table_for(key, code, role))
+            _admitted[key] = code
+    return list(entrants.values())
+
+
+def _in_file(path: Any, roles: Sequence[Role]) -> Iterator[tuple[str, Code, Role]]:
+    module = _run(path)
+    found = {
+        member: role
+        for name, member in vars(module).items()
+        if not name.startswith("_") and getattr(member, "__module__", None) == module.__name__
+        for role in roles
+        if role.fits(member)
+    }
+    if not found:
+        nouns, recipes = " or ".join(r.noun for r in roles), "; or ".join(r.recipe for r in roles)
+        raise InputError(f"{path} holds no {nouns}. Write {recipes}.")
+    return ((code.__name__, code, role) for code, role in found.items())
+
+
+def _in_script(code: Any, roles: Sequence[Role]) -> Iterator[tuple[str, Code, Role]]:
+    """It is kept under a name of its own, which a later one cannot take over."""
+    fitting = [role for role in roles if role.fits(code)]
+    if not fitting and not inspect.isfunction(code):
+        raise InputError(f"{code!r:.80} must be a function, or a class with a method choose.")
+    yield f"{code.__name__[:30]}#{len(_admitted)}", code, (fitting or roles)[0]
+
+
+def _table_for(key: str, code: Code, role: Role) -> dict[str, Any]:
+    parameters = inspect.signature(code).parameters
+    for taken in parameters.keys() & role.table.model_fields.keys():
+        raise InputError(
+            f"{home_of(code)}: every {role.noun} already has a setting called {taken}. "
+            "Give that parameter another name."
+        )
+    defaults = {
+        name: parameter.default
+        for name, parameter in parameters.items()
+        if isinstance(parameter.default, int | float | str)
+    }
+    return {"kind": "plugin", "function": key, **defaults}
+
+
+def _run(path: Path) -> ModuleType:
+    module = ModuleType(f"pricelab_plugin_{len(sys.modules)}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses look their module up
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    sys.path.append(str(path.absolute().parent))  # as for a script, but hiding no library
+    if sys.stdin and not isinstance(sys.stdin, _Unreadable):
+        sys.stdin = _Unreadable(sys.stdin)
+    builtins.input = _refuse_input  # on a terminal it would go round sys.stdin
+    try:
+        code = SourceFileLoader(module.__name__, str(path)).source_to_code(source, str(path))
+        with redirect_stdout(sys.stderr):  # its prints must not mix with results
+            exec(code, vars(module))
+    except (Exception, SystemExit) as error:
+        raise failure(error, str(path)) from error
+    return module
+
+
+def _refuse_input(*_: object) -> NoReturn:
+    raise RuntimeError("a plugin cannot read input; give it a parameter with a default instead")
+
+
+class _Unreadable:
+    """Standard input once a plugin is loaded. The live view reads keys by its descriptor."""
+
+    read = readline = readlines = __iter__ = __next__ = _refuse_input
+
+    def __init__(self, stream: object) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> object:
+        member = getattr(self._stream, name)
+        return _Unreadable(member) if name == "buffer" else member
+
+
+def source_of(code: Code) -> tuple[str, int]:
+    """The file and first line of a function, or of a class's method `choose`."""
+    compiled = inspect.unwrap(getattr(code, "choose", code)).__code__
+    return compiled.co_filename, compiled.co_firstlineno
+
+
+def home_of(code: Code) -> str:
+    return "{}, line {}".format(*source_of(code))
+
+
+def failure(error: BaseException, file: str, when: str = "") -> InputError:
+    """Name the last line of the user's file that the error passed through."""
+    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+    cause = str(error)
+    if isinstance(error, SyntaxError):
+        lines, cause = [*lines, error.lineno], error.msg
+    place = f"{file}, line {lines[-1]}" if lines else file
+    return InputError(f"{place}: {type(error).__name__}: {cause[:300]}{when}")
