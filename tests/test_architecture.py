@@ -1,5 +1,6 @@
 import ast
 import graphlib
+import re
 import subprocess
 import sys
 
@@ -48,7 +49,18 @@ def test_the_engine_imports_no_interface_code():
 
 
 def test_imports_have_no_circles():
-    assert set(graphlib.TopologicalSorter(ENGINE).static_order()) >= set(ENGINE)
+    assert set(graphlib.TopologicalSorter(IMPORTS).static_order()) >= set(MODULES)
+
+
+def test_shared_interface_code_knows_the_studies_only_through_their_table():
+    studies = ("airfare", "bandit")
+    # Plugins and logs of bookings belong to one study each, and the last two are yet to follow.
+    knowing = {"tui.studies", "tui.cli.commands", "tui.reports.fit.bookings"}
+    knowing |= {"tui.scene", "tui.live.frame"}
+    for module in MODULES.keys() - ENGINE.keys() - knowing:
+        if not set(module.split(".")) & set(studies):
+            text = MODULES[module].read_text("utf-8")
+            assert not re.search(r"(engine|tui)\.(airfare|bandit)|scenario\.study\b", text), module
 
 
 def test_the_engine_is_built_in_layers():

@@ -65,15 +65,14 @@ class Person:
         self.app.post_message(events.Paste(text))
         return await self.press("enter")
 
-    async def click(self, words, across=0):
+    async def click(self, words):
         """On the first place where the screen has these words."""
         rows = self.screen.splitlines()
         y = next(y for y, row in enumerate(rows) if words in row)
-        x = rows[y].index(words) + across
-        for event in Keyboard().feed(f"\x1b[<0;{x + 1};{y + 1}M\x1b[<0;{x + 1};{y + 1}m".encode()):
-            self.app.post_message(event)
-        await self.settle()
-        return self.words
+        return await self.click_at(rows[y].index(words), y)
+
+    async def click_at(self, x, y):
+        return await self.type("".join(f"\x1b[<0;{x + 1};{y + 1}{end}" for end in "Mm").encode())
 
     async def type(self, keys):
         """All at once, as the bytes that a terminal sends."""
@@ -98,17 +97,22 @@ class Person:
     async def settle(self):
         for _ in range(2):  # finished work may start more
             await self._handled()
-            await self.until(lambda: self.app._exit or (self.screen and not self.app.busy))
+            await self.until(lambda: self._ended or (self.screen and not self.app.busy))
+
+    @property
+    def _ended(self):
+        return self.app.return_code is not None
 
     async def _handled(self):
         """Until every queue is empty, and the screen is laid out and drawn."""
         app = self.app
-        while not app._exit:
+        while not self._ended:
+            await asyncio.sleep(0)
             await self._emptied(app)
             screen = app.screen
             for node in screen.walk_children(with_self=True):
                 await self._emptied(node)
-            if app._exit or not screen.is_running:
+            if self._ended or not screen.is_running:
                 continue
             screen._on_timer_update()
             nodes = [app, *screen.walk_children(with_self=True)]
@@ -119,7 +123,7 @@ class Person:
     async def _emptied(self, node):
         done = asyncio.Event()
         if node.call_later(done.set):
-            while not done.is_set() and node.is_running and not self.app._exit:
+            while not done.is_set() and node.is_running and not self._ended:
                 await asyncio.sleep(0)
 
 

@@ -11,6 +11,7 @@ import termios
 import time
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pyte
 import pytest
@@ -22,13 +23,14 @@ from tui.live import rescue
 
 
 class Terminal:
-    def __init__(self, command, **variables):
+    def __init__(self, command, size=(24, 80), **variables):
         self.master, self._slave = pty.openpty()
-        termios.tcsetwinsize(self._slave, (24, 80))
+        termios.tcsetwinsize(self._slave, size)
         self._modes = termios.tcgetattr(self._slave)
         kept = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLORTERM")}
         self.process = subprocess.Popen(
             [*PROGRAM, *command.split()],
+            process_group=0,
             stdin=self._slave,
             stdout=self._slave,
             stderr=self._slave,
@@ -62,11 +64,22 @@ class Terminal:
         deadline = time.monotonic() + PATIENCE
         while self.read() or self.process.poll() is None:
             assert time.monotonic() < deadline
-        assert termios.tcgetattr(self._slave) == self._modes
-        assert self.received.rfind(b"\x1b[?1049l") >= self.received.rfind(b"\x1b[?1049h")
-        assert not self.screen.cursor.hidden
-        assert b"Traceback" not in self.received
+        self.check_as_found()
         return self.process.returncode
+
+    def check_as_found(self):
+        assert termios.tcgetattr(self._slave) == self._modes
+        for mode in (b"1049", b"1000", b"2004"):
+            assert self.received.rfind(b"?%bl" % mode) >= self.received.rfind(b"?%bh" % mode)
+        assert not self.screen.cursor.hidden
+        # Like GNU screen, pyte keeps the style on leaving the other screen.
+        assert self.screen.cursor.attrs == self.screen.default_char
+        assert b"Traceback" not in self.received
+
+    def wait_until_stopped(self):
+        assert os.WIFSTOPPED(os.waitpid(self.process.pid, os.WUNTRACED)[1])
+        while self.read():
+            pass
 
     def close(self):
         self.process.kill()
@@ -136,6 +149,57 @@ def test_a_signal_keeps_unsaved_work(terminal, number):
     assert app.finish() == 128 + number
     if sys.platform == "linux":  # elsewhere the folder does not follow XDG_STATE_HOME
         assert recording.load(*rescue.waiting()).marks[0].step == 100
+
+
+def test_a_terminal_of_size_0_works_and_is_left_as_found_after_stops(terminal):
+    app = terminal("play bandit --paused", size=(0, 0))
+    app.send(b"]", "step 100/")
+    app.send(b"\x1a")
+    app.wait_until_stopped()
+    app.check_as_found()
+    app.process.send_signal(signal.SIGCONT)
+    app.send(b"", "step 100/")
+    app.process.send_signal(signal.SIGSTOP)
+    app.wait_until_stopped()
+    app.process.send_signal(signal.SIGCONT)
+    app.send(b"\x0f", "mouse now selects text")
+    assert app.received.rfind(b"?1000l") > app.received.rfind(b"?1000h")
+    app.send(b"q")
+    assert app.finish() == 0
+
+
+@pytest.mark.parametrize("term", ["dumb", "unknown"])
+def test_a_terminal_that_cannot_show_the_view_is_told_so(cli, monkeypatch, term):
+    monkeypatch.setenv("TERM", term)
+    for stream in (sys.stdin, sys.stdout):
+        monkeypatch.setattr(stream, "isatty", lambda: True)
+    status, _, message = cli("play bandit")
+    assert (status, f"TERM is {term}" in message) == (2, True)
+
+
+def test_windows_is_pointed_to_wsl(cli, monkeypatch):
+    monkeypatch.setattr("tui.cli.commands.os", SimpleNamespace(name="nt"))
+    assert "WSL" in cli("play bandit").err
+
+
+def test_a_closed_terminal_ends_a_plugin_that_loops_for_ever(terminal):
+    Path("mine.py").write_text("def stuck(shop):\n    while shop.step > 3: pass\n    return 20")
+    app = terminal("play bandit --plugin mine.py --paused")
+    app.send(b"]m", "unsaved")
+    os.close(app.master)
+    app.master = -1
+    assert app.process.wait(PATIENCE) == 128 + signal.SIGHUP
+    if sys.platform == "linux":
+        assert recording.load(*rescue.waiting()).marks[0].step == 100
+
+
+def test_sigterm_during_an_export_leaves_no_part_of_it(terminal):
+    app = terminal("play bandit --paused --set steps=300000")
+    app.send(b"\x1b[Fsx.csv\r", "Esc cancels\\.")
+    assert list(Path().glob(".*.part"))
+    app.process.terminate()
+    assert app.finish() == 128 + signal.SIGTERM
+    assert not [*Path().glob(".*.part"), *Path().glob("*.csv")]
 
 
 def test_ctrl_c_stops_a_study(terminal):

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,8 +53,9 @@ def _show(first: Callable[[], "Page"], ascii_only: bool) -> int:
 
     app = PricelabApp(first, Encoding.of(sys.stdout, ascii_only=ascii_only))
     status = app.show()
-    for words in dict.fromkeys(app.parting_words):
-        console.notice(words)
+    with suppress(OSError):  # the terminal may be gone
+        for words in dict.fromkeys(app.parting_words):
+            console.notice(words)
     return status
 
 

@@ -29,17 +29,20 @@ class Draft(NamedTuple):
     def recording(self, patience: float | None = None) -> Recording:
         """This may simulate, for at most `patience` seconds: a plugin can loop for ever."""
         shown, shared = self.shown, first_difference(self.shown, self.edits)
-        runs = [shown.snapshot()]
+        runs, edited = [shown.snapshot()], shown.fork(self.edits)
         # Steps can be dropped if opening will make them again. A person's choices it will not,
         # nor perhaps the steps of a recording.
-        if shared == shown.length or not (shown.interactive or shown.recorded):
-            runs[0].length, runs[0].edits = shared, tuple(self.edits)
+        repeatable = not (shown.interactive or shown.recorded)
+        if edited.layouts == shown.layouts and (repeatable or shared == shown.length):
+            runs[0].length, runs[0].edits = shared, edited.edits
+        elif repeatable:  # the what-if needs other columns
+            runs = [edited]
 
         def catch_up() -> None:
             with suppress(InputError):  # the screen says why, and stays with the run that it shows
                 runs.append(self.simulated(shared))
 
-        if runs[0].edits != tuple(self.edits) or shown.length < len(self.choices):
+        if runs[0].edits != edited.edits or shown.length < len(self.choices):
             thread = threading.Thread(target=catch_up, daemon=True)
             thread.start()
             thread.join(patience)

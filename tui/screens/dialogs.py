@@ -3,10 +3,11 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from rich.segment import Segment
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.screen import ModalScreen
+from textual.screen import ModalScreen, Screen
 
 from tui.clicks import clickable
 from tui.draw.palette import ACCENT, BOLD
@@ -22,8 +23,13 @@ async def carry_out(then: Then) -> None:
         await waiting
 
 
-class Layer:
+class Layer(Screen[None]):
     """What the app asks of every screen."""
+
+    def on_resize(self, event: events.Resize) -> None:
+        """With two sizes in its queue, Textual would go from one to the other for ever."""
+        if event.size != self.app.size:
+            event.prevent_default()
 
     def before_key(self) -> None:
         """Called for any key or click, before its action."""
@@ -82,7 +88,7 @@ class Dialog(ModalScreen[None], Layer):
         """For the mouse, whose actions take their turn among the keys."""
 
         async def act() -> None:
-            if self.is_active and self.app.screen is self:
+            if self.app.screen is self:
                 await self.app.run_action(action, self)
 
         self.app.call_later(act)

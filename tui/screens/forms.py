@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
+from textual import events, on
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.fuzzy import Matcher
@@ -59,9 +60,10 @@ class Typing(Dialog):
     def complain(self, problem: str) -> None:
         self._problem.update(problem)
         self._problem.display = bool(problem)
-        self.on_resize()
+        self._fit_rows()
 
-    def on_resize(self) -> None:
+    @on(events.Resize)
+    def _fit_rows(self) -> None:
         spare = self.app.size.height * 9 // 10 - 11 - 2 * self._problem.display
         self.rows.styles.max_height = max(2, min(20, spare))
 

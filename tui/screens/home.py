@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rich.segment import Segment
 from rich.style import Style
+from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.widgets import OptionList, Static
@@ -73,9 +74,6 @@ class Home(Page):
         self._previews = {i.given: p for i in self._bundled if (p := self._previews.get(i.given))}
         self._look_around()
 
-    def on_resize(self) -> None:
-        self._look_around()
-
     def hints(self) -> list[Hint]:
         hints = [Hint("enter", "open"), *[Hint("D", "discard")] * self._is_rescued()]
         return [*hints, Hint("o", "open a file"), Hint("f", "fit your data"), Hint("S", "sweep")]
@@ -95,6 +93,7 @@ class Home(Page):
     def _is_rescued(self) -> bool:
         return rescue.holds(Path(self.chosen.given))
 
+    @on(events.Resize)
     def _look_around(self) -> None:
         here: list[Path] = []
         with suppress(OSError):

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, ClassVar, TypeVar, cast
 
+from textual import events, on
 from textual.app import App, ComposeResult
 from textual.binding import ActiveBinding, Binding
-from textual.screen import Screen
 from textual.widgets import Footer, Static
 from textual.worker import Worker, get_current_worker
 
@@ -41,7 +41,7 @@ async def unless_unsaved(
         await carry_out(go_on)
 
     async def save() -> None:
-        while cast(Layer, app.screen) is not at_risk[-1]:
+        while app.screen is not at_risk[-1]:
             await app.pop_screen()
         await at_risk[-1].action_save()
 
@@ -52,7 +52,7 @@ async def unless_unsaved(
     return question
 
 
-class Page(Screen[None], Layer):
+class Page(Layer):
     KEYS: ClassVar[Sequence[Key]] = ()
 
     def __init__(self) -> None:
@@ -92,7 +92,8 @@ class Page(Screen[None], Layer):
     def after_key(self) -> None:
         self.update_footer()
 
-    def on_resize(self) -> None:
+    @on(events.Resize)
+    def _fit_footer(self) -> None:
         self.update_footer()
 
     def update_footer(self) -> None:

@@ -89,9 +89,12 @@ class TerminalDriver(Driver):
 
     def _suspend(self) -> None:
         self.stop_application_mode()
-        # The whole group, so that a shell also gets its prompt back from a wrapper such as uv run.
         self.loop.remove_signal_handler(signal.SIGTSTP)
-        os.killpg(os.getpgrp(), signal.SIGTSTP)
+        # The whole job, as the terminal itself would, since a shell may be waiting on a wrapper.
+        job = os.getpid()
+        with suppress(OSError):
+            job = -os.getpgrp() if os.tcgetpgrp(INPUT) == os.getpgrp() else job
+        os.kill(job, signal.SIGTSTP)
         self.loop.add_signal_handler(signal.SIGTSTP, self._suspend)
         self.start_application_mode()  # with no shell to return to, the system ignores the signal
 

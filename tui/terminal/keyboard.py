@@ -45,7 +45,8 @@ class Keyboard:
             elif whole[0] == FOCUS:
                 found.append(events.AppFocus())
             elif whole[0] != "\ufffd":
-                found += events_for(whole[0])
+                # An Enter typed before the app had started arrives as a line feed.
+                found += events_for(whole[0].replace("\n", "\r"))
         self._unfinished = text[at:]
         return found
 
