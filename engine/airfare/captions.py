@@ -61,8 +61,8 @@ def _surprises(run: AirfareRun, name: str, length: int) -> Iterator[Mark]:
 
 def _empty_seats(run: AirfareRun, name: str, length: int) -> Iterator[Mark]:
     """The first few flights that leave with empty seats, and the emptiest."""
-    held = run.sales(name).held(slice(run.stride - 1, length, run.stride))
-    empty = np.maximum(run.scenario.capacity - held.astype(int), 0)
+    showed = run.sales(name).showed(slice(run.stride - 1, length, run.stride))
+    empty = np.maximum(run.scenario.capacity - showed.astype(int), 0)
     if empty.any():
         for flight in {*np.flatnonzero(empty)[:MOST_EMPTY_FLIGHTS].tolist(), int(empty.argmax())}:
             caption = f"Flight {flight + 1:,} leaves with {count(empty[flight], 'empty seat')}."

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sized
 from itertools import pairwise
 
+from engine.airfare.attrition import reach
 from engine.airfare.learners import Learner
 from engine.airfare.schema import MAX_BANDS, MarketScenario, PoissonDemand, cell_mix, state_name
 from engine.config.schema import (
@@ -18,11 +19,14 @@ MAX_TABLE_CELLS = 25_000_000
 MAX_LEARNER_CELLS = 10_000_000
 # One segment is planned without a pause, so this bounds the wait after Ctrl+C.
 MAX_PLANNING_WORK = 4_000_000_000
+# Multiplications to allow for cancellations, once from departure to opening: about a second.
+MAX_CANCELLATION_WORK = 1_000_000_000
 # A study keeps at most this many points of each learning curve.
 CURVE_NUMBERS = 200
 
 
 def check_market(scenario: MarketScenario) -> None:
+    _check_attrition(scenario)
     _check_seats(scenario)
     _check_sizes(scenario)
     _check_demand(scenario)
@@ -33,7 +37,7 @@ def check_market(scenario: MarketScenario) -> None:
 
 
 def _check_sizes(scenario: MarketScenario) -> None:
-    seats, segments, fares = scenario.capacity, scenario.segments, len(scenario.adjustments)
+    seats, segments, fares = scenario.booking_limit, scenario.segments, len(scenario.adjustments)
     policies, bands = len(scenario.policies), len(scenario.bands)
     require_at_most(scenario.total_steps, MAX_STEPS, "episodes × segments", "episodes")
     columns = sum(len(policy.bands or scenario.bands) for policy in scenario.policies.values())
@@ -52,7 +56,7 @@ def check_algorithms(
     learners: Mapping[str, Learner],
     bands_of: Callable[[str], list[int]],
 ) -> None:
-    seats, segments, fares = scenario.capacity, scenario.segments, len(scenario.adjustments)
+    seats, segments, fares = scenario.booking_limit, scenario.segments, len(scenario.adjustments)
     rows = 0
     for name, learner in learners.items():
         path, bands = ("learners", name), len(bands_of(name))
@@ -72,18 +76,40 @@ def check_algorithms(
     require_at_most(scenario.runs * kept, 2 * MAX_STUDY_NUMBERS, product, "runs")
 
 
+def _check_attrition(scenario: MarketScenario) -> None:
+    overbooking, capacity, limit = scenario.overbooking, scenario.capacity, scenario.booking_limit
+    if limit < capacity:
+        raise NotAllowed(f"must be at least the capacity, {capacity}.", "overbooking", "limit")
+    if overbooking and limit > capacity and overbooking.denied_cost is None:
+        rule = "is missing: with a limit above the capacity, passengers may be left behind."
+        raise NotAllowed(rule, "overbooking", "denied_cost")
+    if scenario.cancellations:
+        chances, path = scenario.cancellations.chance, ("cancellations", "chance")
+        require_one_each(chances, scenario.segments, "segment", *path)
+        outcomes = limit * sum(2 * reach(limit, chance) for chance in chances if chance)
+        product = "seats × segments × the likely numbers of cancellations"
+        require_at_most(outcomes, MAX_TABLE_CELLS, product, *path)
+        work = outcomes * len(scenario.adjustments)
+        require_at_most(work, MAX_CANCELLATION_WORK, f"{product} × fares", *path)
+
+
+def _most_held(scenario: MarketScenario) -> str:
+    limit = scenario.booking_limit
+    return f"the {'booking limit' if limit > scenario.capacity else 'capacity'}, {limit}"
+
+
 def _check_seats(scenario: MarketScenario) -> None:
     for index, start in enumerate(scenario.start):
-        if not start.booked[0] <= start.booked[1] <= scenario.capacity:
-            rule = f"must be [fewest, most], with at most the capacity, {scenario.capacity}."
+        if not start.booked[0] <= start.booked[1] <= scenario.booking_limit:
+            rule = f"must be [fewest, most], with at most {_most_held(scenario)}."
             raise NotAllowed(rule, "start", index, "booked")
     _check_bands(scenario, scenario.bands, "bands")
 
 
 def _check_bands(scenario: MarketScenario, bands: list[int], *path: str) -> None:
-    capacity, fewest = scenario.capacity, scenario.fewest_booked
-    if any(low >= high for low, high in pairwise([*bands, capacity + 1])):
-        raise NotAllowed(f"must rise, and not pass the capacity, {capacity}.", *path)
+    limit, fewest = scenario.booking_limit, scenario.fewest_booked
+    if any(low >= high for low, high in pairwise([*bands, limit + 1])):
+        raise NotAllowed(f"must rise, and not pass {_most_held(scenario)}.", *path)
     if bands[0] > fewest:
         rule = f"must begin at or below {fewest}, the fewest seats that a flight opens with."
         raise NotAllowed(rule, *path)

@@ -11,7 +11,9 @@ from engine.arrays import Floats
 from engine.experiment.definition import Definition, Measure
 
 # What the airline or its learners choose. Revenue is never discounted, so γ is among them.
-PRICING_KEYS = frozenset({"policies", "learners", "adjustments", "bands", "episodes", "discount"})
+PRICING_KEYS = frozenset(
+    {"policies", "learners", "adjustments", "bands", "episodes", "discount", "overbooking.limit"}
+)
 
 
 def _revenue(summary: AirfareSummary, name: str) -> Floats:
@@ -25,7 +27,7 @@ def _value_error(summary: AirfareSummary, name: str) -> Floats:
     evaluator = summary.scenario.evaluator_names[0]
     learned: Floats = np.nan_to_num(summary.estimates(name, evaluator).flight_values)
     exact = float(summary.solution.policies[name].flight_value)
-    errors: Floats = 100 * np.abs(learned - exact) / (exact or 1)
+    errors: Floats = 100 * np.abs(learned - exact) / (abs(exact) or 1)
     return errors
 
 

@@ -1,4 +1,4 @@
-"""Exact answers over every seat count: backward for values, forward for where flights go."""
+"""Exact answers over every seat count: values, worked out backward from departure."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.airfare.flow import Flow, follow, move
 from engine.airfare.market import Bands, Market, Plan, sell
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import ratio
-from engine.jit.compiling import kernel
 
 # A state rarer than this counts as never visited: its value would be made of rounding errors.
 NEGLIGIBLE = 1e-12
@@ -18,36 +18,41 @@ NEGLIGIBLE = 1e-12
 NOISE = 1e-15
 # From this many possible demands on, the transform is faster than summing over them.
 WIDE = 256
-# A chance this small is lost in rounding.
-LOST = 1e-17
-# `follow` pauses after about this many multiplications.
-STRETCH = 100_000_000
 
 
-def expected_reward(market: Market, segment: int, seats: slice = slice(None)) -> Floats:
-    """[action, seats booked]: fare × E[min(demand, seats left)]."""
-    room = np.arange(market.capacity, -1, -1)[seats]
-    rewards: Floats = market.rewards[segment].take(room, axis=1, mode="clip")
-    return rewards
+def expected_reward(market: Market, segment: int) -> Floats:
+    """[action, seats booked]: E[r]."""
+    return action_values(market, segment, np.zeros(market.limit + 1))
 
 
 def action_values(
     market: Market, segment: int, later: Floats, actions: Ints | None = None
 ) -> Floats:
     """[action, seats booked]: Q = E[r + later(seats booked next)], for `actions` or for all."""
-    chances, values = market.demand[segment], expected_reward(market, segment)
-    width, used = chances.shape[1], slice(None) if actions is None else actions
+    if market.costs_denials(segment):
+        later = later - market.denied_cost * market.denied
+    values = market.net_fares[segment, :, np.newaxis] * market.expected_sales(segment)
+    used = slice(None) if actions is None else actions
+    values[used] += _after_sales(market.demand[segment, used], later)
+    # So far this is by the bookings that stay, but the fare is set before any cancel.
+    if (staying := market.attrition.staying[segment]) is not None:
+        values[used] = (staying @ values[used].T).T
+    return values
+
+
+def _after_sales(demand: Floats, later: Floats) -> Floats:
+    """[action, seats booked]: E[later(the seats booked once that demand is met)]."""
+    width = demand.shape[1]
     # Where a flight lands depends only on its bookings plus the demand.
-    _, held, _ = sell(0, np.arange(len(later) + width - 1), 0, market.capacity)
+    _, held, _ = sell(0, np.arange(len(later) + width - 1), 0, len(later) - 1)
     landing = later[held]
     if width < WIDE:
         by_demand = np.ndarray((width, len(later)), float, landing, strides=landing.strides * 2)
-        values[used] += chances[used] @ by_demand.copy()
-    else:
-        ahead = _convolve(landing, chances[used, ::-1])[:, width - 1 : len(landing)]
-        # A full flight's fares must tie exactly, or a planner would choose among rounding errors.
-        values[used] += np.where(np.abs(ahead) > 10 * NOISE * np.abs(later).max(), ahead, 0)
-    return values
+        means: Floats = demand @ by_demand.copy()
+        return means
+    ahead = _convolve(landing, demand[:, ::-1])[:, width - 1 : len(landing)]
+    # A full flight's fares must tie exactly, or a planner would choose among rounding errors.
+    return np.where(np.abs(ahead) > 10 * NOISE * np.abs(later).max(), ahead, 0)
 
 
 def _convolve(left: Floats, right: Floats) -> Floats:
@@ -62,7 +67,7 @@ def backward_induction(
     market: Market, discount: float, back_up: Callable[[int, Floats], Floats]
 ) -> Floats:
     """[segment, seats booked]: V = back_up(segment, γ V′), and a last row of 0 for departure."""
-    values = np.zeros((market.segments + 1, market.capacity + 1))
+    values = np.zeros((market.segments + 1, market.limit + 1))
     for segment in reversed(range(market.segments)):
         values[segment] = back_up(segment, discount * values[segment + 1])
     return values
@@ -75,28 +80,9 @@ def plan_values(market: Market, plan: Plan, segment: int, later: Floats) -> Floa
     return values
 
 
-def revenue_by_segment(market: Market, plan: Plan) -> Floats:
-    """Follows only the flights with seats left, and only the counts that they are likely to have.
-
-    This is quick enough to ask at every frame, but too coarse for the values of rare states.
-    """
-    revenues, mass, first = np.zeros(market.segments), market.opening, 0
-    for segment in range(market.segments):
-        likely = np.flatnonzero(mass[: market.capacity - first] > NOISE)
-        if not len(likely):
-            break
-        mass, first = mass[likely[0] : likely[-1] + 1], first + likely[0]
-        seats = slice(first, first + len(mass))
-        taking = plan.chances[segment, plan.bands.of_seats[seats]].T * mass
-        revenues[segment] = (taking * expected_reward(market, segment, seats)).sum()
-        used = taking.any(axis=1)
-        demand = market.demand[segment, used, : market.capacity - first]
-        mass = _convolve(taking[used], demand).sum(axis=0)
-    return revenues
-
-
 def revenue(market: Market, plan: Plan) -> float:
-    return float(revenue_by_segment(market, plan).sum())
+    """Of a flight. This is quick enough to ask at every frame."""
+    return float(follow(market, plan).revenues.sum())
 
 
 class Optimum(NamedTuple):
@@ -107,7 +93,7 @@ class Optimum(NamedTuple):
 
 def optimum(market: Market, discount: float) -> Optimum:
     """The best that can be done seeing the exact seat count: V = max E[r + γ V′]."""
-    actions = np.zeros((market.segments, market.capacity + 1), np.int64)
+    actions = np.zeros((market.segments, market.limit + 1), np.int64)
 
     def back_up(segment: int, later: Floats) -> Floats:
         q = action_values(market, segment, later)
@@ -117,67 +103,6 @@ def optimum(market: Market, discount: float) -> Optimum:
 
     values = backward_induction(market, discount, back_up)
     return Optimum(float(market.opening @ values[0]), actions, values)
-
-
-def follow(market: Market, plan: Plan, pause: Callable[[], None]) -> tuple[Floats, Floats]:
-    """The chance of each [segment, seats booked] with seats left, and each segment's revenue.
-
-    It is compiled, because a study asks thousands of times. Replays must do without a compiler.
-    """
-    mass = np.zeros((market.segments + 1, market.capacity + 1))
-    mass[0], revenues = market.opening, np.zeros(market.segments)
-    stretch = max(1, STRETCH // (market.capacity * market.demand[0].size))
-    rules = (market.demand, market.rewards, plan.chances, plan.bands.of_seats)
-    for start in range(0, market.segments, stretch):
-        _follow(*rules, mass, revenues, start, min(start + stretch, market.segments))
-        pause()
-    return mass[:-1], revenues
-
-
-@kernel
-def _follow(
-    demand: Floats,
-    rewards: Floats,
-    chances: Floats,
-    band_of: Ints,
-    mass: Floats,
-    revenues: Floats,
-    start: int,
-    stop: int,
-) -> None:
-    full, most = mass.shape[1] - 1, demand.shape[2] - 1
-    for segment in range(start, stop):
-        for seats in range(full):
-            if mass[segment, seats] <= LOST:
-                continue
-            for action, chance in enumerate(chances[segment, band_of[seats]]):
-                if chance:
-                    here = mass[segment, seats] * chance
-                    revenues[segment] += here * rewards[segment, action, min(full - seats, most)]
-                    landing, row = mass[segment + 1, seats:], demand[segment, action]
-                    for wanted in range(min(full - seats, most + 1)):
-                        landing[wanted] += here * row[wanted]
-
-
-def occupancy(market: Market, plan: Plan) -> Floats:
-    """[segment, seats booked]: the chance of that count as each segment begins, then at the end."""
-    rows = [market.opening]
-    for segment in range(market.segments):
-        rows.append(move(market, plan, segment, rows[-1]))
-    return np.array(rows)
-
-
-def move(market: Market, plan: Plan, segment: int, mass: Floats) -> Floats:
-    """Where `mass`, spread over seat counts, lies one segment later."""
-    occupied = np.flatnonzero(mass)
-    moved = np.zeros(market.capacity + market.at_most.shape[2])
-    if len(occupied):
-        seats = slice(occupied[0], occupied[-1] + 1)
-        taking = plan.chances[segment, plan.bands.of_seats[seats]].T * mass[seats]
-        for action in np.flatnonzero(taking.any(axis=1)):
-            landed = np.convolve(taking[action], market.demand[segment, action])
-            moved[seats.start : seats.start + len(landed)] += landed
-    return np.append(moved[: market.capacity], moved[market.capacity :].sum())
 
 
 class BandModel(NamedTuple):
@@ -192,16 +117,12 @@ def band_model(market: Market, plan: Plan, bands: Bands, weights: Floats) -> Ban
     reward = np.zeros((market.segments, len(bands)))
     transition = np.zeros((market.segments, len(bands), len(bands)))
     for segment in range(market.segments):
-        rewards = (plan.by_seats(segment) * expected_reward(market, segment)).sum(axis=0)
         totals = bands.totals(weights[segment])
         for band in np.flatnonzero(totals):
-            within, seats = (
-                np.zeros(market.capacity + 1),
-                slice(bands.lowest[band], bands.ends[band]),
-            )
-            within[seats] = weights[segment, seats] / totals[band]
-            reward[segment, band] = within @ rewards
-            transition[segment, band] = bands.totals(move(market, plan, segment, within))
+            within = weights[segment] * (bands.of_seats == band) / totals[band]
+            moved = move(market, plan, segment, within)
+            reward[segment, band] = moved.revenue
+            transition[segment, band] = bands.totals(moved.mass)
     return BandModel(reward, transition)
 
 
@@ -220,16 +141,20 @@ class PolicySolution:
         return backward_induction(self.market, self.market.discount, back_up)
 
     @cached_property
+    def flow(self) -> Flow:
+        return follow(self.market, self.plan, least=0)
+
+    @property
     def occupancy(self) -> Floats:
-        return occupancy(self.market, self.plan)
+        return self.flow.occupancy
 
     @cached_property
     def visit_chances(self) -> Floats:
         return self.bands.totals(self.occupancy[:-1])
 
-    @cached_property
+    @property
     def revenue_by_segment(self) -> Floats:
-        return revenue_by_segment(self.market, self.plan)
+        return self.flow.revenues
 
     @property
     def revenue(self) -> float:

@@ -41,7 +41,8 @@ class DemandEstimate(NamedTuple):
             self.seen[1, segment, action] += sold
             self.seen[2, segment, action] += float(sold) * sold
         elif sold:
-            self.sell_outs[segment, action, sold] += 1
+            # Cancellations can free more seats than the table has room for.
+            self.sell_outs[segment, action, min(sold, self.sell_outs.shape[2] - 1)] += 1
 
     def fit(self) -> Floats:
         """[segment, action, d]: the chance that demand is at most d, as a Market has it."""

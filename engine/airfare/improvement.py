@@ -46,7 +46,7 @@ def exact_test(baseline: PolicySolution, challenger: Plan, tested: Flags) -> Adv
         plan_values(market, challenger, segment, market.discount * values[segment + 1])
         for segment in range(market.segments)
     ]
-    advantage = bands.totals(np.array(once) - values[:-1]) / (bands.ends - bands.lowest)
+    advantage = bands.means(np.array(once) - values[:-1])
     return _settled(advantage, np.abs(values).max(), tested)
 
 
@@ -73,7 +73,12 @@ def sampled_model(
         booked = generator.integers(bands.lowest[origin], bands.ends[origin])
         action = _draw(cumulative(plan.chances[segment]), plan.bands.of_seats[booked], generator)
         demand = _draw(market.at_most[segment], action, generator)
-        _, held, earned = sell(booked, demand, market.fares[action], market.capacity)
+        if chance := market.attrition.cancel[segment]:
+            booked -= generator.binomial(booked, chance)
+        _, held, earned = sell(booked, demand, market.net_fares[segment, action], market.limit)
+        if market.costs_denials(segment):
+            showed = generator.binomial(held, market.attrition.show_up)
+            earned -= market.denied_cost * np.maximum(showed - market.capacity, 0)
         reward[segment] = np.bincount(origin, earned) / samples
         np.add.at(transition[segment], (origin, bands.of_seats[held]), 1 / samples)
     return BandModel(reward, transition)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from engine.airfare.explanation import State
-from engine.airfare.market import Bands, Environment, Plan, Sales, Streams
+from engine.airfare.market import Bands, Environment, LosingEnvironment, Plan, Sales, Streams
 from engine.airfare.sampling import draw, index
 from engine.arrays import Floats, Ints
 from engine.jit.compiling import jitable, kernel
@@ -123,7 +123,7 @@ def sell_flights(
     agent: Agent,
     memory: Any,
     flights: Flight,
-    market: Environment,
+    market: Environment | LosingEnvironment,
     streams: Streams,
     start: int,
     stop: int,
@@ -139,9 +139,11 @@ def sell_flights(
             booked = market.reset(streams, t)
         sales.booked[row] = booked
         action = index(agent.choose(memory, flight, flight.state(segment, booked)))
-        sold, booked, revenue, reward = market.step(streams, t, segment, booked, action)
+        sold, held, revenue, reward, no_shows = market.step(streams, t, segment, booked, action)
         sales.action[row], sales.sold[row], sales.reward[row] = action, sold, revenue
-        flight.rewards[segment] = reward
+        if len(sales.cancelled):
+            sales.cancelled[row], sales.no_shows[row] = booked + sold - held, no_shows
+        flight.rewards[segment], booked = reward, held
         agent.learn(memory, flight, flight.step(segment))
         number, segment = (number + 1, 0) if flight.departs() else (number, segment + 1)
 

@@ -50,6 +50,7 @@ class Problem:
     segments: int
     flights: int
     booking_limit: int
+    fewest_held: int
     discount: float
     bands: Bands  # those that the algorithm tells apart
     adjustments: list[float]  # [action]
@@ -64,6 +65,7 @@ class Problem:
             scenario.segments,
             scenario.episodes,
             scenario.booking_limit,
+            scenario.fewest_held,
             scenario.discount,
             Bands.of(lowest, scenario.booking_limit),
             scenario.adjustments,

@@ -59,6 +59,14 @@ def _sale_fields(scenario: AirfareScenario, sales: Sales, steps: range) -> Field
     band_of = Bands.of(scenario.bands, scenario.booking_limit).of_seats
     moves = zip(segments.tolist(), band_of[sales.held(rows)].tolist(), strict=True)
     adjustments = np.array(scenario.adjustments)[action]
+    losses: Fields = {}
+    if len(sales.cancelled):
+        showed = sales.showed(rows).astype(np.int64)
+        losses = {
+            "cancelled": sales.cancelled[rows].tolist(),
+            "showed": _only(segments == last, showed),
+            "denied": _only(segments == last, np.maximum(showed - scenario.capacity, 0)),
+        }
     return {
         "step": range(steps.start + 1, steps.stop + 1),
         "flight": (flights + 1).tolist(),
@@ -70,6 +78,7 @@ def _sale_fields(scenario: AirfareScenario, sales: Sales, steps: range) -> Field
         "adjustment": adjustments.tolist(),
         "fare": scenario.fares[action].tolist(),
         "sold": sales.sold[rows].tolist(),
+        **losses,
         "reward": sales.reward[rows].tolist(),
         "next_state": [None if at == last else state_name(at + 1, band) for at, band in moves],
         **dict.fromkeys((*Update._fields, "explored"), repeat(None)),

@@ -31,11 +31,13 @@ class AirfareRun(Run[AirfareScenario]):
     CHOICE = "action"
 
     def layout(self, name: str) -> dict[str, Column]:
+        # A what-if may bring in cancellations, which need columns from the first step.
+        sales = Sales.layout(max(self.phases, key=lambda phase: phase.loses_bookings))
         if name not in self.scenario.learners:
-            return policy_layout(self.scenario)
+            return policy_layout(self.scenario) | sales
         changes = zip(self.edits, self.phases, self.phases[1:], strict=False)
-        demand_edits = [edit.step for edit, old, new in changes if old.demand != new.demand]
-        return learner_layout(self.scenario, name, demand_edits)
+        demand_edits = [edit.step for edit, old, new in changes if not old.same_market(new)]
+        return learner_layout(self.scenario, name, demand_edits) | sales
 
     @property
     def stride(self) -> int:
@@ -156,12 +158,15 @@ class AirfareRun(Run[AirfareScenario]):
 
     def is_coherent(self) -> bool:
         rows, limit = slice(self.length), self.scenario.booking_limit
-        return all((self.sales(name).held(rows) <= limit).all() for name in self.names)
+        # Counts are unsigned, so losing more bookings than were held also passes the limit.
+        counts = (np.maximum(s.held(rows), s.showed(rows)) for s in map(self.sales, self.names))
+        return all((each <= limit).all() for each in counts)
 
     def arrays(self, name: str) -> Columns:
         """Counts are widened, so that arithmetic on them cannot wrap around."""
         track, fares = self.tracks[name], self.scenario.fares
-        counts = {key: track[key].astype(np.int64) for key in ("booked", "sold")}
+        keys = ("booked", "sold", "cancelled", "no_shows")
+        counts = {key: track[key].astype(np.int64) for key in keys if key in track}
         learned = {key: column for key, column in track.items() if key.endswith(".flight_value")}
         return {**counts, "fare": fares[track["action"]], "reward": track["reward"], **learned}
 

@@ -49,6 +49,8 @@ AnyLearner = Annotated[SerializeAsAny[Learner], LEARNERS.by_kind()]
 MAX_EVALUATORS = 24
 MAX_LEARNERS = 64
 
+# What a what-if may change of the market.
+MARKET_KEYS = ("demand", "cancellations", "overbooking")
 MARKET_FACTS = ("step", "flight", "optimum")
 POLICY_FACTS = (
     "state",
@@ -66,7 +68,7 @@ STATE = re.compile(r"P([1-9][0-9]{0,3})O([1-9][0-9]{0,3})")
 
 class AirfareScenario(MarketScenario):
     VIEWS: ClassVar = ("flight", "values", "compare", "race", "policy", "study")
-    EDITABLE: ClassVar = ("policies", "evaluators", "learners", "demand")
+    EDITABLE: ClassVar = ("policies", "evaluators", "learners", *MARKET_KEYS)
     KIND_KEYS: ClassVar = ("evaluators.*.kind", "learners.*.kind", "demand.model")
     ROSTERS: ClassVar = ("policies", "evaluators", "learners")
 
@@ -84,6 +86,7 @@ class AirfareScenario(MarketScenario):
 
     def fixtures(self) -> dict[str, object]:
         return {
+            "the booking limit": self.booking_limit,
             "the list of policies": list(self.policies),
             "the list of learners": list(self.learners),
             "the list of evaluators": self.evaluator_names,
@@ -103,6 +106,9 @@ class AirfareScenario(MarketScenario):
             },
         }
 
+    def same_market(self, other: "AirfareScenario") -> bool:
+        return all(getattr(self, key) == getattr(other, key) for key in MARKET_KEYS)
+
     def bands_of(self, name: str) -> list[int]:
         """The lowest seat count of each band that a policy or a learner tells apart."""
         if name in self.policies:
@@ -110,8 +116,8 @@ class AirfareScenario(MarketScenario):
         width = self.learners[name].seats_per_band
         if not isinstance(width, int):
             return self.bands
-        # A full flight has a band to itself, since it has nothing left to earn.
-        return [*range(self.fewest_booked, self.booking_limit, width), self.booking_limit]
+        # A full flight has a band to itself, since it has no seat to sell.
+        return [*range(self.fewest_held, self.booking_limit, width), self.booking_limit]
 
     def problem_of(self, learner: str) -> Problem:
         return Problem.of(self, self.bands_of(learner))
@@ -155,14 +161,15 @@ class AirfareScenario(MarketScenario):
     def model_post_init(self, context: Any) -> None:
         """Fill in the defaults that depend on other keys."""
         fields, fewest = self.__dict__, self.fewest_booked
-        room = max(0, self.capacity - fewest)
         if not self.bands:
+            room = max(0, self.capacity - fewest)
             fields["bands"] = sorted({fewest + room * fifth // 5 for fifth in range(5)})
         if not self.policies:
             flat = [min(self.adjustments, key=abs)] * len(self.bands)
             fields["policies"] = {"flat": Policy.model_validate({"table": [flat] * self.segments})}
         if not self.evaluators:
             fields["evaluators"] = {"td": Td0(), "monte-carlo": MonteCarlo()}
+        room = max(0, self.booking_limit - self.fewest_held)
         fields["learners"] = {
             name: self._with_defaults(learner, room) for name, learner in self.learners.items()
         }

@@ -12,6 +12,7 @@ from engine.config.schema import (
     MAX_STEPS,
     BaseScenario,
     NotAllowed,
+    Probability,
     Table,
     entries,
     named,
@@ -54,6 +55,18 @@ class PoissonDemand(Table):
     mean: Annotated[
         list[Annotated[list[Customers], entries(1, MAX_FARES)]], entries(1, MAX_SEGMENTS)
     ]
+
+
+class Cancellations(Table):
+    # For each booking held as a segment begins.
+    chance: Annotated[list[Probability], entries(1, MAX_SEGMENTS)]
+    refund: Probability = 1.0  # the share of its fare that is paid back
+
+
+class Overbooking(Table):
+    limit: Annotated[int, whole(1, MAX_CAPACITY)] | None = None  # by default the capacity
+    show_up: Probability = 1.0
+    denied_cost: Annotated[float, number(0, 10**15)] | None = None  # for each one left behind
 
 
 def _check_cell(cell: Any) -> Any:
@@ -110,6 +123,8 @@ class MarketScenario(BaseScenario):
     )
     bands: LowestSeats = []
     demand: Annotated[NormalDemand | PoissonDemand, Field(discriminator="model")]
+    cancellations: Cancellations | None = None
+    overbooking: Overbooking | None = None
     policies: Annotated[dict[str, Policy], named, entries(1, MAX_POLICIES)] = {}
 
     @property
@@ -128,7 +143,28 @@ class MarketScenario(BaseScenario):
     @property
     def booking_limit(self) -> int:
         """The most bookings that a flight may hold."""
-        return self.capacity
+        return (self.overbooking and self.overbooking.limit) or self.capacity
+
+    @property
+    def loses_bookings(self) -> bool:
+        """Whether a booking may cancel, fail to turn up or be left behind."""
+        return bool(self.cancellations or self.overbooking)
+
+    @property
+    def cancel_chances(self) -> Floats:
+        """[segment]"""
+        return np.array(self.cancellations.chance if self.cancellations else [0.0] * self.segments)
+
+    @property
+    def denied_cost(self) -> float:
+        return (self.overbooking and self.overbooking.denied_cost) or 0.0
+
+    @property
+    def fewest_held(self) -> int:
+        """Cancellations take hardly any flight below this count, even if it sells nothing."""
+        stay = float(np.prod(1 - self.cancel_chances))
+        mean = self.fewest_booked * stay
+        return max(0, int(mean - 5 * math.sqrt(mean * (1 - stay))))
 
     @property
     def fares(self) -> Floats:

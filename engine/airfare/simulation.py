@@ -1,13 +1,12 @@
 """One contender in one run, for the screen and for a study alike."""
 
 from bisect import bisect_left, bisect_right
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from engine.airfare import dynamic_programming as dp
 from engine.airfare.evaluators import Evaluator, StateValues
+from engine.airfare.flow import convolve_compiled, follow
 from engine.airfare.learners import Pause
 from engine.airfare.loop import FixedPolicy, Flight, sell_flights, uncompiled, watch_flights
 from engine.airfare.market import Bands, Environment, Market, Plan, Sales, Streams
@@ -23,11 +22,11 @@ class Phase:
 
     def __init__(self, scenario: AirfareScenario, market: Market) -> None:
         self.scenario, self.market = scenario, market
-        self.environment = Environment.of(market, scenario.relative_fares)
+        self.environment = Environment.of(market, scenario)
 
     @cached_property
     def in_base_fares(self) -> Market:
-        return replace(self.market, fares=self.scenario.relative_fares)
+        return self.market.in_base_fares(self.scenario)
 
 
 class Evaluation:
@@ -125,6 +124,6 @@ class LearnerSimulation:
                 self._columns["plan"][self._plans[stop]] = actions
             if stop in self._checkpoints:  # for the viewer only: no learner is told
                 plan = rule.policy(memory, problem).plan(problem.actions)
-                _, revenues = dp.follow(phase.market, plan, self._pause)
-                self._columns["revenue"][self._checkpoints[stop]] = revenues.sum()
+                flow = follow(phase.market, plan, convolution=convolve_compiled, pause=self._pause)
+                self._columns["revenue"][self._checkpoints[stop]] = flow.revenues.sum()
             start = stop

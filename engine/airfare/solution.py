@@ -99,11 +99,12 @@ class Solution:
         return exact_test(self.policies[baseline], self.policies[challenger].plan, self._tested)
 
     def _band_model(self, policy: str) -> dp.BandModel:
-        uniform = np.ones((self.market.segments, self.market.capacity + 1))
+        uniform = np.tile(self.bands.evenly, (self.market.segments, 1))
         return dp.band_model(self.market, self.policies[policy].plan, self.bands, uniform)
 
     @cached_property
     def _tested(self) -> Flags:
-        """[segment, band]: not where no flight starts, nor below the fewest seats at opening."""
+        """[segment, band]: not where no flight starts, nor below where flights can get to."""
         opens = self.bands.totals(self.market.opening) > 0
-        return np.array([opens, *[np.logical_or.accumulate(opens)] * (self.market.segments - 1)])
+        may_have_fallen = self.market.attrition.cancel[:-1, np.newaxis].cumsum(axis=0) > 0
+        return np.vstack([opens, np.logical_or.accumulate(opens) | may_have_fallen])

@@ -33,12 +33,15 @@ class Sale(NamedTuple):
     held: int  # bookings afterwards
     reward: float
     next_band: int | None  # None at departure
+    cancelled: int = 0
+    showed: int | None = None  # at departure, if a booking can be lost
 
     @classmethod
     def of(cls, problem: Problem, sales: Sales, step: int) -> Self:
         row, band_of = step - 1, problem.bands.of_seats
         flight, segment = divmod(row, problem.segments)
         booked, action, held = int(sales.booked[row]), int(sales.action[row]), int(sales.held(row))
+        departs = segment == problem.segments - 1
         return cls(
             flight=flight + 1,
             segment=segment,
@@ -50,7 +53,9 @@ class Sale(NamedTuple):
             sold=int(sales.sold[row]),
             held=held,
             reward=float(sales.reward[row]),
-            next_band=None if segment == problem.segments - 1 else int(band_of[held]),
+            next_band=None if departs else int(band_of[held]),
+            cancelled=booked + int(sales.sold[row]) - held,
+            showed=int(sales.showed(row)) if departs and len(sales.no_shows) else None,
         )
 
     @property

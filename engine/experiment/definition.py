@@ -23,7 +23,7 @@ class Measure(Generic[S, M]):
     words: str
     more_is_better: bool
     sample: Callable[[M, str], Floats]  # from a summary and a contender, a figure for each run
-    # The top-level keys whose values it can rank. Any other key changes the question asked.
+    # The keys, top-level or dotted, whose values it can rank. Any other changes the question.
     ranks: frozenset[str]
     contenders: Callable[[S], list[str]] = lambda scenario: scenario.contenders
 

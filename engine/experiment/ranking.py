@@ -58,7 +58,8 @@ class SweepSummary:
     @cached_property
     def ranked(self) -> list[Axis]:
         """The axes along which a best can be named. Any other changes the question."""
-        return [axis for axis in self.axes if axis.path[0] in self.measure.ranks]
+        ranks = self.measure.ranks
+        return [axis for axis in self.axes if {axis.path[0], ".".join(axis.path)} & ranks]
 
     @cached_property
     def contests(self) -> list[Contest]:

@@ -20,6 +20,7 @@ class Purpose(IntEnum):
     CUSTOMERS = 0  # shared by every strategy and policy, which pairs the comparisons
     CHOICES = 1
     OPENING = 2  # a flight's seats at opening, or a customer's segment
+    ATTRITION = 7  # a flight's cancellations and no-shows
 
 
 def stream_keys(seed: int, runs: range, purpose: Purpose) -> Keys:

@@ -46,7 +46,7 @@ class ModelBased(Explorer, Planner):
 
     def memory(self, problem: Problem, columns: Columns) -> Model:
         limit = problem.booking_limit
-        for_sale = limit - int(problem.bands.lowest[0])
+        for_sale = limit - min(int(problem.bands.lowest[0]), problem.fewest_held)
         demand = DemandEstimate.blank(problem.relative_fares, problem.segments, for_sale)
         return Model(ActionValues.blank(problem, columns), demand, limit, columns["expected"])
 
@@ -68,7 +68,7 @@ class ModelBased(Explorer, Planner):
         """It knows the market's rules, but puts its own estimate in place of the demand."""
         believed = replace(market, at_most=model.demand.fit())
         actions = self.policy(model, problem).actions
-        evenly = np.ones((problem.segments, len(market.opening)))
+        evenly = np.tile(problem.bands.evenly, (problem.segments, 1))
         values = sweep(believed, problem.bands, evenly, actions, pause, improving=True)
         model.q.adopt(values, actions)
         return actions

@@ -8,6 +8,7 @@ import numpy as np
 from engine.airfare import dynamic_programming as dp
 from engine.airfare.action_values import ActionValues
 from engine.airfare.explanation import Explanation, State, Wording
+from engine.airfare.flow import convolve_compiled, follow
 from engine.airfare.learners import LEARNERS, Pause
 from engine.airfare.loop import Flight, Step
 from engine.airfare.market import Market, Plan
@@ -124,8 +125,10 @@ def _evaluate(
     held: Evaluated, actions: Ints, problem: Problem, market: Market, pause: Pause
 ) -> None:
     plan = Plan.certain(problem.bands, actions, problem.actions)
-    on_sale, revenues = dp.follow(market, plan, pause)
-    held.weights[:] = on_sale + LEAST_WEIGHT
+    occupancy, _, revenues = follow(market, plan, convolution=convolve_compiled, pause=pause)
+    # A full flight has no fare to choose, unless some of its bookings may cancel.
+    occupancy[1:-1, -1] *= market.attrition.cancel[1:] > 0
+    held.weights[:] = occupancy[:-1] + LEAST_WEIGHT * problem.bands.evenly
     held.worth[0] = (revenues * market.discount ** np.arange(len(revenues))).sum()
     values = sweep(market, problem.bands, held.weights, actions, pause, improving=False)
     held.q.adopt(values, actions)

@@ -51,13 +51,13 @@ def test_plain_python_gives_the_compiled_results(seed, monkeypatch):
 
 def test_the_environment_can_be_stepped_from_outside():
     run = run_of("airfare", "episodes=1", "base_fare=120")
-    market = Environment.of(Market.of(run.scenario), run.scenario.relative_fares)
+    market = Environment.of(Market.of(run.scenario), run.scenario)
     streams = Streams.of(run.scenario.seed, 0)
     with np.errstate(over="ignore"):
         booked = market.reset(streams, 0)
         for t in range(4):
             sale = run.sale("standard", t + 1)
-            sold, booked, revenue, reward = market.step(streams, t, t, booked, sale.action)
+            sold, booked, revenue, reward, _ = market.step(streams, t, t, booked, sale.action)
             assert (sold, booked, revenue) == (sale.sold, sale.held, sale.reward)
             assert reward == pytest.approx(revenue / 120)
 
