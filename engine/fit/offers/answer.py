@@ -63,11 +63,7 @@ class Answer:
             listed @ mix / mix.sum() if current is None else self._profits(model, [current])[:, 0]
         )
         self.advice, self.today = advise(model, listed, base, current), float(base.mean())
-        # Prices that look good share the leader's luck, so that they keep their places behind it.
-        leads = (listed.mean(axis=0) - self.today).clip(0)
-        picked = self.advice.price != current and leads.any()
-        luck = 1 - self.advice.gain.mean * self.today / leads.max() if picked else 0
-        self.gains = [gain_over(base, *each) for each in zip(listed.T, luck * leads, strict=True)]
+        self.gains = [gain_over(base, profit) for profit in listed.T]  # as fitted, luck and all
 
         worth = self.offers / model.dispersion
         self.observed_band = np.clip(wilson_interval(self.rates * worth, worth), 0, 1)

@@ -113,7 +113,8 @@ class Posterior:
             return max(sums[0] - sums[1], 0), max(units.max() - alike.max() - levels, 0)
 
         tests = [pearson(combined(days, arms), arms, daily)]
-        if rows.visitors.max() > 1 and self.centres is self.prices:
+        # Rows also differ by whatever the log leaves out, so they judge only if days are too few.
+        if tests[0][1] < 5 and rows.visitors.max() > 1 and self.centres is self.prices:
             levels = daily if self.between_days else self._strata.max() - groups.max()
             tests.append(pearson(np.arange(len(cell)), combined(groups, arms), levels))
         found = [(x / df, df) for x, df in tests if df >= 2 and chdtrc(df, x) < 0.03]

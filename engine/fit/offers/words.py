@@ -38,6 +38,8 @@ def headline(answer: Answer) -> str:
             f"Stay at {price}. No price tried earns even {percent(WORTH_HAVING)} more than {today}."
         )
     lead = f"{price} leads; allowing for luck, expect {worth}"
+    if gain.mean <= 0:
+        lead = f"{price} leads {today} by no more than luck would ({_interval(gain)})"
     if advice.price == current:
         lead = f"{today} leads, but another price may earn up to "
         lead += f"{percent(max(other.high for other in answer.gains), 1)} more"
@@ -50,7 +52,17 @@ def headline(answer: Answer) -> str:
 
 def findings(answer: Answer) -> list[str]:
     """The best price, then what the answer rests on."""
-    return [_best_price(answer), *_on_groups(answer), *_on_design(answer), *_on_scenario(answer)]
+    return [_best_price(answer), *_on_luck(answer), *_on_groups(answer), *_on_design(answer)]
+
+
+def _on_luck(answer: Answer) -> list[str]:
+    fitted, advice = max(gain.mean for gain in answer.gains), answer.advice
+    if advice.price == answer.current or signed(fitted) == signed(advice.gain.mean):
+        return []
+    return [
+        "The price that looks best owes some of that to luck, so the advice counts the table's "
+        f"{signed(fitted)} as {signed(advice.gain.mean)}."
+    ]
 
 
 def _best_price(answer: Answer) -> str:
@@ -122,13 +134,9 @@ def _on_design(answer: Answer) -> list[str]:
         found.append("With no --unit-cost, the best price is the best for revenue.")
     if answer.current is None:
         found.append("Give today's price with --current to see the gain over it.")
+    if len(answer.tried) > len(answer.prices):
+        found.append(
+            f"Of {count(len(answer.tried), 'price')} tried, {len(answer.prices)} are listed, and "
+            "each offer is counted under the nearest."
+        )
     return found
-
-
-def _on_scenario(answer: Answer) -> list[str]:
-    if len(answer.tried) == len(answer.prices):
-        return []
-    return [
-        f"Of {count(len(answer.tried), 'price')} tried, {len(answer.prices)} are listed, and each "
-        "offer is counted under the nearest."
-    ]

@@ -83,6 +83,12 @@ def test_scatter_and_prices_set_by_the_day_widen_the_interval():
     assert ["only between days" in " ".join(r["findings"]) for r in results] == [False, False, True]
 
 
+def test_a_group_that_the_log_does_not_name_is_not_taken_for_noise():
+    log = LARGE.log(2)
+    named, unnamed = advice_for(log), advice_for({k: log[k] for k in log if k != "device"})
+    assert unnamed["gain"] == pytest.approx(named["gain"], abs=0.003)
+
+
 @pytest.mark.parametrize("labels", [("North", "South"), (17, 4)])
 @pytest.mark.parametrize("prices", [(44, 49, 54, 59), (60, 66, 72)])
 def test_a_column_of_any_name_may_part_products(labels, prices):
