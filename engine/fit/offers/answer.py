@@ -100,7 +100,8 @@ class Answer:
         """Each group's best price and the gain over the best single one, if that is clear."""
         prices, profits = {}, []
         for shift, (name, part) in enumerate(split.parts(rows)):
-            if not 0 < part.sales.sum() < part.visitors.sum() or np.ptp(part.prices) == 0:
+            narrow = np.ptp(part.prices) < 0.95 * np.ptp(self.prices)
+            if narrow or not 0 < part.sales.sum() < part.visitors.sum():
                 return None
             model = Posterior(part, np.zeros(len(part.days), int), self.unit_cost, None)
             chances = model.chances[

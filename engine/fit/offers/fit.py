@@ -110,7 +110,10 @@ class OfferFit:
         return [{"group": name} | row for name, each in self.answers.items() for row in each.rows()]
 
     def as_data(self) -> dict[str, object]:
-        groups = {name: answer.as_data() for name, answer in self.answers.items()}
+        groups = {
+            name: answer.as_data() | {"findings": [*words.findings(answer), words.headline(answer)]}
+            for name, answer in self.answers.items()
+        }
         groups |= {
             name: {"advice": None, "no_advice": why} for name, why in self.unanswered.items()
         }

@@ -22,6 +22,7 @@ FORMULAS = {
     "table": "one for each price",
 }
 CLEARLY_BETTER = 2.0  # the logit is kept unless another's BIC is lower by this much
+POOR_FIT = 0.01
 
 
 class Line(NamedTuple):
@@ -55,6 +56,9 @@ class Candidate(NamedTuple):
 
     @property
     def score(self) -> float:
+        """The lowest is chosen. A formula that the log rejects cannot displace the logit."""
+        if isinstance(self.formula, Curve) and self.fit_chance < POOR_FIT:
+            return math.inf
         return self.bic - CLEARLY_BETTER * isinstance(self.formula, Logit)
 
 

@@ -2,6 +2,7 @@
 
 from engine.fit.offers.advice import POWER, WORTH_HAVING, Gain
 from engine.fit.offers.answer import Answer
+from engine.fit.offers.formulas import POOR_FIT
 from engine.formatting import amount, count, decimals_for, listing, percent, plain
 
 _FAR = 20  # a peak this many times above the highest price tried is not worth naming
@@ -117,7 +118,7 @@ def _on_design(answer: Answer) -> list[str]:
             f"Sales vary {amount(model.dispersion, 1)} times as much as chance explains, so the "
             "intervals are wider."
         )
-    if answer.chosen.fit_chance < 0.01:
+    if answer.chosen.fit_chance < POOR_FIT:
         found.append(
             "Some prices lie further from a smooth curve than chance explains, so more than the "
             "price may differ between them. The advice follows their own sales more closely than "

@@ -105,6 +105,12 @@ def test_a_cliff_falls_back_to_the_table(fitted, scenario_of):
     )
 
 
+def test_one_poor_fit_does_not_displace_another(fitted):
+    result = fitted(totals(np.arange(10, 100, 10), 75, [66, 44, 62, 36, 38, 55, 38, 42, 36]))
+    assert all(each.fit_chance < 0.01 for each in result.main.candidates[:-1])
+    assert result.as_data()["curve"] in ("logit", "table")
+
+
 def test_perfect_separation_has_no_curve(fitted):
     result = fitted(totals(PRICES, 10, [10, 10, 4, 0, 0]))
     assert (result.main.formula, result.main.best_price) == (None, 30)

@@ -41,7 +41,7 @@ def sections(fit: OfferFit, width: int, height: int) -> Block:
     for name, answer in fit.answers.items():
         if name:
             words = paragraph(headline(answer), width - 2)
-            block += indented([[], rule(printable(name), width - 2), *words, []])
+            block += [[]] * bool(block) + indented([rule(printable(name), width - 2), *words, []])
         prices = indented(_prices(answer, width - 2))
         block += prices
         if len(fit.answers) <= MOST_CHARTED:
