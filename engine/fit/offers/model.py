@@ -54,9 +54,11 @@ class Posterior:
 
         self._fit(np.ones(len(row)))
         self.dispersion, widening = self._scatter(rows, cell)
-        # Where most buy, sales vary less than Poisson counts. Past a billion visitors, rounding
-        # would outweigh what more could add.
-        worth = min(1 / widening, 1e9 / self.total) / (1 - self._fitted)
+        # Where most buy, sales vary less than Poisson counts. Groups share that weight, or the
+        # curve would lean to the keener one. Past a billion visitors, rounding outweighs the rest.
+        pool = combined(self._days, self._arms)
+        chance = totals(pool, self._visitors * self._fitted) / totals(pool, self._visitors)
+        worth = min(1 / widening, 1e9 / self.total) / (1 - chance[pool])
         self._fit(worth)
         self._draw(cost, worth)
 
