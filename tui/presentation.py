@@ -37,6 +37,7 @@ class Presentation(ABC, Generic[S, R, M]):
     contender: ClassVar[str]  # what one is called
     speed: ClassVar[float]  # steps a second, to begin with
     arrival_column: ClassVar[str]  # says who or what comes next, whatever a person picks
+    layers: ClassVar[Sequence[str]] = ()  # what its map can be coloured by
     down_is_dearer: ClassVar[bool]  # when a person picks with the arrow keys
 
     @abstractmethod
@@ -57,6 +58,10 @@ class Presentation(ABC, Generic[S, R, M]):
     @abstractmethod
     def subject_in_focus(self, scene: Scene[Any]) -> int:
         """The number of the state or price that the inspector opens on."""
+
+    def next_subject(self, scene: Scene[Any], view: str) -> int | None:
+        """The one to select after the present one; None leaves the choice to the view."""
+        return None
 
     @abstractmethod
     def inspect(self, scene: Scene[Any], subject: int, width: int) -> Block:

@@ -1,8 +1,8 @@
 """What a view is drawn from. A view reads the trace at a step, and never simulates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar, cast
 
 from engine.airfare.run import AirfareRun
 from engine.bandit.run import BanditRun
@@ -13,6 +13,7 @@ from tui.draw.palette import Ink
 from tui.draw.text import Block, Draw, Line, clip
 
 R = TypeVar("R", AirfareRun, BanditRun)
+T = TypeVar("T")
 LONGEST_NAME = 20
 
 
@@ -22,23 +23,24 @@ class Scene(Generic[R]):
     step: int
     focus: str  # the strategy, policy or learner in the foreground
     evaluator: str = ""
-    state: int = 0  # which of the visited airfare states to chart
+    selected: int | None = None  # the number of the state or price that the person chose
     unchanged: R | None = None  # the run without its what-ifs
     pick: int | None = None  # the price or fare that the person is about to offer
     upcoming: int | None = None  # their next customer's segment, or next flight's seats booked
     hidden: bool = False  # whether the truth is kept from them
     through: float = 1.0  # how much of this step has been shown, for animation
+    layer: str = ""  # what a map is coloured by, if not the first of its layers
     # Charts are dear to draw and to send, so while playing they are kept for a few frames.
-    kept: dict[Any, Block] = field(default_factory=dict, compare=False)
+    kept: dict[Any, Any] = field(default_factory=dict, compare=False)
+
+    def keep(self, what: Hashable, work: Callable[[], T]) -> T:
+        key = (what, self.focus, self.evaluator, self.selected, self.hidden)
+        if key not in self.kept:
+            self.kept[key] = work()
+        return cast("T", self.kept[key])
 
     def slowly(self, draw: Callable[[Self, int, int], Block]) -> Draw:
-        def drawn(width: int, height: int) -> Block:
-            key = (draw, width, height, self.focus, self.evaluator, self.state, self.hidden)
-            if key not in self.kept:
-                self.kept[key] = draw(self, width, height)
-            return self.kept[key]
-
-        return drawn
+        return lambda w, h: self.keep((draw, w, h), lambda: draw(self, w, h))
 
     def ink(self, name: str) -> Ink:
         return ink_of(self.run.scenario, name)

@@ -10,6 +10,7 @@ from engine.airfare.evaluators import EVALUATORS, Evaluator
 from engine.airfare.evaluators.monte_carlo import MonteCarlo
 from engine.airfare.evaluators.td0 import Td0
 from engine.airfare.learners import LEARNERS, Learner
+from engine.airfare.names import Names
 from engine.airfare.problem import Problem
 from engine.airfare.schema import (
     MAX_BANDS,
@@ -75,6 +76,7 @@ class AirfareScenario(MarketScenario):
     evaluators: Annotated[dict[str, AnyEvaluator], named, entries(0, MAX_EVALUATORS)] = {}
     learners: Annotated[dict[str, AnyLearner], named, entries(0, MAX_LEARNERS)] = {}
     improvement_test: ImprovementTest = Field(default_factory=ImprovementTest)
+    names: Names = Field(default_factory=Names)
 
     @property
     def contenders(self) -> list[str]:

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from tui.clicks import ACTION
 from tui.draw import palette
 from tui.draw.axes import Horizontal, growing_end
-from tui.draw.canvas import Canvas, target_of
+from tui.draw.canvas import Canvas
 from tui.draw.chart import Series, Spans, chart
 from tui.draw.marks import chip
 from tui.draw.scales import Levels, Scale
@@ -17,11 +18,11 @@ def test_text_and_curves_keep_the_colour_beneath():
     canvas.paint(0, 0, np.array([[dark] * 6] * 3 + [[bright] * 6]))
     canvas.curve(np.array([0.0, 1.9]), np.array([0.1, 0.1]), palette.YELLOW)
     canvas.write(3, 0, "価xyz")
-    canvas.target(0, 1, 3, 1, 7)
+    canvas.on_click(0, 1, 3, 1, "inspect(7)")
     top, bottom = block = canvas.block()
     assert plain_text(block) == "⠉⠉ 価x\n▀▀▀▀▀▀"
     assert {piece.style.bgcolor.number for piece in top} == {dark}
-    assert [target_of(piece.style) for piece in bottom] == [7, None]
+    assert [piece.style.meta.get(ACTION) for piece in bottom] == ["inspect(7)", None]
 
 
 def test_nothing_drawn_outside_a_canvas_changes_its_size():
@@ -29,7 +30,8 @@ def test_nothing_drawn_outside_a_canvas_changes_its_size():
     for x, y in rng.integers(-15, 20, (200, 2)).tolist():
         canvas.write(x, y, "words")
         canvas.put(y, x, chip("chip", palette.PINK))
-        canvas.curve(*rng.uniform(-30, 30, (2, 3)), palette.GREY, thick=True)
+        canvas.curve(*rng.uniform(-30, 30, (2, 3)), palette.GREY)
+        canvas.stroke(*rng.uniform(-30, 30, (2, 3)), palette.YELLOW)
     assert [width_of(row) for row in canvas.block()] == [12] * 4
 
 

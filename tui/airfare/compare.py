@@ -1,4 +1,4 @@
-"""Which policy earns more: the verdict, and the state-by-state test beside it."""
+"""Is the challenger better? The verdict, and the state-by-state test beside it."""
 
 import math
 
@@ -6,63 +6,96 @@ import numpy as np
 
 from engine.airfare.improvement import Advantages
 from engine.airfare.solution import Solution
+from engine.arrays import Floats
 from engine.experiment.statistics import Interval
-from engine.formatting import amount, count, decimals_for, percent
-from tui.airfare.cabin import AirfareScene
-from tui.airfare.grids import advantage_grid, tally
+from engine.formatting import count, percent
+from tui.airfare.layers import Layer, signed_layer
+from tui.airfare.state_map import StateMap
+from tui.airfare.words import AirfareScene, Words
+from tui.draw.histogram import histogram
 from tui.draw.palette import BOLD, FAINT
-from tui.draw.text import Block, Panel, Part, bold, faint, indented, line, panels, paragraph, table
+from tui.draw.text import (
+    Block,
+    Line,
+    Panel,
+    Part,
+    faint,
+    indented,
+    line,
+    panels,
+    paragraph,
+    spread,
+    table,
+)
 
 TEST = (
-    "In each state, the test takes the challenger's fare once and then follows the baseline. It "
-    "proves a policy better only if no state disagrees, so the verdict rests on expected revenue."
-)
-BRIEFLY = (
-    "The test takes the challenger's fare once in each state, then follows the baseline. If states "
-    "disagree, it proves nothing."
+    "In each state, the test takes the challenger's fare once and then follows the baseline. If "
+    "states disagree it proves nothing, so the verdict rests on expected revenue."
 )
 
 
 def verdict(solution: Solution, baseline: str, challenger: str) -> str:
+    words = Words(solution.scenario)
     revenues = {name: solution.policies[name].revenue for name in (baseline, challenger)}
-    decimals = decimals_for(max(revenues.values()), 5)
-    winner = solution.better(baseline, challenger)
+    winner, each = solution.better(baseline, challenger), words.say("a flight")
     if winner is None:
-        same = amount(revenues[baseline], decimals)
-        return f"{baseline} and {challenger} tie: each earns exactly {same} a flight."
+        same = words.money(revenues[baseline])
+        return f"{baseline} and {challenger} tie: each earns exactly {same} {each}."
     loser = baseline if winner == challenger else challenger
     gap = revenues[winner] - revenues[loser]
     share = f" ({percent(gap / revenues[loser], 1)})" if revenues[loser] else ""
-    decimals = max(decimals, decimals_for(gap, 2))
     return (
-        f"{winner} earns {amount(gap, decimals)}{share} more a flight than {loser}: exactly "
-        f"{amount(revenues[winner], decimals)} against {amount(revenues[loser], decimals)}."
+        f"{winner} earns {words.gap(gap)}{share} more {each} than {loser}: exactly "
+        f"{words.money(revenues[winner])} against {words.money(revenues[loser])}."
     )
 
 
-def simulated(challenger: str, gain: Interval, flights: int) -> str:
+def simulated(words: Words, challenger: str, gain: Interval, flights: int) -> str:
     if math.isnan(gain.low):
-        return "Too few flights have departed to estimate the difference."
-    decimals = decimals_for(max(abs(gain.low), abs(gain.high)), 3)
-    mean, low, high = (amount(figure, decimals, signed=True) for figure in gain)
-    return (
-        f"On {count(flights, 'paired flight')}, {challenger} made {mean} a flight "
-        f"(95% interval {low} to {high})."
-    )
+        return words.say("Too few flights have departed to estimate the difference.")
+    mean, low, high = (words.gap(figure, signed=True) for figure in gain)
+    paired, each = words.say(count(flights, "paired flight")), words.say("a flight")
+    return f"On {paired}, {challenger} made {mean} {each} (95% interval {low} to {high})."
 
 
-def comparison(scene: AirfareScene, width: int, height: int) -> Block:
-    run, step, policies = scene.run, scene.step, list(scene.run.scenario.policies)
+def tally(test: Advantages) -> str:
+    return f"ahead in {test.ahead} of {test.states}, behind in {test.behind}"
+
+
+def advantage_layer(solution: Solution, test: Advantages, exact: Advantages) -> Layer:
+    """On the scale of the exact test, whose usual size of advantage is plain to see."""
+    sizes = np.abs(exact.grid[np.isfinite(exact.grid) & (exact.grid != 0)])
+    limit = float(np.median(sizes)) if len(sizes) else solution.scenario.base_fare
+    return signed_layer(Words(solution.scenario), test.grid, limit)
+
+
+def advantage_panel(solution: Solution, layer: Layer, title: Part) -> Panel:
+    def draw(width: int, height: int) -> Block:
+        picture = layer.draw(StateMap(solution.scenario, solution.bands, width, height))
+        picture.make_clickable(solution.bands)
+        return picture.block()
+
+    return Panel(title, draw)
+
+
+def advantage_key(words: Words, layer: Layer, challenger: str, width: int) -> Line:
+    what = faint(f"gain from {challenger}'s " + words.say("fare, once  "))
+    key = line(what, layer.legend(width))
+    return line(" ", spread(faint(words.say("↑ seats booked")), key, width - 2))
+
+
+def compare(scene: AirfareScene, width: int, height: int) -> Block:
     if scene.hidden:
         return [line(" The truth is hidden: t reveals it.")]
-    if len(policies) < 2:
+    if len(scene.run.scenario.policies) < 2:
         return [line(" There is one policy. P makes another to compare it with.")]
-    baseline, solution = policies[0], run.solution_at(step)
-    challenger = scene.focus if scene.focus in policies[1:] else policies[1]
-    gains = run.flight_revenues(challenger, step) - run.flight_revenues(baseline, step)
-    words = paragraph(verdict(solution, baseline, challenger), width - 4, BOLD)
-    words += paragraph(simulated(challenger, Interval.of(gains), len(gains)), width - 4)
-    block = panels(width, None, Panel("Verdict, by expected revenue", words))
+    return scene.slowly(_comparison)(width, height)
+
+
+def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
+    run, step, words = scene.run, scene.step, Words(scene.run.scenario)
+    (baseline, *others), solution = run.scenario.policies, run.solution_at(step)
+    challenger = scene.focus if scene.focus in others else others[0]
 
     def learned(base: str, other: str) -> Advantages:
         values = run.values(base, scene.evaluator, step)
@@ -77,24 +110,32 @@ def comparison(scene: AirfareScene, width: int, height: int) -> Block:
         ]
         for (base, other), both in zip(pairs, tests, strict=True)
     ]
-    header = ["challenger vs baseline", f"by {scene.evaluator}'s values", "by exact values"]
-    summary = indented(table(header, rows, left=3, gap=3), 2)
-    room = max(6, min(run.stride + 3, height - len(block) - len(summary)))
-    around = (
-        max(step - 1, 0) % run.stride,
-        int(np.argmax(solution.policies[baseline].visit_chances[0])),
-    )
-    sources = (f"by {scene.evaluator}", "exact")
-    grids = [
-        Panel(
-            line(bold(f"Advantage of {challenger}"), faint(f" · {source}")),
-            lambda w, h, test=test: advantage_grid(test, w, h, around),  # type: ignore[misc]
-        )
-        for source, test in zip(sources, tests[0], strict=True)
+    sources = [f"by {scene.evaluator}'s values", "by true values"]
+    foot = table(["the test, and its controls", *sources], rows, left=3, gap=3)
+    gains = run.flight_revenues(challenger, step) - run.flight_revenues(baseline, step)
+    flown = simulated(words, challenger, Interval.of(gains), len(gains))
+    said = paragraph(verdict(solution, baseline, challenger), width - 2, BOLD)
+    said += paragraph(flown, width - 2) * (height >= 18)
+    roomy = height >= 28
+    foot = [[], *foot, []] if roomy else foot
+    if height >= 38:
+        foot = [*paragraph(words.say(TEST), width - 2, FAINT), *foot]
+    lower = (height - len(foot) - len(said)) // 3 * roomy
+    layers = [advantage_layer(solution, test, tests[0][1]) for test in tests[0]]
+    maps = [
+        advantage_panel(solution, layer, words.heading("Advantage") + line(faint(f" {source}")))
+        for layer, source in zip(layers, sources, strict=True)
     ]
-    block += panels(width, room, *grids) + summary
-    notes = [indented(paragraph(words, width - 4, FAINT), 2) for words in (TEST, BRIEFLY)]
-    return block + next((note for note in notes if len(block + note) <= height), [])
+    block = panels(width, max(4, height - len(foot) - len(said) - lower - 1), *maps)
+    block.append(advantage_key(words, layers[0], challenger, width))
+    block += indented(foot) + panels(width, lower, _gain_panel(words, challenger, gains))
+    return block + indented(said)
+
+
+def _gain_panel(words: Words, challenger: str, gains: Floats) -> Panel:
+    note = f" {challenger} won {int((gains > 0).sum()):,} and lost {int((gains < 0).sum()):,}"
+    title = line(words.heading("Gain on each flight"), faint(note))
+    return Panel(title, lambda width, height: histogram(gains, width, height))
 
 
 def _outcome(test: Advantages, *, brief: bool) -> str:

@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.airfare.summary import AirfareSummary, Comparison
 from engine.experiment.statistics import Stats
-from engine.formatting import amount, count, decimals_for, listing, percent
-from tui.airfare.compare import simulated, verdict
-from tui.airfare.grids import tally
+from engine.formatting import count, listing, percent
+from tui.airfare.compare import simulated, tally, verdict
+from tui.airfare.words import Words
 
 # A learned value this far from its exact target has not converged.
 FAR = 0.05
@@ -17,34 +17,35 @@ FAR = 0.05
 def conclusion(summary: AirfareSummary) -> list[str]:
     """The main finding comes first."""
     solution, flights = summary.solution, summary.runs * summary.scenario.episodes
-    findings = list(_about_learners(summary))
+    words = Words(summary.scenario)
+    findings = list(_about_learners(summary, words))
     for each in summary.comparisons():
         findings.append(verdict(solution, each.baseline, each.challenger))
         if not summary.scenario.learners:
-            findings.append(simulated(each.challenger, each.simulated_difference, flights))
-            findings += _about_tests(summary, each)
+            findings.append(simulated(words, each.challenger, each.simulated_difference, flights))
+            findings += _about_tests(summary, each, words)
     if not summary.scenario.learners:
-        findings += _about_convergence(summary)
+        findings += _about_convergence(summary, words)
     best = max(solution.policies, key=lambda name: solution.policies[name].revenue)
     optimum = solution.optimum.value
     gap = percent(1 - solution.policies[best].revenue / optimum if optimum else 0, 1)
     return [
         *findings,
-        f"The optimum, which sees the exact seat count, earns "
-        f"{amount(optimum, decimals_for(optimum, 5))}; {best} falls {gap} short of it.",
+        words.say("The optimum, which sees the exact seat count, earns ")
+        + f"{words.money(optimum)}; {best} falls {gap} short of it.",
     ]
 
 
-def _about_learners(summary: AirfareSummary) -> Iterator[str]:
+def _about_learners(summary: AirfareSummary, words: Words) -> Iterator[str]:
     scenario, solution = summary.scenario, summary.solution
     medians = {name: float(np.median(summary.learner(name).revenues)) for name in scenario.learners}
     if not medians:
         return
     best, optimum = max(medians, key=medians.__getitem__), solution.optimum.value
-    decimals = decimals_for(optimum, 5)
     yield (
-        f"After {count(scenario.episodes, 'flight')}, {best} has the best policy: it earns "
-        f"{amount(medians[best], decimals)} in the median run, "
+        words.say(f"After {count(scenario.episodes, 'flight')}, ")
+        + f"{best} has the best policy: it earns "
+        f"{words.money(medians[best])} in the median run, "
         f"{percent(medians[best] / optimum if optimum else 1, 1)} of the optimum."
     )
     fixed = max(solution.policies, key=lambda name: solution.policies[name].revenue)
@@ -53,11 +54,11 @@ def _about_learners(summary: AirfareSummary) -> Iterator[str]:
         yield f"At or above {fixed}, the best fixed policy: {listing(ahead)}."
     for name in behind:
         coarse = len(scenario.bands_of(name)) <= len(scenario.bands) < scenario.capacity
-        cause = " Its wide bands hide how many seats are left." * coarse
-        yield f"{name} earns {amount(medians[name], decimals)}, still below {fixed}.{cause}"
+        cause = words.say(" Its wide bands hide how many seats are left.") * coarse
+        yield f"{name} earns {words.money(medians[name])}, still below {fixed}.{cause}"
 
 
-def _about_tests(summary: AirfareSummary, comparison: Comparison) -> Iterator[str]:
+def _about_tests(summary: AirfareSummary, comparison: Comparison, words: Words) -> Iterator[str]:
     baseline, challenger, tests = (
         comparison.baseline,
         comparison.challenger,
@@ -66,7 +67,7 @@ def _about_tests(summary: AirfareSummary, comparison: Comparison) -> Iterator[st
     exact = comparison.exact_test
     silent = ", so it cannot name a winner" if exact.outcome == "mixed" else ""
     yield (
-        f"By exact values the state-by-state test finds {challenger} {exact.outcome} "
+        f"By true values the state-by-state test finds {challenger} {exact.outcome} "
         f"({tally(exact)}){silent}."
     )
     for direct, swapped, itself in zip(tests[::3], tests[1::3], tests[2::3], strict=True):
@@ -85,22 +86,28 @@ def _about_tests(summary: AirfareSummary, comparison: Comparison) -> Iterator[st
                 summary.solution.policies[name].revenue_by_segment[:learned].sum()
                 for name in (baseline, challenger)
             ]
-            one, other = (amount(figure, decimals_for(max(partial), 5)) for figure in partial)
+            one, other = map(words.money, partial)
             yield (
                 f"It also ignores the last segment, without which {baseline} earns {one} and "
                 f"{challenger} {other}."
             )
 
 
-def _about_convergence(summary: AirfareSummary) -> Iterator[str]:
-    name, flights = summary.scenario.contenders[0], count(summary.scenario.episodes, "flight")
+def _about_convergence(summary: AirfareSummary, words: Words) -> Iterator[str]:
+    name, flights = (
+        summary.scenario.contenders[0],
+        words.say(count(summary.scenario.episodes, "flight")),
+    )
     policy = summary.solution.policies[name]
     for evaluator in summary.scenario.evaluators:
         target = policy.value_of_flight(summary.solution.target(name, evaluator))
         values = summary.estimates(name, evaluator).flight_values
-        decimals, error = decimals_for(target, 5), Stats.of(np.abs(values - target)).median
-        typical = amount(Stats.of(values).median, decimals)
-        found = f"{typical} against an exact {amount(target, decimals)}"
+        error = Stats.of(np.abs(values - target)).median
+        true = words.money(target) == words.money(policy.flight_value)
+        aim = (
+            f"a true {words.money(target)}" if true else f"{words.money(target)}, where it settles"
+        )
+        found = f"{words.money(Stats.of(values).median)} against {aim}"
         if error > FAR * target:
             yield f"{evaluator} has not converged after {flights}: it values {name} at {found}."
         elif target:

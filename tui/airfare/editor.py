@@ -1,4 +1,4 @@
-"""Editing a policy's grid, with its exact revenue at each change."""
+"""Editing a policy on its map, with its exact revenue at each change."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,20 +14,19 @@ from engine.airfare.market import Plan
 from engine.airfare.scenario import Policy
 from engine.airfare.solution import Solution
 from engine.errors import InputError, printable
-from engine.formatting import amount, decimals_for, percent, plain
-from tui.airfare.fares import fare_grid
+from engine.formatting import decimals_for, percent, plain
+from tui.airfare.policy import fare_maps
 from tui.airfare.policy_files import policy_saveable
+from tui.airfare.words import Words
 from tui.draw.marks import bar
 from tui.draw.palette import ACCENT, FAINT, WARN
 from tui.draw.text import (
     Block,
-    Panel,
     Part,
     bold,
     faint,
     indented,
     line,
-    panels,
     paragraph,
     table,
 )
@@ -44,10 +43,10 @@ from tui.source import Source
 
 class Editor(Page):
     KEYS = (
-        Key("right,l", "move(0, 1)", "More seats booked"),
-        Key("left,h", "move(0, -1)", "Fewer seats booked"),
-        Key("down,j", "move(1, 0)", "A later segment"),
-        Key("up,k", "move(-1, 0)", "An earlier segment"),
+        Key("right,l", "move(1, 0)", "A later segment"),
+        Key("left,h", "move(-1, 0)", "An earlier segment"),
+        Key("up,k", "move(0, 1)", "More seats booked"),
+        Key("down,j", "move(0, -1)", "Fewer seats booked"),
         Key("plus,equals_sign", "change(1)", "Raise the fare"),
         Key("minus", "change(-1)", "Lower the fare"),
         Key("u", "undo", "Undo"),
@@ -128,31 +127,22 @@ class Editor(Page):
     def draw(self, width: int, height: int) -> Block:
         if not self._revenues:
             return [line(faint(" Working out the exact revenue…"))]
-        solution, (segment, band) = self._solution, self._cell
+        solution, words = self._solution, Words(self._solution.scenario)
         scenario, plan = solution.scenario, Plan.of(self.policy, solution.scenario)
         fares = plan.chances @ np.array(scenario.adjustments)
-        where = (
-            f"P{segment + 1}, {plan.bands.lowest[band]} to {plan.bands.ends[band] - 1} seats booked"
+        earnings = self._earnings(width - 2)[: height // 3]
+        heading = line(
+            bold(f" Editing {self._policy_name}"),
+            faint(f" · {words.state(self._cell, plan.bands)}"),
+            Segment("  unsaved" * bool(self.unsaved), WARN),
         )
-        title = line(bold("Fares in %"), faint(" by seats booked, over the optimum's in mid-band"))
-        earnings = self._earnings(width - 4)[: height // 3]
-        rows = min(2 * scenario.segments + 3, height - len(earnings) - 5)
-
-        def grid(w: int, h: int) -> Block:
-            return fare_grid(
-                solution, plan.bands, fares, w, h, self._cell, with_optimum=True, every_band=True
-            )
-
+        title = words.heading("Your fares", f"earn {words.money(self._revenue(self.policy))}")
+        rows = height - len(earnings) - 3
         return [
-            line(
-                " ",
-                bold(f"Editing {self._policy_name}"),
-                faint(f" · {where}"),
-                Segment("  unsaved" * bool(self.unsaved), WARN),
-            ),
-            *panels(width, rows, Panel(title, grid)),
-            *panels(width, None, Panel("Exact revenue a flight", earnings)),
-            *indented(paragraph(self._last_change(), width - 2, ACCENT, most=2)),
+            heading,
+            *fare_maps(solution, plan.bands, fares, title, width, rows, self._cell, editing=True),
+            *indented(earnings),
+            *indented(paragraph(words.say(self._last_change()), width - 2, ACCENT, most=2)),
         ]
 
     def _earnings(self, width: int) -> Block:
@@ -170,11 +160,12 @@ class Editor(Page):
             decimals_for(optimum, 6),
             np.nanmax([optimum - entry[1] for entry in entries]),
         )
+        money = Words(scenario).money
         rows: list[list[Part]] = [
             [
                 label,
-                amount(revenue, decimals),
-                amount(optimum - revenue, decimals),
+                money(revenue, decimals),
+                money(optimum - revenue, decimals),
                 percent(1 - revenue / optimum if optimum else 0, 2),
                 bar(
                     (optimum - revenue) / widest_gap if widest_gap > 0 else 0,
@@ -184,7 +175,7 @@ class Editor(Page):
             ]
             for label, revenue, style in entries
         ]
-        return table(["", "revenue", "gap to optimum", "", ""], rows, width=width)
+        return table(["", "exact revenue", "gap to optimum", "", ""], rows, width=width)
 
     def _last_change(self) -> str:
         if len(self._history) < 2:
@@ -192,13 +183,16 @@ class Editor(Page):
         if self._unsolved():
             return ""
         now, before, first = map(self._revenue, (self.policy, self._history[-2], self._first))
-        decimals = decimals_for(now, 6)
-        last, total = (amount(now - old, decimals, signed=True) for old in (before, first))
+        money, decimals = Words(self._solution.scenario).money, decimals_for(now, 6)
+        last, total = (money(now - old, decimals, signed=True) for old in (before, first))
         return f"The last change made {last} a flight; all {len(self._history) - 1} made {total}."
 
-    def action_move(self, down: int, across: int) -> None:
-        table = self.policy.table
-        self._cell = (self._cell[0] + down) % len(table), (self._cell[1] + across) % len(table[0])
+    def action_move(self, later: int, fuller: int) -> None:
+        table, (segment, band) = self.policy.table, self._cell
+        self._cell = (segment + later) % len(table), (band + fuller) % len(table[0])
+
+    def action_select(self, state: int) -> None:
+        self._cell = divmod(state, len(self.policy.table[0]))
 
     def action_change(self, by: int) -> None:
         (segment, band), scenario = self._cell, self._solution.scenario

@@ -3,41 +3,55 @@
 from tui.presentation import Guide
 
 GLOSSARY = {
-    "state": "A segment of the selling days, and a band of seats booked.",
-    "value": "The revenue still to come from a state, on average.",
-    "TD": "Moves a state's value towards the revenue just earned plus the next state's value.",
-    "Monte Carlo": "Waits for departure, and moves each value towards what was really earned.",
-    "fixed point": "Where TD settles. It is not the true value, since a band hides the seat count.",
+    "state": "A tile of the map: so many days to go, with about so many seats booked.",
+    "true value": "The revenue still to come from a state, on average. It is worked out exactly.",
+    "TD": "Moves a state's value toward the money just earned plus the next state's value.",
+    "Monte Carlo": "Waits for departure, then moves each value toward what was really earned.",
+    "step size": "The share of the surprise by which a value moves. It shrinks with each visit.",
+    "fixed point": "Where TD settles. It is not the true value, since a tile hides the seat count.",
     "advantage": "What changing the fare in one state gains, if the old policy plays on after it.",
-    "optimum": "The best that any policy can do, worked out exactly.",
+    "controls": "The same test with the policies swapped, and of a policy against itself. If "
+    "these also find a winner, the values are at fault.",
+    "policy": "A fare for every state.",
+    "optimum": "The best that any policy can do, seeing the exact seat count.",
 }
 GUIDES = {
     "flight": Guide(
         "What does one sale teach?",
-        "A flight sells in segments, and each sale corrects the value of the state it began in.",
-        ["state", "value", "TD", "Monte Carlo", "fixed point"],
+        "Days run across the map and seats booked run up. The solid line is this flight, and the "
+        "dotted ones came before. Yellow marks the value that learns, pink a guess that it leans "
+        "on, and green money really earned. o colours the map by learned value, true value, error "
+        "or visits. A learner's map shows its fares.",
+        ["state", "true value", "TD", "Monte Carlo", "step size", "fixed point"],
     ),
     "values": Guide(
         "Where do the learned values settle?",
-        "Each evaluator learns from the same flights, and is shown against its exact target.",
-        ["value", "TD", "Monte Carlo", "fixed point"],
+        "Each method learns from the same flights. Grey states are near their true value, orange "
+        "ones too high and blue ones too low. The chart follows the white state: x or a click "
+        "picks another.",
+        ["true value", "TD", "Monte Carlo", "fixed point"],
     ),
     "compare": Guide(
         "Is the new policy better?",
-        "The improvement test judges it from the baseline's values, without flying it.",
-        ["advantage", "value"],
+        "The improvement test judges it from the baseline's values, without flying it. It gains "
+        "in orange states and loses in blue ones. Unless all agree, the test proves nothing.",
+        ["advantage", "controls", "true value"],
     ),
     "race": Guide(
-        "Which policy earns most?", "All policies and learners meet the same demand.", ["optimum"]
+        "Which policy earns most?",
+        "All policies and learners meet the same demand, so luck cancels. One line is in colour, "
+        "and its rivals are grey.",
+        ["policy", "optimum"],
     ),
     "policy": Guide(
         "Which fare is charged in each state?",
-        "The policy in focus stands beside the best one.",
-        ["state", "optimum"],
+        "Blue is a discount and orange a premium. The policy in focus stands beside the best "
+        "one. Where their colours differ, it loses revenue.",
+        ["policy", "state", "optimum"],
     ),
     "study": Guide(
         "What happens over many runs?",
         "One run can be lucky. The study repeats it with other demand, and gives intervals.",
-        ["fixed point", "advantage", "optimum"],
+        ["true value", "fixed point", "advantage", "controls", "optimum"],
     ),
 }

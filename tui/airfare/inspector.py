@@ -1,38 +1,94 @@
 """All about one state. States are numbered band by band within each segment."""
 
-from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import state_name
-from engine.config.schema import YOU
-from engine.formatting import MISSING, amount, decimals_for
-from tui.draw.text import Block, Part, bold, faint, line, table
-from tui.scene import Scene
+import numpy as np
+
+from engine.airfare.explanation import State
+from engine.formatting import count, percent
+from tui.airfare.layers import evaluated, true_values
+from tui.airfare.update import GUESS
+from tui.airfare.values import evaluator_ink, history_chart, settles_at
+from tui.airfare.words import AirfareScene, Words
+from tui.draw.marks import bar, labelled
+from tui.draw.palette import style
+from tui.draw.text import Block, Part, bold, line, paragraph, rule, table
+
+MOST_DESTINATIONS = 4
+HISTORY_ROWS = 8
 
 
-def _evaluated(scene: Scene[AirfareRun]) -> str:
-    """Learners keep no values of states, so the baseline stands in."""
-    scenario = scene.run.scenario
-    return scenario.contenders[0] if scene.focus in scenario.learners else scene.focus
-
-
-def state_in_focus(scene: Scene[AirfareRun]) -> int:
-    if not scene.step:
-        return 0
-    sale = scene.run.sale(_evaluated(scene), scene.step)
+def state_in_focus(scene: AirfareScene) -> int:
+    """The one that the person selected, or else the flight's."""
+    if scene.selected is not None or not scene.step:
+        return scene.selected or 0
+    sale = scene.run.sale(scene.focus, scene.step)
     return sale.segment * len(scene.run.bands) + sale.band
 
 
-def about_state(scene: Scene[AirfareRun], number: int, width: int) -> Block:
-    run, name, bands = scene.run, _evaluated(scene), scene.run.bands
-    state = segment, band = divmod(number % (run.stride * len(bands)), len(bands))
-    decimals = decimals_for(run.scenario.capacity * run.scenario.base_fare, 5)
+def about_state(scene: AirfareScene, number: int, width: int) -> Block:
+    run, name, words = scene.run, evaluated(scene), Words(scene.run.scenario)
+    state = divmod(number % (run.stride * len(run.bands)), len(run.bands))
+    met = run.visits(name, scene.step)[state[0]]
+    visits = words.say(f"{met[state[1]]:,} of {count(int(met.sum()), 'flight')} came here under ")
+    block = [line(bold(words.state(state, run.bands))), line(visits, scene.label(name)), []]
+    block += _values(scene, state, width)
+    if why := _why(scene, state):
+        block += [[], rule("Why they differ", width), *paragraph(why, width)]
+    if met[state[1]]:
+        block += [[], rule(words.heading("Where flights went next"), width)]
+        block += _destinations(scene, state, width)
+        block += [[], rule("Its value so far", width)]
+        block += history_chart(scene, state, width, HISTORY_ROWS)
+    return block
+
+
+def _values(scene: AirfareScene, state: State, width: int) -> Block:
+    run, words, truth = scene.run, Words(scene.run.scenario), true_values(scene)
     rows: list[list[Part]] = []
-    for key, evaluator in run.scenario.evaluators.items():
-        settles = MISSING
-        if not scene.hidden and name != YOU:
-            exact = run.solution_at(scene.step).target(name, key)[state]
-            settles = f"{amount(exact, decimals)} ({evaluator.TARGET})"
-        rows.append([key, amount(run.values(name, key, scene.step)[state], decimals), settles])
-    seats = f"{bands.lowest[band]} to {bands.ends[band] - 1} seats booked"
-    heading = line(bold(state_name(*state)), faint(f" · segment {segment + 1}, {seats} · "))
-    figures = table(["", "learned value", "settles at"], rows, width=width)
-    return [line(heading, scene.label(name)), [], *figures]
+    for name in run.scenario.evaluators:
+        figures = [run.values(evaluated(scene), name, scene.step)[state]]
+        if truth is not None:
+            target = run.solution_at(scene.step).target(evaluated(scene), name)[state]
+            figures += [target, truth[state]]
+        rows.append([labelled(evaluator_ink(run.scenario, name), name), *map(words.money, figures)])
+    header = ["revenue to come", "learned", "settles at", "true"]
+    return table(header[: len(rows[0])], rows, gap=3, width=width)
+
+
+def _why(scene: AirfareScene, state: State) -> str:
+    """The evaluator's error, as the part that will fade and the part that will not."""
+    run, name, words = scene.run, scene.evaluator, Words(scene.run.scenario)
+    learned, truth = run.values(evaluated(scene), name, scene.step)[state], true_values(scene)
+    if truth is None or np.isnan(learned - truth[state]):
+        return ""
+
+    def off(gap: float) -> str:
+        return f"{words.money(abs(gap))} {'above' if gap > 0 else 'below'}"
+
+    target, fades = settles_at(scene, name, state), "luck and early guesses, which fade with visits"
+    if np.isnan(target):
+        return f"{name} is {off(learned - truth[state])} the true value. That is {fades}."
+    return (
+        f"{name} is {off(learned - target)} its target. That is {fades}. The target is "
+        f"{off(target - truth[state])} the true value, and that will stay. "
+        + words.say(run.scenario.evaluators[name].TARGET_IDEA)
+    )
+
+
+def _destinations(scene: AirfareScene, state: State, width: int) -> Block:
+    run, words, (segment, band) = scene.run, Words(scene.run.scenario), state
+    sales, rows = run.sales(evaluated(scene)), slice(segment, scene.step, run.stride)
+    held = sales.held(rows)[run.bands.of_seats[sales.booked[rows]] == band]
+    if segment == run.stride - 1:
+        booked = f"{held.mean():,.1f} of {run.scenario.capacity:,} seats booked"
+        return paragraph(words.say(f"To departure, with {booked} on average."), width)
+    shares = np.bincount(run.bands.of_seats[held]) / len(held)
+    commonest = np.argsort(-shares)[: min(MOST_DESTINATIONS, np.count_nonzero(shares))]
+    listed: list[list[Part]] = [
+        [
+            words.state((segment + 1, to), run.bands),
+            percent(shares[to]),
+            bar(shares[to], max(4, min(30, width - 48)), style(GUESS)),
+        ]
+        for to in sorted(commonest.tolist(), reverse=True)
+    ]
+    return table(["", "", ""], listed, width=width)[1:]

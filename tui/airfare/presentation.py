@@ -9,7 +9,9 @@ from engine.airfare.summary import AirfareSummary
 from engine.formatting import count, decimals_for
 from tui.airfare import inspector, results
 from tui.airfare.conclusion import conclusion
+from tui.airfare.flight import LAYERS
 from tui.airfare.guides import GLOSSARY, GUIDES
+from tui.airfare.values import common_states
 from tui.airfare.views import VIEWS
 from tui.draw.text import Block
 from tui.presentation import Presentation
@@ -26,7 +28,8 @@ if TYPE_CHECKING:  # a printed report does not wait for Textual to be imported
 class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSummary]):
     views, guides, glossary = VIEWS, GUIDES, GLOSSARY
     contender = "policy"
-    speed = 1
+    speed = 2
+    layers = LAYERS
     arrival_column = "booked"
     down_is_dearer = False
 
@@ -34,7 +37,7 @@ class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSumma
         return scenario.adjustments
 
     def run_length(self, scenario: AirfareScenario) -> str:
-        return count(scenario.episodes, "flight")
+        return scenario.names.say(count(scenario.episodes, "flight"))
 
     def first_focus(self, scenario: AirfareScenario) -> str:
         return next(iter(scenario.learners), scenario.contenders[0])
@@ -45,6 +48,12 @@ class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSumma
 
     def subject_in_focus(self, scene: Scene[AirfareRun]) -> int:
         return inspector.state_in_focus(scene)
+
+    def next_subject(self, scene: Scene[AirfareRun], view: str) -> int | None:
+        common = common_states(scene)
+        # With nothing selected, the values view shows the first.
+        now = (common[0] if view == "values" else -1) if scene.selected is None else scene.selected
+        return next((number for number in common if number > now), None)
 
     def inspect(self, scene: Scene[AirfareRun], subject: int, width: int) -> Block:
         return inspector.about_state(scene, subject, width)

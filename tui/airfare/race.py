@@ -1,4 +1,4 @@
-"""All policies and learners on the same demand."""
+"""Who earns most on the same demand?"""
 
 import math
 from collections.abc import Sequence
@@ -7,110 +7,130 @@ import numpy as np
 
 from engine.airfare.run import AirfareRun
 from engine.airfare.solution import Solution
-from engine.config.schema import YOU
-from engine.formatting import MISSING, amount, decimals_for, percent
-from tui.airfare.cabin import AirfareScene, fare_name
-from tui.airfare.values import flight_axis, settling_chart
-from tui.draw.axes import Horizontal
-from tui.draw.chart import Level, Series, chart
-from tui.draw.palette import GHOST, Ink
-from tui.draw.text import Block, Panel, Part, bold, faint, line, table, window
-from tui.scene import ink_of
+from engine.formatting import MISSING, count, percent
+from tui.airfare.policy import exact_revenue
+from tui.airfare.values import flight_axis
+from tui.airfare.words import AirfareScene, Words, fare_name
+from tui.draw.axes import Horizontal, growing_end
+from tui.draw.chart import Level, Series, Spans, chart
+from tui.draw.palette import GHOST, SLATE, Ink
+from tui.draw.text import Block, Panel, Part, bold, faint, indented, line, panels, table, wrapped
+
+LEAST_CHART = 11  # rows
 
 
-def standings_panel(scene: AirfareScene) -> Panel:
-    return Panel("The same demand for all", scene.slowly(_standings))
+def race(scene: AirfareScene, width: int, height: int) -> Block:
+    run, words = scene.run, Words(scene.run.scenario)
+    if run.scenario.learners and not scene.hidden:
+        title = words.heading("What each learned policy earns a flight", "worked out exactly")
+        panel = Panel(title, scene.slowly(_learning))
+    else:
+        title = line(
+            bold("Total revenue"),
+            faint(f" above {run.scenario.contenders[0]}'s, on the same demand"),
+        )
+        panel = Panel(title, scene.slowly(_gains))
+    foot = scene.keep(("leader", width), lambda: _leader(scene, width - 2))
+    figures = scene.keep(("standings", width), lambda: standings(scene, width - 2))
+    if height - len(figures) - 2 >= LEAST_CHART:
+        foot = [*[[]] * (height >= 28), *figures, *foot]
+    return panels(width, height - len(foot), panel) + indented(foot)
 
 
-def _standings(scene: AirfareScene, width: int, height: int) -> Block:
-    run, step = scene.run, scene.step
+def _leader(scene: AirfareScene, width: int) -> Block:
+    run, words, flights = scene.run, Words(scene.run.scenario), scene.step // scene.run.stride
+    if not flights:
+        return [line(words.say("No flight has departed yet."))]
+    if run.scenario.learners and not scene.hidden:
+        scores = {name: exact_revenue(scene, name) for name in run.scenario.contenders}
+        feat = "has the best policy:"
+    else:
+        scores = {name: float(run.flight_revenues(name, scene.step).mean()) for name in run.names}
+        feat = "has earned most:"
+    best = max(scores, key=scores.__getitem__)
+    after, each = words.say(f"After {count(flights, 'flight')}, "), words.say(" a flight.")
+    sentence = line(after, scene.label(best), f" {feat} ", bold(words.money(scores[best])), each)
+    return wrapped(sentence, width, 1)
+
+
+def standings(scene: AirfareScene, width: int) -> Block:
+    run, step, words = scene.run, scene.step, Words(scene.run.scenario)
     optimum = run.solution_at(step).optimum.value
-    decimals = decimals_for(optimum, 5)
     rows: list[list[Part]] = []
-    for index in window(len(run.names), run.names.index(scene.focus), height - 2):
-        name = run.names[index]
+    for name in run.names:
         sale, earned = run.sale(name, step) if step else None, run.flight_revenues(name, step)
-        exact = _exact_revenue(run, name, step)
+        exact = math.nan if scene.hidden else exact_revenue(scene, name)
         rows.append(
             [
                 scene.label(name),
-                fare_name(sale.adjustment).removesuffix(" fare") if sale else MISSING,
-                f"{sale.booked + sale.sold:,}" if sale else MISSING,
-                amount(earned[-1] if len(earned) else math.nan, decimals),
-                amount(earned.mean() if len(earned) else math.nan, decimals),
-                amount(exact, decimals),
+                fare_name(sale.adjustment) if sale else MISSING,
+                f"{sale.held:,}" if sale else MISSING,
+                words.money(earned[-1] if len(earned) else math.nan),
+                words.money(earned.mean() if len(earned) else math.nan),
+                words.money(exact),
                 percent(exact / optimum if optimum else math.nan, 1),
             ]
         )
-    corner = f"{len(rows)} of {len(run.names)}" * (len(rows) < len(run.names))
-    header = [corner, "fare", "booked", "last flight", "mean so far", "exact", "of best"]
+    header = ["", "fare", "booked", "last flight", "mean so far", "expected", "of best"]
+    header, gap = [words.say(each) for each in header], 2 if width < 100 else 5
     if scene.hidden:
-        return table(header[:-2], rows, width=width)
-    rows.append([faint("  optimum"), "", "", "", "", amount(optimum, decimals), "100.0%"])
-    return table(header, rows, gap=2 if width < 100 else 5, width=width)
-
-
-def _exact_revenue(run: AirfareRun, name: str, step: int) -> float:
-    if name in run.scenario.learners:
-        return run.policy_revenue(name, step)
-    return math.nan if name == YOU else run.solution_at(step).policies[name].revenue
-
-
-def race_panel(scene: AirfareScene) -> Panel:
-    if scene.run.scenario.learners and not scene.hidden:
-        title = line(bold("Exact revenue of each learned policy"), faint(" by flight"))
-        return Panel(title, scene.slowly(_learning))
-    baseline = scene.run.scenario.contenders[0]
-    title = line(bold(f"Mean gain a flight over {baseline}"), faint(" by flight"))
-    return Panel(title, scene.slowly(_gains))
+        return table(header[:-2], rows, gap=gap, width=width)
+    rows.append([faint("  optimum"), "", "", "", "", words.money(optimum), "100.0%"])
+    return table(header, rows, gap=gap, width=width)
 
 
 def _gains(scene: AirfareScene, width: int, height: int) -> Block:
     run, step, baseline = scene.run, scene.step, scene.run.scenario.contenders[0]
-    axis, flights = flight_axis(scene, width)
+    words, (axis, flights) = Words(run.scenario), flight_axis(scene, width)
+    # The baseline's gain over itself is flat, so another is in focus.
+    focus = next((name for name in [scene.focus, *run.names] if name != baseline), baseline)
 
     def gains(source: AirfareRun, name: str, ink: Ink, label: str) -> Series:
         upto = min(step, source.length)
-        totals = (
-            source.flight_revenues(name, upto) - source.flight_revenues(baseline, upto)
-        ).cumsum()
-        flown = flights[flights <= len(totals)]
-        return Series(flown, totals[flown - 1] / flown, ink, label)
+        ahead = source.flight_revenues(name, upto) - source.flight_revenues(baseline, upto)
+        totals, flown = np.append(0, ahead.cumsum()), np.append(0, flights[flights <= len(ahead)])
+        figure = f" {words.rounded(totals[-1], signed=True)}" * (name != baseline)
+        return Series(flown, totals[flown], ink, label + figure)
 
-    series = [gains(run, name, scene.ink(name), name) for name in run.names]
+    series = [
+        gains(run, name, scene.ink(name) if name == focus else scene.ink(name).greyed, name)
+        for name in run.names
+    ]
     if scene.unchanged:
-        # The baseline's gain over itself would show nothing of a change.
-        name = next((n for n in [scene.focus, *run.names] if n != baseline), baseline)
-        series.insert(0, gains(scene.unchanged, name, GHOST, "unchanged"))
-    levels = []
-    if not scene.hidden:
-        solution = run.solution_at(step)
-        for name in list(solution.policies)[1:]:
-            gain = solution.policies[name].revenue - solution.policies[baseline].revenue
-            label = f"exact {amount(gain, decimals_for(gain, 3), signed=True)}"
-            levels.append(Level(gain, label, Ink(scene.ink(name).colour, "")))
-    return settling_chart(width, height, axis, series, levels)
+        series.append(gains(scene.unchanged, focus, GHOST, "unchanged"))
+    return chart(width, height, axis, series)
 
 
 def _learning(scene: AirfareScene, width: int, height: int) -> Block:
     run = scene.run
-    names = sorted(run.scenario.learners, key=lambda name: name == scene.focus)
-    series = [Series(*run.revenue_curve(n, scene.step), scene.ink(n), n) for n in names]
-    if scene.unchanged and scene.focus in names:
+    curves = {name: run.revenue_curve(name, scene.step) for name in run.scenario.learners}
+    series = [Series(*curve, scene.line_ink(name), name) for name, curve in curves.items()]
+    if scene.unchanged and scene.focus in curves:
         curve = scene.unchanged.revenue_curve(scene.focus, min(scene.step, scene.unchanged.length))
-        series.insert(0, Series(*curve, GHOST, "unchanged"))
+        series.append(Series(*curve, GHOST, "unchanged"))
     return learning_chart(run.solution_at(scene.step), series, width, height)
 
 
-def learning_chart(solution: Solution, series: Sequence[Series], width: int, height: int) -> Block:
+def learning_chart(
+    solution: Solution,
+    series: Sequence[Series],
+    width: int,
+    height: int,
+    spans: Sequence[Spans] = (),
+) -> Block:
     """Learners against the fixed policies and the optimum, on a log scale of flights."""
-    scenario, optimum = solution.scenario, solution.optimum.value
-    levels = [Level(optimum, f"optimum {amount(optimum, decimals_for(optimum, 5))}")]
-    for name, policy in solution.policies.items():
-        levels.append(Level(policy.revenue, name, Ink(ink_of(scenario, name).colour, "")))
+    scenario, optimum, words = solution.scenario, solution.optimum.value, Words(solution.scenario)
+    levels = [Level(optimum, f"optimum {words.money(optimum)}")]
+    levels += [
+        Level(each.revenue, name, Ink(SLATE, "")) for name, each in solution.policies.items()
+    ]
+    # A log scale has no place for the policy before the first flight.
+    series = [each._replace(xs=each.xs[1:], ys=each.ys[1:]) for each in series]
     ends = [each.ys[-1] for each in series if len(each.ys)]
     lowest = min(
         0.97 * min(level.y for level in levels), max(0.8 * optimum, np.min([optimum, *ends]))
     )
-    axis = Horizontal(1, max(10, scenario.episodes), log=True)
-    return chart(width, height, axis, series, levels, y_range=(lowest, optimum))
+    reached = int(max(each.xs.max(initial=1) for each in series))
+    end = max(2, growing_end(reached, scenario.episodes, 2))
+    axis = Horizontal(1, end, log=True, title=words.say("flights"))
+    return chart(width, height, axis, series, levels, spans, y_range=(lowest, optimum))

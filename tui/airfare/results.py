@@ -4,124 +4,142 @@ import numpy as np
 
 from engine.airfare.summary import AirfareSummary, Comparison
 from engine.experiment.statistics import Interval, Stats
-from engine.formatting import amount, count, decimals_for, percent
-from tui.airfare.grids import advantage_grid, value_grid
+from engine.formatting import count, percent
+from tui.airfare.compare import advantage_key, advantage_layer, advantage_panel
 from tui.airfare.race import learning_chart
-from tui.airfare.values import evaluator_ink, settling_chart, target_name
+from tui.airfare.values import error_key, error_panel, evaluator_ink, settling_chart
+from tui.airfare.words import Words
 from tui.draw.axes import Horizontal
-from tui.draw.chart import Level, Series
-from tui.draw.marks import labelled
-from tui.draw.text import FRAME, Block, Panel, Part, bold, faint, indented, line, panels, table
+from tui.draw.chart import Level, Series, Spans
+from tui.draw.marks import bar
+from tui.draw.text import FRAME, Block, Panel, Part, bold, faint, line, panels, table, widest
 from tui.scene import ink_of, label_of
-
-# Grids in a report stop at this many lines; JSON and CSV have every state.
-LONGEST_GRID = 41
 
 
 def sections(summary: AirfareSummary, width: int, height: int, focus: str = "") -> Block:
     """The table and the first chart fit in `height`, if they can; the rest follows."""
     scenario = summary.scenario
-    block = indented(_revenue_table(summary, width - 2, focus), 2)
-    room = max(9, min(height - len(block), 20))
+    words = Words(scenario)
+    expected = {name: _expected(summary, name) for name in scenario.contenders}
+    ranking = _ranking(summary, expected, width - FRAME, focus)
+    block = panels(width, None, Panel(words.heading("Revenue a flight"), ranking))
+    room = max(9, min(height - len(block), 30))
     if scenario.learners:
-        title = line(bold("Median exact revenue of the learned policy"), faint(" by flight"))
-        return block + panels(
-            width, max(room, 14), Panel(title, lambda w, h: _learning(summary, w, h))
+        shown = (
+            focus
+            if focus in scenario.learners
+            else max(scenario.learners, key=expected.__getitem__)
         )
+        title = line(bold("The median run"), faint(f" shaded: 9 in 10 runs of {shown}"))
+        curves = Panel(title, lambda w, h: _learning(summary, shown, w, h))
+        return block + panels(width, max(room, 14), curves)
     for name in [focus] if focus in scenario.policies else scenario.policies:
-        block += _estimates(summary, name, width, min(room, 14))
+        block += _estimates(summary, name, width, room if focus else 12)
     for comparison in summary.comparisons():
         block += _test(summary, comparison, width)
     return block
 
 
-def _revenue_table(summary: AirfareSummary, width: int, focus: str) -> Block:
-    scenario, solution = summary.scenario, summary.solution
-    optimum = solution.optimum.value
-    decimals = decimals_for(optimum, 5)
-    rows: list[list[Part]] = []
-    for name in scenario.contenders:
+def _expected(summary: AirfareSummary, name: str) -> float:
+    """Exact; for a learner, that of its final policy in the median run."""
+    if name in summary.scenario.learners:
+        return float(np.median(summary.learner(name).revenues))
+    return summary.solution.policies[name].revenue
+
+
+def _ranking(summary: AirfareSummary, expected: dict[str, float], width: int, focus: str) -> Block:
+    """The best first, each with a bar for what it leaves unearned."""
+    scenario, solution, words = summary.scenario, summary.solution, Words(summary.scenario)
+    optimum, order = solution.optimum.value, sorted(expected, key=lambda name: -expected[name])
+    rows: list[list[Part]] = [[faint("  optimum"), words.money(optimum), "100.0%", "", "", ""]]
+    for name in order:
         earned = Interval.of(summary.revenues(name))
         if name in scenario.learners:
-            revenues = summary.learner(name).revenues
-            exact = float(np.median(revenues))
-            ends = np.percentile(revenues, [5, 95])
-            last = " to ".join(amount(end, decimals) for end in ends)
+            ends = np.percentile(summary.learner(name).revenues, [5, 95])
+            last = " to ".join(map(words.money, ends))
         else:
-            exact = solution.policies[name].revenue
             last = "" if scenario.learners else percent(solution.policies[name].sell_out_chance, 2)
+        share = percent(expected[name] / optimum if optimum else 1, 1)
+        simulated = [words.money(earned.mean), words.money(earned.high - earned.mean)]
         rows.append(
-            [
-                label_of(scenario, name, focus),
-                amount(exact, decimals),
-                percent(exact / optimum if optimum else 1, 1),
-                amount(earned.mean, decimals),
-                amount(earned.high - earned.mean, decimals),
-                last,
-            ]
+            [label_of(scenario, name, focus), words.money(expected[name]), share, *simulated, last]
         )
-    rows.append([faint("  optimum"), amount(optimum, decimals), "100.0%", "", "", ""])
-    header = ["revenue a flight", "exact", "of best", "simulated", "± 95%", "sells out"]
+    header = ["", "exact", "of best", "simulated", "± 95%", "sells out"]
     if scenario.learners:
         header = [
-            header[0],
+            "",
             "exact,\nmedian",
             "of best",
             "earned\non the way",
             "±",
             "9 runs in 10\nend within",
         ]
-    return table(header, rows, gap=2 if width < 100 else 4, width=width)
+    if scenario.learners and width < 90:  # the bars matter more than what was earned on the way
+        header, rows = header[:3] + header[5:], [row[:3] + row[5:] for row in rows]
+    block = table(header, rows, width=width)
+    room, worst = min(60, width - widest(block) - 3), optimum - expected[order[-1]]
+    if room >= 13 and worst > 0:
+        block[-len(rows) - 1] += line("   ", faint("short of best"))
+        for row, name in zip(block[-len(order) :], order, strict=True):
+            row += line(
+                "   ", bar((optimum - expected[name]) / worst, room, ink_of(scenario, name).style)
+            )
+    return block
 
 
-def _learning(summary: AirfareSummary, width: int, height: int) -> Block:
-    curves = {name: summary.learner(name) for name in summary.scenario.learners}
-    series = [
-        Series(each.curve_flights, each.median_curve, ink_of(summary.scenario, name), name)
-        for name, each in curves.items()
-    ]
-    return learning_chart(summary.solution, series, width, height)
+def _learning(summary: AirfareSummary, shown: str, width: int, height: int) -> Block:
+    series = []
+    for name in summary.scenario.learners:
+        each, ink = summary.learner(name), ink_of(summary.scenario, name)
+        series.append(
+            Series(
+                each.curve_flights, each.median_curve, ink if name == shown else ink.greyed, name
+            )
+        )
+    each = summary.learner(shown)
+    low, high = np.percentile(each.curves[:, 1:], [5, 95], axis=0)
+    spread = Spans(each.curve_flights[1:], low, high, ink_of(summary.scenario, shown), filled=True)
+    return learning_chart(summary.solution, series, width, height, [spread])
+
+
+def _map_rows(summary: AirfareSummary) -> int:
+    return min(22, 2 + 2 * len(summary.solution.bands))
 
 
 def _estimates(summary: AirfareSummary, name: str, width: int, chart_height: int) -> Block:
-    scenario, exact = summary.scenario, summary.solution.policies[name].flight_value
-    decimals = decimals_for(exact, 5)
-    series, grids = [], []
+    scenario, solution, words = summary.scenario, summary.solution, Words(summary.scenario)
+    policy, series, maps = solution.policies[name], [], []
     for evaluator in scenario.evaluators:
         learned, ink = summary.estimates(name, evaluator), evaluator_ink(scenario, evaluator)
-        label = f"{evaluator} {amount(Stats.of(learned.flight_values).mean, decimals)}"
+        label = f"{evaluator} {words.money(Stats.of(learned.flight_values).mean)}"
         series.append(Series(summary.curve_flights, learned.mean_curve, ink, label))
-        title = line(
-            labelled(ink, evaluator), faint(f" vs exact {target_name(scenario, evaluator)}")
+        maps.append(
+            error_panel(
+                scenario, solution.bands, evaluator, learned.mean_values, policy.true_values
+            )
         )
-        grids.append(
-            (title, learned.mean_values, summary.solution.target(name, evaluator), ink.style)
-        )
-    axis, levels = (
-        Horizontal(0, scenario.episodes, whole=True),
-        [Level(exact, f"exact {amount(exact, decimals)}")],
-    )
+    axis = Horizontal(0, scenario.episodes, whole=True, title=words.say("flights"))
+    levels = [Level(policy.flight_value, f"true {words.money(policy.flight_value)}")]
     title = line(
-        label_of(scenario, name), bold(" mean learned value of a flight"), faint(" by flight")
+        words.heading("Mean learned value of a flight", "under "), label_of(scenario, name)
     )
     block = panels(
         width, chart_height, Panel(title, lambda w, h: settling_chart(w, h, axis, series, levels))
     )
-    for first in range(0, len(grids), 2):
-        pair = grids[first : first + 2]
-        inner = width // len(pair) - FRAME
-        boxes = [
-            Panel(title, value_grid(values, target, inner, LONGEST_GRID, style))
-            for title, values, target, style in pair
+    for first in range(0, len(maps), 2):
+        block += [
+            [],
+            *panels(width, _map_rows(summary), *(panel for panel, _ in maps[first : first + 2])),
         ]
-        block += panels(width, None, *boxes)
-    return block
+    return [*block, error_key(words, maps[0][1], width), []]
 
 
 def _test(summary: AirfareSummary, comparison: Comparison, width: int) -> Block:
-    scenario, test = summary.scenario, comparison.exact_test
-    title = f"Exact advantage of {comparison.challenger} over {comparison.baseline}: {test.outcome}"
-    block = panels(width, None, Panel(title, advantage_grid(test, width - FRAME, LONGEST_GRID)))
+    scenario, solution, test = summary.scenario, summary.solution, comparison.exact_test
+    title = f"True advantage of {comparison.challenger} over {comparison.baseline}: {test.outcome}"
+    layer = advantage_layer(solution, test, test)
+    block = panels(width, _map_rows(summary), advantage_panel(solution, layer, title))
+    block += [advantage_key(Words(scenario), layer, comparison.challenger, width), []]
     rows: list[list[Part]] = [
         [
             line(

@@ -1,22 +1,38 @@
-"""What the evaluators have learned of a policy, against the exact values."""
+"""Where does each method settle? Its errors on the map, and one state's history."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from rich.segment import Segment
 
+from engine.airfare.explanation import Change, State
+from engine.airfare.market import Bands
 from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import AirfareScenario, state_name
+from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats
-from engine.config.schema import YOU
-from engine.formatting import amount, decimals_for
-from tui.airfare.cabin import AirfareScene
-from tui.airfare.grids import CURRENT, NEXT, State, value_grid
+from tui.airfare import layers
+from tui.airfare.layers import evaluated, true_values
+from tui.airfare.state_map import StateMap
+from tui.airfare.words import AirfareScene, Words
 from tui.draw import palette
 from tui.draw.axes import Horizontal, growing_end
-from tui.draw.chart import Level, Series, chart, samples
+from tui.draw.chart import Level, Series, Spans, chart, samples
 from tui.draw.marks import labelled
 from tui.draw.palette import GHOST, Ink
-from tui.draw.text import Block, Panel, bold, faint, line
+from tui.draw.text import (
+    Block,
+    Line,
+    Panel,
+    bold,
+    faint,
+    flowed,
+    indented,
+    line,
+    panels,
+    sized,
+    spread,
+    wrapped,
+)
 
 
 def evaluator_ink(scenario: AirfareScenario, evaluator: str) -> Ink:
@@ -24,112 +40,180 @@ def evaluator_ink(scenario: AirfareScenario, evaluator: str) -> Ink:
     return palette.ink(len(scenario.contenders) + scenario.evaluator_names.index(evaluator))
 
 
-def target_name(scenario: AirfareScenario, evaluator: str) -> str:
-    return scenario.evaluators[evaluator].TARGET
-
-
-def evaluated(scene: AirfareScene) -> str:
-    """The track whose values are shown: learners have none, so the baseline stands in."""
-    scenario = scene.run.scenario
-    return scenario.contenders[0] if scene.focus in scenario.learners else scene.focus
-
-
-def has_exact(scene: AirfareScene) -> bool:
-    return not scene.hidden and evaluated(scene) != YOU
-
-
-def grid_panel(
-    scene: AirfareScene, evaluator: str, width: int | None = None, around: State | None = None
-) -> Panel:
-    """A grid too large for its room keeps `around` in view, or else the current state."""
-    run, name, step = scene.run, evaluated(scene), scene.step
-    ink = evaluator_ink(run.scenario, evaluator)
-    marks = {}
-    if step:
-        sale = run.sale(name, step)
-        marks[sale.segment, sale.band] = CURRENT
-        if sale.next_band is not None:
-            marks[sale.segment + 1, sale.next_band] = NEXT
-    exact = run.solution_at(step).target(name, evaluator) if has_exact(scene) else None
-    note = " values" if exact is None else f" vs exact {target_name(run.scenario, evaluator)}"
-    learned = run.values(name, evaluator, step)
-    return Panel(
-        line(labelled(ink, evaluator, chosen=True), faint(note)),
-        lambda w, h: value_grid(
-            learned, exact, w, h, ink.style, marks, around or next(iter(marks), (0, 0))
-        ),
-        width,
-    )
-
-
 def flight_axis(scene: AirfareScene, width: int) -> tuple[Horizontal, Array]:
     """The axis, and the flights that have departed at which to sample a curve."""
-    flights = scene.step // scene.run.stride
-    end = growing_end(flights, scene.run.scenario.episodes, 20)
-    return Horizontal(0, end, whole=True), samples(flights, end, width)
+    scenario, flights = scene.run.scenario, scene.step // scene.run.stride
+    end = growing_end(flights, scenario.episodes, 4)
+    axis = Horizontal(0, end, whole=True, title=scenario.names.say("flights"))
+    return axis, samples(flights, end, width)
 
 
 def settling_chart(
-    width: int, height: int, axis: Horizontal, series: Sequence[Series], levels: Sequence[Level]
+    width: int,
+    height: int,
+    axis: Horizontal,
+    series: Sequence[Series],
+    levels: Sequence[Level],
+    spans: Sequence[Spans] = (),
 ) -> Block:
     """The y axis leaves out the first tenth, and so closes in as the values settle."""
     late = [each.ys[each.xs >= min(axis.high / 10, each.xs.max(initial=0))] for each in series]
-    values = np.concatenate([*late, [level.y for level in levels]])
+    edges = [edge[-1:] for span in spans for edge in (span.lows, span.highs)]
+    values = np.concatenate([*late, *edges, [level.y for level in levels]])
     values = values[np.isfinite(values)]
     ends = (values.min(), values.max()) if len(values) else (0, 1)
-    return chart(width, height, axis, series, levels, y_range=ends)
+    return chart(width, height, axis, series, levels, spans, y_range=ends)
 
 
 def flight_value_panel(scene: AirfareScene) -> Panel:
-    title = line(bold("Value of a flight"), faint(" by flight"))
+    title = Words(scene.run.scenario).heading("Value of a whole flight")
     return Panel(title, scene.slowly(_flight_value_chart))
 
 
 def _flight_value_chart(scene: AirfareScene, width: int, height: int) -> Block:
-    run, name = scene.run, evaluated(scene)
+    run, name, words = scene.run, evaluated(scene), Words(scene.run.scenario)
     axis, flights = flight_axis(scene, width)
 
-    def curve(source: AirfareRun, evaluator: str, ink: Ink, label: str) -> Series:
+    def curve(source: AirfareRun, ink: Ink) -> Series:
         flown = flights[flights * run.stride <= source.length]
-        values: Floats = source.tracks[name][f"{evaluator}.flight_value"][flown * run.stride - 1]
-        return Series(flown, values, ink, label)
+        values = source.tracks[name][f"{scene.evaluator}.flight_value"][flown * run.stride - 1]
+        return Series(flown, values, ink)
 
-    order = sorted(run.scenario.evaluators, key=lambda evaluator: evaluator == scene.evaluator)
-    series = [curve(run, each, evaluator_ink(run.scenario, each), each) for each in order]
-    if scene.unchanged:
-        series.insert(0, curve(scene.unchanged, scene.evaluator, GHOST, "unchanged"))
-    levels = []
-    if has_exact(scene):
+    ink, levels = evaluator_ink(run.scenario, scene.evaluator), []
+    series = [curve(run, ink)]
+    now = words.money(run.flight_value(name, scene.evaluator, scene.step))
+    key = [labelled(ink, f"{scene.evaluator} {now}", chosen=True)]
+    if true_values(scene) is not None:
         exact = run.solution_at(scene.step).policies[name].flight_value
-        levels.append(Level(exact, f"exact {amount(exact, decimals_for(exact, 5))}"))
-    return settling_chart(width, height, axis, series, levels)
+        levels.append(Level(exact, ""))
+        key.append(line(f"┈ true {words.money(exact)}"))
+    if scene.unchanged:
+        series.append(curve(scene.unchanged, GHOST))
+        key.append(labelled(GHOST, "unchanged"))
+    above = flowed(key, width)  # too narrow for names at the lines' ends
+    return above + settling_chart(width, height - len(above), axis, series, levels)
 
 
-def charted_state(scene: AirfareScene) -> State:
-    """The states that the baseline visits often enough to have a history, in turn."""
-    name = evaluated(scene) if has_exact(scene) else scene.run.scenario.contenders[0]
+def settles_at(scene: AirfareScene, evaluator: str, state: State) -> float:
+    """Where an evaluator's value is heading, if that is known and is not the true value."""
+    truth, words = true_values(scene), Words(scene.run.scenario)
+    if truth is None:
+        return np.nan
+    target = float(scene.run.solution_at(scene.step).target(evaluated(scene), evaluator)[state])
+    return np.nan if words.money(target) == words.money(truth[state]) else target
+
+
+def settling_note(scene: AirfareScene, changes: Sequence[Change]) -> str:
+    truth, words = true_values(scene), Words(scene.run.scenario)
+    if truth is None or not changes or scene.focus != evaluated(scene):
+        return ""
+    state, name = changes[0].state, scene.evaluator
+    true, target = words.money(truth[state]), settles_at(scene, name, state)
+    if np.isnan(target):
+        return f"In this state {name} settles at the true value, {true}."
+    settles = f"In this state {name} settles at {words.money(target)}."
+    return f"{settles} The true value is {true}: i says why."
+
+
+def common_states(scene: AirfareScene) -> list[int]:
+    """The numbers of the states that are met often enough to have a history."""
+    name = scene.run.scenario.contenders[0] if true_values(scene) is None else evaluated(scene)
     chances = scene.run.solution_at(0).policies[name].visit_chances
-    visited = np.argwhere(chances >= min(0.002, chances.max()))
-    segment, band = visited[scene.state % len(visited)]
-    return int(segment), int(band)
+    return [int(n) for n in np.flatnonzero(chances >= min(layers.RARE, chances.max()))]
 
 
-def state_panel(scene: AirfareScene) -> Panel:
-    state = state_name(*charted_state(scene))
-    title = line(bold(f"Value of {state}"), faint(" by flight · x for another state"))
-    return Panel(title, scene.slowly(_state_chart))
-
-
-def _state_chart(scene: AirfareScene, width: int, height: int) -> Block:
-    run, name, state = scene.run, evaluated(scene), charted_state(scene)
+def history_chart(scene: AirfareScene, state: State, width: int, height: int) -> Block:
+    run, name, words = scene.run, evaluated(scene), Words(scene.run.scenario)
     axis, flights = flight_axis(scene, width)
-    series, levels = [], {}
+    truth = true_values(scene)
+    series = []
+    levels = [] if truth is None else [Level(truth[state], f"true {words.money(truth[state])}")]
     for evaluator in run.scenario.evaluators:
         ink = evaluator_ink(run.scenario, evaluator)
         history = run.value_history(name, evaluator, state, flights * run.stride)
         series.append(Series(flights, history, ink, evaluator))
-        if has_exact(scene):
-            exact = float(run.solution_at(scene.step).target(name, evaluator)[state])
-            label = f"{target_name(run.scenario, evaluator)} {amount(exact, decimals_for(exact))}"
-            levels[label] = Level(exact, label, Ink(ink.colour, ""))
-    return settling_chart(width, height, axis, series, list(levels.values()))
+        target = settles_at(scene, evaluator, state)
+        levels.append(
+            Level(target, f"{evaluator} settles {words.money(target)}", Ink(ink.colour, ""))
+        )
+    return settling_chart(width, height, axis, series, [at for at in levels if np.isfinite(at.y)])
+
+
+def error_panel(
+    scenario: AirfareScenario,
+    bands: Bands,
+    evaluator: str,
+    learned: Floats,
+    truth: Floats | None,
+    marked: State | None = None,
+) -> tuple[Panel, layers.Layer]:
+    """An evaluator's values, coloured by how far they are from the truth if it may be shown."""
+    words = Words(scenario)
+    if truth is None:
+        layer = layers.value_layer(words, learned, None, float(np.nan_to_num(learned).max()))
+    else:
+        layer = layers.error_layer(words, learned, truth, of_values=True)
+
+    def draw(width: int, height: int) -> Block:
+        picture = layer.draw(StateMap(scenario, bands, width, height))
+        picture.make_clickable(bands, "select" if marked else "inspect")
+        if marked:
+            picture.mark(marked, layers.money_labels(words, learned[marked]), palette.WHITE)
+        return picture.block()
+
+    title = labelled(evaluator_ink(scenario, evaluator), evaluator, chosen=True)
+    return Panel(line(title, faint(" revenue to come")), draw), layer
+
+
+def error_key(words: Words, layer: layers.Layer, width: int) -> Line:
+    return line(
+        " ",
+        spread(
+            faint(words.say("↑ seats booked")),
+            line(faint("learned − true  "), layer.legend(width)),
+            width - 2,
+        ),
+    )
+
+
+def values(scene: AirfareScene, width: int, height: int) -> Block:
+    run, name, words = scene.run, evaluated(scene), Words(scene.run.scenario)
+    names, truth = run.scenario.evaluator_names, true_values(scene)
+    first = names.index(scene.evaluator)
+    shown = sorted(
+        (names * 2)[first : first + min(len(names), max(2, width // 60))], key=names.index
+    )
+    number = common_states(scene)[0] if scene.selected is None else scene.selected
+    state = divmod(number, len(run.bands))
+    learned = {each: run.values(name, each, scene.step) for each in shown}
+    maps = [
+        error_panel(run.scenario, run.bands, each, learned[each], truth, state) for each in shown
+    ]
+    lines = 2 if width < 160 else 1
+    rows = max(7, (height - lines) * 9 // 16 - 2 * (height < 28))
+    block = panels(width, rows, *(panel for panel, _ in maps))
+    if truth is not None:
+        block.append(error_key(words, maps[0][1], width))
+    block += [[]] * (height >= 28)
+    title = line(bold(words.state(state, run.bands)), faint(f" under {name}"))
+    history = Panel(
+        title,
+        lambda w, h: scene.keep(("history", w, h), lambda: history_chart(scene, state, w, h)),
+        end=faint("x: next state"),
+    )
+    block += panels(width, height - lines - len(block), history)
+    sentence = (
+        line()
+        if truth is None
+        else line("Its true value is ", bold(words.money(truth[state])), ". ")
+    )
+    if truth is not None and np.isnan(truth[state]):
+        sentence = line(words.say("Flights almost never come here. "))
+    for each in shown:
+        value, target = learned[each][state], settles_at(scene, each, state)
+        says = "has no value yet" if np.isnan(value) else f"says {words.money(value)}"
+        later = "" if np.isnan(target) else f", and settles at {words.money(target)}"
+        sentence += line(
+            Segment(each, evaluator_ink(run.scenario, each).style), f" {says}{later}. "
+        )
+    return block + indented(sized(wrapped(sentence, width - 2, lines), width - 2, lines))

@@ -1,9 +1,8 @@
-"""A grid of cells to draw on: colour in half cells, then braille curves and text over it.
+"""A grid of cells to draw on: colour in half cells, then lines and text over it.
 
 Positions are in cells from the top left. Whatever falls outside is left out.
 """
 
-from collections.abc import Hashable
 from functools import lru_cache
 
 import numpy as np
@@ -12,14 +11,15 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 
-from engine.arrays import Array, Floats
+from engine.arrays import Array, Floats, Ints
+from tui.clicks import ACTION
 from tui.draw import palette
 from tui.draw.text import Block, Part, line
 
 CLEAR = -1  # no colour: what lies behind the canvas shows
 BRAILLE = 0x2800
 _DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]], np.uint32)  # [down, across]
-_SPACE, _UPPER, _LOWER = map(ord, " ▀▄")
+_SPACE, _UPPER, _LOWER, _FULL = map(ord, " ▀▄█")
 
 
 class Canvas:
@@ -27,11 +27,11 @@ class Canvas:
         self.width, self.height = max(width, 0), max(height, 0)
         shape = (self.height, self.width)
         self._chars = np.full(shape, _SPACE, np.uint32)
-        # Text colour, background, boldness, and the number of the cell's target.
+        # Text colour, background, boldness, and the number of the cell's action.
         self._looks = np.zeros((4, *shape), np.int32)
         self._looks[:2] = CLEAR
-        self._front, self._back, self._bold, self._target = self._looks
-        self._targets: list[Hashable] = [None]
+        self._front, self._back, self._bold, self._action = self._looks
+        self._actions = [""]
 
     def paint(self, x: int, y: int, pixels: Array) -> None:
         """Colours [half row, column], which must fit."""
@@ -67,32 +67,30 @@ class Canvas:
                 self._back[cells] = _number(style.bgcolor)
             x += cell_len(text)
 
-    def curve(self, xs: Floats, ys: Floats, colour: int, *, thick: bool = False) -> None:
-        """A line of braille dots through points, over earlier curves."""
-        if not len(xs) or not self.width:
-            return
-        along = np.append(0, np.maximum(np.abs(np.diff(xs)) * 2, np.abs(np.diff(ys)) * 4).cumsum())
-        at = np.linspace(0, along[-1], min(int(along[-1]), 20_000) + 2)
-        across, down = np.interp(at, along, xs) * 2, np.interp(at, along, ys) * 4
-        if thick:
-            across, down = np.tile(across, 2), np.append(down - 0.5, down + 0.5)
-        inside = (across >= 0) & (across < 2 * self.width) & (down >= 0) & (down < 4 * self.height)
-        column, row = across[inside].astype(int), down[inside].astype(int)
+    def curve(self, xs: Floats, ys: Floats, colour: int) -> None:
+        """A fine line of braille dots through points."""
+        column, row = self._dots(xs, ys, 2, 4)
         cells = (row // 4, column // 2)
         joins = (self._chars[cells] >> 8 == BRAILLE >> 8) & (self._front[cells] == colour)
         self._chars[cells] = np.where(joins, self._chars[cells], BRAILLE)
         np.bitwise_or.at(self._chars, cells, _DOT_BITS[row % 4, column % 2])
-        self._front[cells], self._bold[cells] = colour, thick
+        self._front[cells], self._bold[cells] = colour, False
 
-    def target(self, x: int, y: int, width: int, height: int, what: Hashable) -> None:
-        """Say what a click in this area means. `target_of` reads it back from a cell's style."""
-        self._target[y : y + height, x : x + width] = len(self._targets)
-        self._targets.append(what)
+    def stroke(self, xs: Floats, ys: Floats, colour: int) -> None:
+        """A solid line of half cells through points, to be seen from across a room."""
+        column, row = self._dots(xs, ys, 1, 2)
+        cells, halves = (row // 2, column), np.zeros(self._chars.shape, np.uint8)
+        np.bitwise_or.at(halves, cells, (1 + row % 2).astype(np.uint8))
+        self._chars[cells] = np.array([_SPACE, _UPPER, _LOWER, _FULL])[halves[cells]]
+        self._front[cells], self._bold[cells] = colour, False
 
-    def is_blank(self, x: int, y: int, width: int) -> bool:
-        """Whether text here would cover only colour."""
-        fits = 0 <= y < self.height and 0 <= x <= self.width - width
-        return fits and {*self._chars[y, x : x + width].tolist()} <= {_SPACE, _UPPER, _LOWER}
+    def is_stroked(self, x: int, y: int) -> bool:
+        return int(self._chars[y, x]) in (_UPPER, _LOWER, _FULL)
+
+    def on_click(self, x: int, y: int, width: int, height: int, action: str) -> None:
+        """Name the action that a click in this area performs."""
+        self._action[y : y + height, x : x + width] = len(self._actions)
+        self._actions.append(action)
 
     def block(self) -> Block:
         rows: Block = [[] for _ in range(self.height)]
@@ -100,12 +98,21 @@ class Canvas:
         starts[:, 1:] = (self._looks[:, :, 1:] != self._looks[:, :, :-1]).any(axis=0)
         text, firsts = self._chars.tobytes().decode("utf-32-le"), np.flatnonzero(starts).tolist()
         looks = self._looks.reshape(4, -1)[:, firsts].T.tolist()
-        for first, end, (front, back, bold, target) in zip(
+        for first, end, (front, back, bold, action) in zip(
             firsts, [*firsts[1:], len(text)], looks, strict=False
         ):
-            style = _style(front, back, bold, self._targets[target])
+            style = _style(front, back, bold, self._actions[action])
             rows[first // self.width].append(Segment(text[first:end].replace("\0", ""), style))
         return rows
+
+    def _dots(self, xs: Floats, ys: Floats, across: int, down: int) -> tuple[Ints, Ints]:
+        """The dots that a line passes through, when a cell has so many across and down."""
+        xs, ys = xs * across, ys * down
+        along = np.append(0, np.maximum(np.abs(np.diff(xs)), np.abs(np.diff(ys))).cumsum())
+        at = np.linspace(0, along[-1], min(int(along[-1]), 20_000) + 2)
+        xs, ys = np.interp(at, along, xs), np.interp(at, along, ys)
+        inside = (xs >= 0) & (xs < across * self.width) & (ys >= 0) & (ys < down * self.height)
+        return xs[inside].astype(np.int64), ys[inside].astype(np.int64)
 
     def _lay(self, x: int, y: int, text: str) -> tuple[slice | int, slice]:
         if not text.isascii():  # a wide character takes two cells
@@ -123,17 +130,8 @@ def _number(colour: Color | None) -> int:
 
 
 @lru_cache(8192)
-def _style(front: int, back: int, bold: int, target: Hashable) -> Style:
+def _style(front: int, back: int, bold: int, action: str) -> Style:
     style = palette.style(
         *(None if each == CLEAR else each for each in (front, back)), bold=bold > 0
     )
-    return style if target is None else clickable(style, target)
-
-
-def clickable(style: Style, target: Hashable) -> Style:
-    return style + Style(meta={"target": target})
-
-
-def target_of(style: Style | None) -> object:
-    """What a click on a cell of this style means, if anything."""
-    return style.meta.get("target") if style else None
+    return style + Style(meta={ACTION: action}) if action else style

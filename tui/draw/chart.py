@@ -138,10 +138,12 @@ class _Plot:
         thinned = [_thinned(*at, 2 * self.columns) for _, at in lines]
         for row, column, char, index in trace_lines(thinned, self.columns, self._rows):
             self.canvas.write(column, row, char, lines[index][0].ink.colour)
-        for each, (xs, ys) in zip(series, placed, strict=True):
-            # A line's symbol ties its end to its label, where colour cannot.
-            spots = range(len(xs))[-1:] if each.form == "line" else range(len(xs))
-            for spot in spots if each.ink.symbol else ():
+        for index, (each, (xs, ys)) in enumerate(zip(series, placed, strict=True)):
+            # A symbol near its end ties a line to its label, where colour cannot.
+            near_end = np.searchsorted(xs, xs[-1:] - 3 - 2 * (index % 6)).tolist()
+            for spot in (
+                (near_end if each.form == "line" else range(len(xs))) if each.ink.symbol else ()
+            ):
                 self._put(xs[spot], ys[spot], each.ink.symbol, each.ink.colour)
 
     def _heights(self, values: Array) -> Floats:

@@ -51,6 +51,7 @@ YELLOW = _named(220, 94, 136, 3)
 VIOLET = _named(141, 56, 99, 4)
 ICE = _named(159, 24, 67, 6)
 SAND = _named(187, 58, 101, 2)
+PURPLE = _named(129, 129, 129, 5)  # a line that must show on every fare's colour
 RED = _named(203, 124, 167, 1)
 
 # From little to much.
@@ -60,8 +61,8 @@ SEQUENTIAL = _ramp(
 )  # fmt: skip
 # From too low to too high: quiet in the middle, so that what is wrong stands out.
 ERRORS = _ramp(
-    (62, 105, 6, "≡"), (61, 147, 6, "="), (60, 189, 6, "-"), (238, 253, 7, "·"),
-    (95, 224, 3, "░"), (94, 216, 3, "▒"), (130, 209, 3, "▓"),
+    (33, 69, 6, "≡"), (26, 111, 6, "="), (24, 153, 6, "-"), (238, 253, 7, "·"),
+    (94, 223, 3, "░"), (130, 216, 3, "▒"), (166, 209, 3, "▓"),
 )  # fmt: skip
 # From cheap to dear.
 DIVERGING = _ramp(
@@ -106,15 +107,14 @@ def in_light(colour: int) -> int:
     return VARIANTS[colour].light
 
 
+def least_contrast(one: int, other: int) -> float:
+    """Of two named colours, in the worse of the two themes."""
+    return min(contrast(one, other), contrast(in_light(one), in_light(other)))
+
+
 @cache
 def text_on(background: int) -> int:
-    """The text colour that reads best on a named background, in the worse of the two themes."""
-    return max(
-        (WHITE, BLACK, PAPER),
-        key=lambda ink: min(
-            contrast(ink, background), contrast(in_light(ink), in_light(background))
-        ),
-    )
+    return max((WHITE, BLACK, PAPER), key=lambda ink: least_contrast(ink, background))
 
 
 PLAIN = style()

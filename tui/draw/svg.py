@@ -17,7 +17,7 @@ FONT = 'font-family="\'DejaVu Sans Mono\', Menlo, Consolas, monospace" font-size
 # Where each bit of a braille character lies in its cell of 2 by 4 dots.
 DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 # Anything but ASCII and rules is placed singly, in case its glyph comes from a wider font.
-_PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|([─━┈█▀▄▓▒░])\1*|[^ ]")
+_PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|([─━┈█▀▄▁▓▒░])\1*|[^ ]")
 
 
 def svg(block: Block) -> str:

@@ -34,8 +34,9 @@ def status(session: Session, width: int) -> Line:
     right = line(faint(f" run {run.number}  ")) if width >= 100 or run.number else line(" ")
     if isinstance(run, AirfareRun):
         total = f"{run.scenario.episodes:,}"
-        flight = f"flight {-(-step // run.stride):,}" + f"/{total}" * (width >= 100)
-        right += line(flight.ljust(9 + len(total) + (len(total) + 1) * (width >= 100)))
+        noun = run.scenario.names.episode
+        flight = f"{noun} {-(-step // run.stride):,}" + f"/{total}" * (width >= 100)
+        right += line(flight.ljust(len(noun) + 3 + len(total) + (len(total) + 1) * (width >= 100)))
     total = f"{run.steps:,}"
     state = chip("PLAYING", palette.TEAL) if playback.playing else chip("PAUSED ", palette.ORANGE)
     counter = line(

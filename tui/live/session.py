@@ -37,7 +37,9 @@ class Session:
         self.focus = YOU if run.interactive else self.presentation.first_focus(scenario)
         self.evaluator = next(iter(scenario.evaluator_names), "")
         options = self.presentation.options(scenario)
-        self.state, self.pick = 0, options.index(min(options, key=abs))
+        self.selected: int | None = None  # a state or price, by its number
+        self.layer = ""  # what a map is coloured by
+        self.pick = options.index(min(options, key=abs))
         self.hidden = run.interactive and run.length < run.steps
         self.stop_number: int | None = None  # in the tour
         self.goal = recording.cursor if rescued_from else 0
@@ -110,12 +112,13 @@ class Session:
             self.cursor,
             self.focus,
             self.evaluator,
-            self.state,
+            self.selected,
             unchanged=ghost.run if ghost and ghost.ready and run.edits else None,
             pick=self.pick if self.is_your_turn else None,
             upcoming=upcoming,
             hidden=self.hidden,
             through=self.playback.through,
+            layer=self.layer,
             kept=kept,
         )
 

@@ -198,7 +198,9 @@ class Live(Watching):
         elif session.focus == YOU:
             scenario = session.run.scenario
             by *= 1 if session.presentation.down_is_dearer else -1
-            session.pick = (session.pick + by) % len(session.presentation.options(scenario))
+            options = session.presentation.options(scenario)
+            order = sorted(range(len(options)), key=options.__getitem__)
+            session.pick = order[(order.index(session.pick) + by) % len(order)]
         else:
             self.action_next_focus(by)
 
@@ -211,7 +213,17 @@ class Live(Watching):
             self.session.evaluator = names[(names.index(self.session.evaluator) + 1) % len(names)]
 
     def action_state(self) -> None:
-        self.session.state += 1
+        session = self.session
+        if session.ready:
+            session.selected = session.presentation.next_subject(session.scene({}), session.view)
+
+    def action_select(self, subject: int) -> None:
+        self.session.selected = subject
+
+    def action_layer(self) -> None:
+        session = self.session
+        if layers := session.presentation.layers:
+            session.layer = layers[(layers.index(session.layer or layers[0]) + 1) % len(layers)]
 
     def action_truth(self) -> None:
         self.session.hidden = not self.session.hidden

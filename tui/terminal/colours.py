@@ -59,6 +59,8 @@ def look_of(style: Style | None, colours: int, theme: Theme | None) -> Look:
 
 
 def _plainer(front: int, back: int, on: str, colours: int, theme: Theme | None) -> Look:
+    if front == PAPER and _shade(back):  # a rule across a map
+        front = back
     shade = _shade(front) if _shade(back) else ""  # one map colour on another is part of a map
     if not _shade(back) and contrast(back, PAPER) > STANDS_OUT:
         front, on = back, on + "7"

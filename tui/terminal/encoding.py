@@ -19,7 +19,8 @@ RESET = "\x1b[0m"
 # Each stand-in takes one column, as the original does, so that layouts hold.
 _STAND_INS = {
     "╭╮╰╯┌┐┘└┼┿┤├┬┴┏┓┗┛✚±": "+",
-    "─−–—▔▁▂╸╺": "-",
+    "─−–—▔╸╺": "-",
+    "▁▂": "_",
     "━≡": "=",
     "▒": "+",
     "│▏▎▍▕┊": "|",
@@ -94,11 +95,11 @@ class Encoding:
         """The characters to send for some styled text, and how they look."""
         look = look_of(style, self.colours if self.styled else 0, self.theme)
         if look.shade:
-            shaded = text.replace(" ", "▀") if not text.strip(" ▀▄") else text
-            text = shaded.replace("▄", "▀").replace("▀", look.shade)
+            if not text.strip(" ▀▄▁"):
+                text = look.shade * len(text)
             look = look._replace(shade="")
-        elif self.ascii_only and style and style.bgcolor:
-            text = text.replace("▀", " ")  # a map's cell takes the colour of its lower half
+        elif self.ascii_only and "▀" in text and look_of(style, 0, self.theme).shade:
+            text = " " * len(text)  # a map's cell takes the colour of its lower half
         return self.characters(text), look
 
     def text(self, block: Block) -> str:

@@ -1,0 +1,183 @@
+"""What does one sale teach? The flight on its map, and the update that it causes."""
+
+import numpy as np
+
+from engine.airfare.explanation import Explanation
+from engine.airfare.market import Bands
+from engine.config.schema import YOU
+from engine.formatting import count
+from tui.airfare import layers
+from tui.airfare.cabin import cabin_panel
+from tui.airfare.flight_map import Moment, flight_map
+from tui.airfare.ladder import choice_panel, pick_panel
+from tui.airfare.layers import Layer, true_values
+from tui.airfare.policy import exact_revenue, fares_of
+from tui.airfare.race import standings
+from tui.airfare.update import EARNED, equations, explanation_of, stressed
+from tui.airfare.values import flight_value_panel, settling_note
+from tui.airfare.words import AirfareScene, Words, fare_name
+from tui.draw.marks import chip
+from tui.draw.text import (
+    FRAME,
+    Block,
+    Line,
+    Panel,
+    bold,
+    faint,
+    indented,
+    line,
+    panels,
+    rule,
+    sized,
+    width_of,
+    wrapped,
+)
+
+LAYERS = ("learned", "true", "error", "visits")  # what the map can be coloured by
+WIDE, TALL = 110, 28
+
+
+def flight(scene: AirfareScene, width: int, height: int) -> Block:
+    explanation = explanation_of(scene)
+    moment = Moment.of(scene, explanation)
+    if scene.upcoming is None:
+        foot = _update(scene, explanation, moment, width - FRAME, height)
+    else:
+        foot = _your_turn(scene, moment, width - FRAME, height)
+    rows = height - len(foot)
+    side = _side(scene, moment, width, rows)
+    room = width - (width_of(side[0]) if side else 0)
+    title, bands, layer = _colouring(scene, room)
+    panel = Panel(
+        title,
+        lambda w, h: flight_map(scene, bands, layer, explanation, moment, w, h),
+        end=layer.legend(room - FRAME - width_of(title) - 3),
+    )
+    block = panels(room, rows, panel)
+    if side:
+        block = [left + right for left, right in zip(block, side, strict=True)]
+    return block + indented(foot)
+
+
+def _colouring(scene: AirfareScene, room: int) -> tuple[Line, Bands, Layer]:
+    run, name, words = scene.run, scene.focus, Words(scene.run.scenario)
+    if scene.layer == "visits":
+        visits = scene.keep("visits", lambda: run.visits(name, scene.step))
+        layer = layers.visits_layer(visits, int(visits[0].sum()))
+        return words.heading("Visits", "by seats booked"), run.bands, layer
+    if name in run.scenario.learners:
+        return _fare_colouring(scene)
+    learned, truth = run.values(name, scene.evaluator, scene.step), true_values(scene)
+    if truth is not None and scene.layer == "true":
+        title = words.heading("True revenue to come", "by seats booked")
+        return title, run.bands, layers.truth_layer(words, learned, truth)
+    if truth is not None and scene.layer == "error":
+        title = line(bold(f"Error of {scene.evaluator}"), faint(" learned − true"))
+        return title, run.bands, layers.error_layer(words, learned, truth)
+    most = (run.scenario.capacity - run.scenario.fewest_booked) * run.scenario.base_fare
+    title = words.heading("Revenue to come", "by seats booked," * (room >= 80))
+    title += line(faint(" as "), bold(scene.evaluator), faint(" sees it"))
+    return title, run.bands, layers.value_layer(words, learned, truth, most)
+
+
+def _fare_colouring(scene: AirfareScene) -> tuple[Line, Bands, Layer]:
+    run, words = scene.run, Words(scene.run.scenario)
+    (bands, fares), solution = fares_of(scene, scene.focus), run.solution_at(scene.step)
+    listed = run.scenario.adjustments
+    if scene.layer == "true" and not scene.hidden:
+        return words.heading("The best fares"), bands, layers.best_fares_layer(solution)
+    if scene.layer == "error" and not scene.hidden:
+        best = np.array(listed)[solution.optimum.actions[:, (bands.lowest + bands.ends - 1) // 2]]
+        layer = layers.fare_error_layer(fares - best, float(np.ptp(listed)) / 2)
+        return words.heading("Learned − best fare"), bands, layer
+    earns = "" if scene.hidden else f"earn {words.money(exact_revenue(scene, scene.focus))}"
+    return words.heading("Learned fares", earns), bands, layers.fare_layer(listed, fares)
+
+
+def _side(scene: AirfareScene, moment: Moment, width: int, rows: int) -> Block:
+    run, room = scene.run, max(30, width // 4)
+    if scene.upcoming is not None:
+        return panels(24, rows, pick_panel(scene, 22))
+    if scene.focus in run.scenario.learners:
+        room = max(min(32, width // 2 - 2), width // 3 - 6)
+        return panels(room + FRAME, rows, choice_panel(scene, room))
+    if width < WIDE or rows < 12:
+        return []
+    booked = moment.path.booked if moment.path else np.zeros(2)
+    capacity = run.scenario.capacity
+    cabin = cabin_panel(Words(run.scenario), capacity, int(booked[-2]), int(booked[-1]))
+    upper = min(rows * 2 // 5, 2 + -(-2 * capacity // room))
+    chart = panels(room + FRAME, rows - upper, flight_value_panel(scene))
+    return panels(room + FRAME, upper, cabin) + chart
+
+
+def _update(
+    scene: AirfareScene, explanation: Explanation, moment: Moment, width: int, height: int
+) -> Block:
+    """Always as tall for one algorithm, so that the map above holds still."""
+    run, words, roomy = scene.run, Words(scene.run.scenario), height >= TALL
+    lines = 2 if width < 160 else 1
+    block = sized(wrapped(stressed(words.say(explanation.sentence)), width, lines), width, lines)
+    working: Block = [[], line(words.say(explanation.note))]
+    segment, title = (scene.step - 1) % run.stride, words.heading("This update")
+    most = min(run.stride, 4) if roomy and _walks_back(scene) else 1
+    if moment.made:
+        shown = moment.made[-most:]
+        heads = [words.days_to_go(change.state[0]) for change in shown]
+        working = equations(shown, segment, width, heads * (len(explanation.changes) > 1))
+        bands = run.learners[scene.focus].bands if scene.focus in run.learners else run.bands
+        what = "Walking back" if len(explanation.changes) > 1 else "This update"
+        title = line(bold(what), faint(f" {words.state(shown[-1].state, bands)}"))
+    elif explanation.waiting:
+        title, working = words.heading("Waiting for departure"), _earnings(scene, width)
+    block += sized(working, width, 1 + most)
+    if roomy:
+        return [[], rule(title, width), *block, line(faint(settling_note(scene, moment.made[-1:])))]
+    return [rule(title, width)] * (height >= 18) + block
+
+
+def _walks_back(scene: AirfareScene) -> bool:
+    run = scene.run
+    if scene.focus in run.learners:
+        return run.learners[scene.focus].waits
+    return run.evaluations[scene.focus][scene.evaluator].waits
+
+
+def _earnings(scene: AirfareScene, width: int) -> Block:
+    """The return, as far as it is known."""
+    run, words = scene.run, Words(scene.run.scenario)
+    done = (scene.step - 1) % run.stride + 1
+    rewards = run.tracks[scene.focus]["reward"][scene.step - done : scene.step]
+    terms = [line(chip(words.money(each), EARNED)) for each in rewards]
+    terms += [line(faint("to come"))] * (run.stride - done)
+    total = line(*(line(" + " * (index > 0), term) for index, term in enumerate(terms)))
+    if width_of(total) > width:
+        total = line(chip(words.money(rewards.sum()), EARNED), faint(" + what is still to come"))
+    return [line(faint("earned so far")), total]
+
+
+def _your_turn(scene: AirfareScene, moment: Moment, width: int, height: int) -> Block:
+    run, step, words = scene.run, scene.step, Words(scene.run.scenario)
+    left = run.scenario.capacity - int(moment.path.booked[-1] if moment.path else 0)
+    adjustment = run.scenario.adjustments[scene.pick or 0]
+    days = count(run.scenario.segment_days[step % run.stride], "day")
+    question = line(
+        bold(words.say(f"{count(left, 'seat')} left, {words.days_to_go(step % run.stride)}.")),
+        f" Enter sells at {words.fare(run.scenario.fare(adjustment))} for {days}.",
+    )
+    last = ""
+    if step:
+        sale = run.sale(YOU, step)
+        sold = f"sold {sale.sold:,} for {words.money(sale.reward)}"
+        last = f"Last time, {fare_name(sale.adjustment)} {sold}."
+        if not step % run.stride:
+            earned = words.money(run.flight_revenues(YOU, step)[-1])
+            last += f" That flight departed with {sale.held:,} booked, and earned {earned}."
+    block = [
+        rule(words.heading("Your turn", f"flight {step // run.stride + 1:,}"), width),
+        question,
+    ]
+    block += sized(wrapped(faint(words.say(last)), width, 1), width, 1)
+    if height - len(run.names) >= 16:
+        block += standings(scene, width)
+    return block

@@ -1,0 +1,148 @@
+"""One flight crossing the map of its states."""
+
+import math
+from itertools import accumulate
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engine.airfare.explanation import Change, Explanation
+from engine.airfare.market import Bands
+from engine.arrays import Floats
+from tui.airfare.layers import Layer, money_labels
+from tui.airfare.state_map import StateMap
+from tui.airfare.update import EARNED, GUESS, LEARNS, guessed_states
+from tui.airfare.words import AirfareScene, Words, fare_name
+from tui.draw import palette
+from tui.draw.text import Block
+
+TRAILS = 3
+# The share of a step's time in which the flight moves. When updates walk back, they take the rest.
+MOVING, MOVING_BEFORE_A_WALK = 0.7, 0.2
+
+
+class Path(NamedTuple):
+    """Bookings by day. A step's sales are spread evenly over its days, for show only."""
+
+    days: Floats
+    booked: Floats
+
+    @classmethod
+    def of(cls, scene: AirfareScene, step: int) -> Self:
+        """The flight of `step`, as far as that step takes it."""
+        run, sale = scene.run, scene.run.sale(scene.focus, step)
+        booked = run.tracks[scene.focus]["booked"][step - 1 - sale.segment : step]
+        days = [*accumulate(run.scenario.segment_days[: sale.segment + 1], initial=0)]
+        return cls(np.array(days, float), np.append(booked, sale.held).astype(float))
+
+    def partly(self, share: float) -> "Path":
+        """With only that share of its last segment's days gone."""
+        day = self.days[-2] + math.ceil(min(share, 1) * (self.days[-1] - self.days[-2]))
+        booked = round(float(np.interp(day, self.days, self.booked)))
+        return Path(np.append(self.days[:-1], day), np.append(self.booked[:-1], booked))
+
+
+class Moment(NamedTuple):
+    """How much of a step has been shown."""
+
+    path: Path | None
+    made: tuple[Change, ...] = ()
+    to_come: tuple[Change, ...] = ()
+
+    @classmethod
+    def of(cls, scene: AirfareScene, explanation: Explanation) -> Self:
+        run, changes, through = scene.run, explanation.changes, scene.through
+        if scene.upcoming is not None and not scene.step % run.stride:
+            return cls(Path(np.zeros(1), np.array([float(scene.upcoming)])))
+        if not scene.step:
+            return cls(None)
+        path = Path.of(scene, scene.step)
+        if len(changes) < 2:
+            return cls(path.partly(through / MOVING), changes)
+        walked = max(0, through - MOVING_BEFORE_A_WALK) / (1 - MOVING_BEFORE_A_WALK)
+        made = min(len(changes), 1 + int(walked * len(changes)))
+        return cls(path.partly(through / MOVING_BEFORE_A_WALK), changes[:made], changes[made:])
+
+
+def flight_map(
+    scene: AirfareScene,
+    bands: Bands,
+    layer: Layer,
+    explanation: Explanation,
+    moment: Moment,
+    width: int,
+    height: int,
+) -> Block:
+    run, path, deciding = scene.run, moment.path, scene.upcoming is not None
+    with_sales = height >= 11 or height > 2 * len(bands) + 1
+    chart = StateMap(run.scenario, bands, width, height, below=with_sales)
+    chart.paint(layer.colours, layer.bands)
+    chart.make_clickable(run.bands)
+    flown = (scene.step - (not deciding)) // run.stride
+    trails = 0 if scene.focus in run.learners else TRAILS if height > 14 else 1
+    for flight in range(max(0, flown - trails), flown):
+        chart.trail(*Path.of(scene, (flight + 1) * run.stride))
+    walks = len(explanation.changes) > 1 and not deciding
+    if path:
+        # Yellow would be lost among the colours of the fares.
+        chart.track(*path, palette.PURPLE if scene.focus in run.learners else LEARNS)
+    if path and walks:
+        back = moment.made[-1].state[0]
+        chart.track(path.days[back:], path.booked[back:], EARNED)
+        for change in moment.made if chart.has_room("◀◀◀") else ():
+            at = slice(change.state[0], change.state[0] + 2)
+            day = float(path.days[at] @ (0.25, 0.75))
+            chart.pin(day, float(np.interp(day, *path)), "◀", EARNED)
+    chart.label(layer.labels)
+    if scene.selected is not None and bands is run.bands:
+        state = divmod(scene.selected, len(bands))
+        texts = [lines[0].split("  ")[0] for lines in layer.labels(state)]
+        chart.mark(state, texts or ["◆"], palette.WHITE)
+    if not path:
+        return chart.block()
+    if deciding:
+        here = (len(path.days) - 1, int(bands.of_seats[int(path.booked[-1])]))
+        chart.mark(here, ["you are here", "here", "?"], LEARNS)
+    else:
+        _mark_states(scene, chart, explanation, moment)
+    if with_sales:
+        _list_sales(scene, chart, path)
+    plane = "✈" if run.scenario.names.episode == "flight" else "●"
+    chart.pin(path.days[-1], path.booked[-1], plane, LEARNS)
+    return chart.block()
+
+
+def _mark_states(
+    scene: AirfareScene, chart: StateMap, explanation: Explanation, moment: Moment
+) -> None:
+    run, words = scene.run, Words(scene.run.scenario)
+    sale, roomy = run.sale(scene.focus, scene.step), chart.has_room("waits")
+    if scene.focus in run.scenario.learners:
+        # Its map shows the fare that it holds best, which need not be the one that it played.
+        played, band = fare_name(sale.adjustment), run.choice(scene.focus, scene.step).band
+        chart.mark((sale.segment, band), [f"played {played}", played], LEARNS)
+        return
+    waiting = [*explanation.waiting, *(change.state for change in moment.to_come)]
+    for state in waiting if roomy else waiting[-1:]:
+        chart.mark(state, ["waiting", "waits"], palette.GREY)
+    if scene.layer not in ("", "learned"):
+        return
+    for change in moment.made if roomy else moment.made[-1:]:
+        chart.mark(change.state, money_labels(words, change.update.after), LEARNS)
+    for change in moment.made[-1:] if roomy else ():
+        for state in guessed_states(change, sale.segment):
+            chart.mark(state, money_labels(words, change.update.future), GUESS)
+
+
+def _list_sales(scene: AirfareScene, chart: StateMap, path: Path) -> None:
+    last = len(path.days) - 2
+    deciding = scene.upcoming is not None
+    for segment in range(last + 1) if chart.has_room("000") else [last] * (not deciding):
+        fare = fare_name(scene.run.sale(scene.focus, scene.step - last + segment).adjustment)
+        sold = f"{path.booked[segment + 1] - path.booked[segment]:,.0f}"
+        texts = [f"sold {sold} at {fare}", f"{sold} at {fare}", sold]
+        now = segment == last and not deciding
+        chart.beneath(segment, texts[: 3 - now], LEARNS if now else palette.GREY, always=now)
+    if deciding:
+        pick = fare_name(scene.run.scenario.adjustments[scene.pick or 0])
+        chart.beneath(last + 1, [f"{pick}?"], LEARNS, always=True)

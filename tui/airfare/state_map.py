@@ -1,0 +1,177 @@
+"""The states of a flight as a map: days across, and seats booked up."""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise, product
+
+import numpy as np
+
+from engine.airfare.explanation import State
+from engine.airfare.market import Bands
+from engine.airfare.scenario import AirfareScenario
+from engine.arrays import Array, Floats, Ints
+from engine.formatting import count
+from tui.draw import palette
+from tui.draw.axes import round_numbers
+from tui.draw.canvas import CLEAR, Canvas
+from tui.draw.marks import chip
+from tui.draw.text import Block
+
+# The ways to label a state, best first. Each is a few lines, of which the first is bold.
+Labels = Callable[[State], Sequence[Sequence[str]]]
+ROOMY_TILE = 9  # columns
+LEAST_LABELLED = 3
+
+
+def _edges(sizes: Array, room: int, least: float) -> Ints:
+    """Whole edges in proportion to `sizes`, evened out just enough to give each part `least`."""
+    shares, even = sizes / sizes.sum() * room, room / len(sizes)
+    short = min(least, even) - shares.min()
+    if short > 1e-9:
+        shares += (even - shares) * short / (even - shares.min())
+    return np.append(0, np.floor(shares.cumsum() + 0.5 + 1e-9)).astype(np.int64)
+
+
+class StateMap:
+    """`bands` set the tiles. Seats and days lie in proportion within each tile."""
+
+    def __init__(
+        self, scenario: AirfareScenario, bands: Bands, width: int, height: int, below: int = 0
+    ) -> None:
+        """`below` is how many rows to keep free under the axis of days."""
+        self._scenario, self._bands = scenario, bands
+        self.canvas, self.rows = Canvas(width, height), max(1, height - 1 - below)
+        self._seats = np.append(bands.lowest, bands.ends[-1])
+        self._left = len(f"{self._seats[-1] - 1:,}") + 1
+        days, columns = np.array(scenario.segment_days), max(1, width - self._left)
+        self._days = np.append(0, days.cumsum())
+        self._gap = int(columns >= 4 * len(days))
+        self._xs = self._left + _edges(days, columns + self._gap, ROOMY_TILE)
+        self._tiled = len(bands) <= self.rows
+        sizes = np.diff(self._seats)
+        rises = _edges(sizes, self.rows, 2) if self._tiled else np.append(0, sizes.cumsum())
+        self._ys = self.rows * (1 - rises / rises[-1])
+        if self._tiled:
+            self._ys = self._ys.round()
+        self._draw_axes()
+
+    def x(self, day: Floats | float) -> Floats:
+        return np.asarray(np.interp(day, self._days, self._xs))
+
+    def y(self, booked: Floats | float) -> Floats:
+        return np.asarray(np.interp(np.add(booked, 0.5), self._seats, self._ys))
+
+    def paint(self, colours: Array, bands: Bands | None = None) -> None:
+        """`colours[segment, band]`, in the map's own bands or in others."""
+        middles = np.arange(2 * self.rows) / 2 + 0.25
+        seats = np.interp(-middles, -self._ys, self._seats).astype(int)
+        columns = np.arange(self._left, self.canvas.width)
+        segments = np.searchsorted(self._xs, columns, side="right") - 1
+        pixels = colours[segments][:, (bands or self._bands).of_seats[seats]].T.copy()
+        if self._gap:
+            pixels[:, self._xs[1:-1] - 1 - self._left] = CLEAR
+        if len(columns) and self.canvas.height:
+            self.canvas.paint(self._left, 0, pixels)
+        if bands is None and self._tiled and -np.diff(self._ys).max() >= 2:
+            for bottom in self._ys[1:-1].astype(int).tolist():
+                self.canvas.write(self._left, bottom - 1, "▁" * len(columns), palette.PAPER)
+
+    def make_clickable(self, bands: Bands, action: str = "inspect") -> None:
+        """A click gives `action` the state's number, counted band by band within each segment."""
+        seats = np.interp(-0.5 - np.arange(self.rows), -self._ys, self._seats).astype(int)
+        by_row = bands.of_seats[seats]
+        firsts = np.flatnonzero(np.diff(by_row, prepend=-1)).tolist()
+        for segment, (left, right) in enumerate(pairwise(self._xs.tolist())):
+            for top, bottom in pairwise([*firsts, self.rows]):
+                number = segment * len(bands) + int(by_row[top])
+                self.canvas.on_click(left, top, right - left, bottom - top, f"{action}({number})")
+
+    def label(self, labels: Labels) -> None:
+        """Every state that has room."""
+        narrowest = np.diff(self._xs).min() - self._gap
+        if not self._tiled or narrowest < LEAST_LABELLED:
+            return
+        height = int(-np.diff(self._ys).max())  # the shortest, so that all are labelled alike
+        for state in product(range(self._scenario.segments), range(len(self._bands))):
+            x, y, width = self._tile(state)
+            fitting = (w for w in labels(state) if len(w) <= height and max(map(len, w)) <= width)
+            lines = next(fitting, ())
+            margin = bool(lines) and max(map(len, lines)) + 2 <= width
+            for row, text in enumerate(filter(None, lines)):
+                self.canvas.write(x + margin, y + row, text, bold=not row)
+                # A space on each side keeps it clear of shading and trails.
+                for side in (x, x + len(text) + 1) * margin:
+                    if not self.canvas.is_stroked(side, y + row):
+                        self.canvas.write(side, y + row, " ")
+
+    def mark(self, state: State, texts: Sequence[str], colour: int) -> None:
+        """A chip on a state, with the first of `texts` that fits; if none does, it overhangs."""
+        x, y, width = self._tile(state)
+        text = next((text for text in texts if len(text) <= width), texts[-1])
+        patch = chip(text, colour)
+        if len(text) + 2 > width:
+            patch = patch._replace(text=text)
+        self.canvas.put(min(x, self.canvas.width - len(patch.text)), y, patch)
+
+    def has_room(self, text: str) -> bool:
+        """Whether every state could hold these words."""
+        return bool(np.diff(self._xs).min() - self._gap >= len(text))
+
+    def trail(self, days: Floats, booked: Floats) -> None:
+        self.canvas.curve(*self._points(days, booked), palette.GREY)
+
+    def track(self, days: Floats, booked: Floats, colour: int) -> None:
+        self.canvas.stroke(*self._points(days, booked), colour)
+
+    def _points(self, days: Floats, booked: Floats) -> tuple[Floats, Floats]:
+        return self.x(days), np.clip(self.y(booked), 0.1, self.rows - 0.1)
+
+    def pin(self, day: float, booked: float, symbol: str, colour: int) -> None:
+        x = min(int(self.x(day)), self.canvas.width - 1)
+        y = min(int(self.y(booked)), self.rows - 1)
+        self.canvas.put(x, y, chip(symbol, colour)._replace(text=symbol))
+
+    def beneath(self, segment: int, texts: Sequence[str], colour: int, *, always: bool) -> None:
+        """Words under a segment's days, if they fit there or are `always` wanted."""
+        x, _, width = self._tile((segment, 0))
+        text = next((text for text in texts if len(text) <= width), texts[0] * always)
+        if text and always:
+            x = min(x, self.canvas.width - len(text))
+            self.canvas.write(x - 1, self.rows + 1, f" {text} ", colour, bold=True)
+        elif self._gap:
+            self.canvas.write(x, self.rows + 1, text, colour)
+
+    def block(self) -> Block:
+        return self.canvas.block()
+
+    def _tile(self, state: State) -> tuple[int, int, int]:
+        """The left, top and width of the room for a state's words."""
+        segment, band = state
+        left, right = self._xs[segment : segment + 2].tolist()
+        top = min(int(self._ys[band + 1]), self.rows - 1)
+        return left, top, right - left - self._gap
+
+    def _draw_axes(self) -> None:
+        canvas, scenario, free = self.canvas, self._scenario, 0
+        to_go = [*accumulate(scenario.segment_days[::-1])][::-1]
+        for days, x in zip(to_go, self._xs.tolist(), strict=False):
+            texts = [f"{count(days, 'day')} to go"] * (not free) + [count(days, "day"), f"{days}d"]
+            room = int(self._xs[1] - x) - 1 if not free else int(np.diff(self._xs).min()) - 1
+            text = next((text for text in texts if len(text) <= room), texts[-1 if free else 1])
+            if (
+                x >= free
+                and x + len(text) <= canvas.width
+                and (self._gap or days % 5 == 0 or not free)
+            ):
+                canvas.write(x, self.rows, text, palette.GREY)
+                free = x + len(text) + 1
+        fewest, most = int(self._seats[0]), int(self._seats[-1]) - 1
+        if self._tiled:
+            ticks = list(
+                zip(self._bands.lowest.tolist(), (self._ys - 1).astype(int).tolist(), strict=False)
+            )
+        else:
+            step = int(next(round_numbers(max(1, 2.5 * (most - fewest) / self.rows))))
+            seats = range(fewest + -fewest % step, most + 1, step)
+            ticks = [(each, min(int(self.y(each)), self.rows - 1)) for each in seats]
+        for booked, row in ticks:
+            canvas.write(0, row, f"{booked:,}".rjust(self._left - 1), palette.GREY)
