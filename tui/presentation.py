@@ -48,6 +48,14 @@ class Presentation(ABC, Generic[S, R, M]):
     def run_length(self, scenario: S) -> str:
         """Such as "2,000 flights"."""
 
+    def say(self, scenario: S, words: str) -> str:
+        """In the names that the scenario gives its things."""
+        return words
+
+    def episode(self, run: R, step: int, *, with_total: bool) -> str:
+        """For the status line, if steps come in episodes. It is as wide at every step."""
+        return ""
+
     def first_focus(self, scenario: S) -> str:
         return scenario.contenders[0]
 

@@ -4,15 +4,14 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Generic, Self, TypeVar, cast
 
-from engine.airfare.run import AirfareRun
-from engine.bandit.run import BanditRun
 from engine.config.schema import YOU, BaseScenario
+from engine.experiment.run import Run
 from tui.draw import palette
 from tui.draw.marks import labelled
 from tui.draw.palette import Ink
 from tui.draw.text import Block, Draw, Line, clip
 
-R = TypeVar("R", AirfareRun, BanditRun)
+R = TypeVar("R", bound=Run[Any])
 T = TypeVar("T")
 LONGEST_NAME = 20
 

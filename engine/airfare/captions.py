@@ -20,12 +20,14 @@ def moments(run: AirfareRun, name: str) -> list[Mark]:
     standings = {other: run.flight_revenues(other, length).cumsum() for other in run.names}
     by_flight = overtakes(name, standings, "revenue")
     learns = name in run.scenario.learners
-    return [
+    marks = [
         *first_sale(run.sales(name).sold[:length], name),
         *(Mark(step=mark.step * run.stride, caption=mark.caption) for mark in by_flight),
         *(_milestones(run, name, length) if learns else _surprises(run, name, length)),
         *_empty_seats(run, name, length),
     ]
+    say = run.scenario.names.say
+    return [Mark(step=mark.step, caption=say(mark.caption)) for mark in marks]
 
 
 def _milestones(run: AirfareRun, name: str, length: int) -> Iterator[Mark]:
@@ -52,10 +54,9 @@ def _surprises(run: AirfareRun, name: str, length: int) -> Iterator[Mark]:
         if not track.waits and errors.any():
             row = int(np.abs(errors).argmax())
             size = amount(abs(errors[row]), decimals_for(errors[row]))
-            how = f"{size} {'better' if errors[row] > 0 else 'worse'} than expected"
-            state = run.sale(name, row + 1).state
+            how = f"{run.scenario.names.currency}{size} {'better' if errors[row] > 0 else 'worse'} than expected"
             yield Mark(
-                step=row + 1, caption=f"The largest surprise for {evaluator}: {state} went {how}."
+                step=row + 1, caption=f"The largest surprise for {evaluator}: this sale went {how}."
             )
 
 

@@ -65,12 +65,15 @@ def _why(scene: AirfareScene, state: State) -> str:
         return f"{words.money(abs(gap))} {'above' if gap > 0 else 'below'}"
 
     target, fades = settles_at(scene, name, state), "luck and early guesses, which fade with visits"
+    method = run.scenario.evaluators[name]
     if np.isnan(target):
         return f"{name} is {off(learned - truth[state])} the true value. That is {fades}."
     return (
         f"{name} is {off(learned - target)} its target. That is {fades}. The target is "
         f"{off(target - truth[state])} the true value, and that will stay. "
-        + words.say(run.scenario.evaluators[name].TARGET_IDEA)
+        + words.say(
+            f"It is the {method.TARGET}: {method.TARGET_IDEA[0].lower()}{method.TARGET_IDEA[1:]}"
+        )
     )
 
 

@@ -39,6 +39,15 @@ class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSumma
     def run_length(self, scenario: AirfareScenario) -> str:
         return scenario.names.say(count(scenario.episodes, "flight"))
 
+    def say(self, scenario: AirfareScenario, words: str) -> str:
+        return scenario.names.say(words)
+
+    def episode(self, run: AirfareRun, step: int, *, with_total: bool) -> str:
+        total = f"{run.scenario.episodes:,}"
+        out_of = f"/{total}" * with_total
+        figures = f"{-(-step // run.stride):,}{out_of}".ljust(len(total + out_of) + 2)
+        return f"{run.scenario.names.episode[:12]} {figures}"
+
     def first_focus(self, scenario: AirfareScenario) -> str:
         return next(iter(scenario.learners), scenario.contenders[0])
 

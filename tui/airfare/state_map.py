@@ -87,12 +87,13 @@ class StateMap:
 
     def label(self, labels: Labels) -> None:
         """Every state that has room."""
-        narrowest = np.diff(self._xs).min() - self._gap
+        narrowest = int(np.diff(self._xs).min()) - self._gap
         if not self._tiled or narrowest < LEAST_LABELLED:
             return
         height = int(-np.diff(self._ys).max())  # the shortest, so that all are labelled alike
         for state in product(range(self._scenario.segments), range(len(self._bands))):
             x, y, width = self._tile(state)
+            width = narrowest if width == narrowest + 1 else width
             fitting = (w for w in labels(state) if len(w) <= height and max(map(len, w)) <= width)
             lines = next(fitting, ())
             margin = bool(lines) and max(map(len, lines)) + 2 <= width

@@ -16,7 +16,7 @@ from tui.airfare.state_map import StateMap
 from tui.airfare.words import AirfareScene, Words
 from tui.draw import palette
 from tui.draw.axes import Horizontal, growing_end
-from tui.draw.chart import Level, Series, Spans, chart, samples
+from tui.draw.chart import Level, Series, chart, samples
 from tui.draw.marks import labelled
 from tui.draw.palette import GHOST, Ink
 from tui.draw.text import (
@@ -54,15 +54,15 @@ def settling_chart(
     axis: Horizontal,
     series: Sequence[Series],
     levels: Sequence[Level],
-    spans: Sequence[Spans] = (),
 ) -> Block:
     """The y axis leaves out the first tenth, and so closes in as the values settle."""
     late = [each.ys[each.xs >= min(axis.high / 10, each.xs.max(initial=0))] for each in series]
-    edges = [edge[-1:] for span in spans for edge in (span.lows, span.highs)]
-    values = np.concatenate([*late, *edges, [level.y for level in levels]])
+    # Within 1% of the truth is settled, and should look it.
+    near = [level.y * share for level in levels for share in (0.99, 1.01)]
+    values = np.concatenate([*late, near])
     values = values[np.isfinite(values)]
     ends = (values.min(), values.max()) if len(values) else (0, 1)
-    return chart(width, height, axis, series, levels, spans, y_range=ends)
+    return chart(width, height, axis, series, levels, y_range=ends)
 
 
 def flight_value_panel(scene: AirfareScene) -> Panel:

@@ -45,6 +45,10 @@ Speed = Annotated[
 ]
 Paused = Annotated[bool, Option("--paused", help="Start paused.")]
 Ascii = Annotated[bool, Option("--ascii", help="Draw with ASCII only.")]
+Theme = Annotated[
+    Literal["dark", "light"] | None,
+    Option(help="The colours. By default, PRICELAB_THEME or the terminal's background decides."),
+]
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 Format = Annotated[Literal["text", "json", "csv"], Option("--format", case_sensitive=False)]
 Workers = Annotated[
@@ -68,6 +72,7 @@ def _version(asked: bool) -> None:
 def home(
     context: typer.Context,
     ascii_only: Ascii = False,
+    theme: Theme = None,
     version: Annotated[
         bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -77,7 +82,7 @@ def home(
     With no command, opens the home screen.
     """
     if context.invoked_subcommand is None:
-        raise typer.Exit(commands.home(ascii_only))
+        raise typer.Exit(commands.home(ascii_only, theme))
 
 
 @app.command()
@@ -90,10 +95,11 @@ def play(
     settings: Settings = None,
     plugins: Plugins = None,
     ascii_only: Ascii = False,
+    theme: Theme = None,
 ) -> None:
     """Watch one run, or take a tour, in the live view."""
     source = _source(scenario, seed, settings)
-    raise typer.Exit(commands.play(source, plugins or (), number, speed, paused, ascii_only))
+    raise typer.Exit(commands.play(source, plugins or (), number, speed, paused, ascii_only, theme))
 
 
 @app.command()
@@ -158,9 +164,10 @@ def replay(
     paused: Paused = False,
     plugins: Plugins = None,
     ascii_only: Ascii = False,
+    theme: Theme = None,
 ) -> None:
     """Open a recording in the live view."""
-    raise typer.Exit(commands.replay(file, plugins or (), speed, paused, ascii_only))
+    raise typer.Exit(commands.replay(file, plugins or (), speed, paused, ascii_only, theme))
 
 
 @app.command()

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from engine.experiment.run import Run
     from engine.fit.options import Options
     from tui.screens.page import Page
+    from tui.terminal.colours import Theme
 
 
 def read(source: Source, plugins: Sequence[Path] = ()) -> "BaseScenario":
@@ -46,12 +47,12 @@ def _require_terminal() -> None:
         )
 
 
-def _show(first: Callable[[], "Page"], ascii_only: bool) -> int:
+def _show(first: Callable[[], "Page"], ascii_only: bool, theme: "Theme | None") -> int:
     from tui.app import PricelabApp
     from tui.cli import console
     from tui.terminal.encoding import Encoding
 
-    app = PricelabApp(first, Encoding.of(sys.stdout, ascii_only=ascii_only))
+    app = PricelabApp(first, Encoding.of(sys.stdout, ascii_only=ascii_only, theme=theme))
     status = app.show()
     with suppress(OSError):  # the terminal may be gone
         for words in dict.fromkeys(app.parting_words):
@@ -59,11 +60,11 @@ def _show(first: Callable[[], "Page"], ascii_only: bool) -> int:
     return status
 
 
-def home(ascii_only: bool) -> int:
+def home(ascii_only: bool, theme: "Theme | None") -> int:
     _require_terminal()
     from tui.screens.home import Home
 
-    return _show(Home, ascii_only)
+    return _show(Home, ascii_only, theme)
 
 
 def play(
@@ -73,6 +74,7 @@ def play(
     speed: float | None,
     paused: bool,
     ascii_only: bool,
+    theme: "Theme | None",
 ) -> int:
     from engine.recording import Recording
     from engine.studies import new_run
@@ -81,11 +83,16 @@ def play(
     _require_terminal()
     from tui.screens.opening import live_view
 
-    return _show(lambda: live_view(source, opened, speed, paused=paused), ascii_only)
+    return _show(lambda: live_view(source, opened, speed, paused=paused), ascii_only, theme)
 
 
 def replay(
-    file: Path, plugins: Sequence[Path], speed: float | None, paused: bool, ascii_only: bool
+    file: Path,
+    plugins: Sequence[Path],
+    speed: float | None,
+    paused: bool,
+    ascii_only: bool,
+    theme: "Theme | None",
 ) -> int:
     from engine import recording
     from engine.config.plugins import admit
@@ -96,7 +103,9 @@ def replay(
     _require_terminal()
     from tui.screens.opening import live_view
 
-    return _show(lambda: live_view(Source(str(file)), opened, speed, paused=paused), ascii_only)
+    return _show(
+        lambda: live_view(Source(str(file)), opened, speed, paused=paused), ascii_only, theme
+    )
 
 
 def run(

@@ -48,9 +48,7 @@ class Vertical(NamedTuple):
             low, high = low - margin * bool(low), high + margin
         gaps = range(1 if rows < 5 else 2, max(2, min(rows, max(3, rows // 3 + 1))))
         # A short axis has few ticks, so 0, 5, 10 or 0, 10, 20 could leave half of it empty.
-        ladder = (1, 2, 3, 4, 5, 6, 8) if low == 0 and rows < 9 else (1, 2, 5)
-        if low and rows < 12:
-            ladder = (1, 2, 3, 4, 5)
+        ladder = (1, 2, 3, 4, 5, 6, 8) if rows < (9 if low == 0 else 12) else (1, 2, 5)
         options = []
         for gap in gaps:
             ticks = (rows - 1) / gap

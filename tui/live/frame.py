@@ -2,7 +2,6 @@
 
 from rich.segment import Segment
 
-from engine.airfare.run import AirfareRun
 from engine.config.schema import PLACEHOLDER
 from engine.experiment.run import Mark
 from engine.studies import definition_of
@@ -32,11 +31,7 @@ LINGER_SECONDS = 3
 def status(session: Session, width: int) -> Line:
     run, step, playback = session.run, session.cursor, session.playback
     right = line(faint(f" run {run.number}  ")) if width >= 100 or run.number else line(" ")
-    if isinstance(run, AirfareRun):
-        total = f"{run.scenario.episodes:,}"
-        noun = run.scenario.names.episode
-        flight = f"{noun} {-(-step // run.stride):,}" + f"/{total}" * (width >= 100)
-        right += line(flight.ljust(len(noun) + 3 + len(total) + (len(total) + 1) * (width >= 100)))
+    right += line(session.presentation.episode(run, step, with_total=width >= 100))
     total = f"{run.steps:,}"
     state = chip("PLAYING", palette.TEAL) if playback.playing else chip("PAUSED ", palette.ORANGE)
     counter = line(
@@ -52,12 +47,10 @@ def status(session: Session, width: int) -> Line:
 
 
 def tabs(session: Session, width: int) -> Line:
-    names = [
-        chip(f"{number} {name.capitalize()}", palette.BLUE)
-        if name == session.view
-        else faint(f" {number} {name.capitalize()} ")
-        for number, name in enumerate(session.run.scenario.VIEWS, 1)
-    ]
+    scenario, names = session.run.scenario, []
+    for number, view in enumerate(scenario.VIEWS, 1):
+        name = f"{number} {session.presentation.say(scenario, view).capitalize()[:10]}"
+        names.append(chip(name, palette.BLUE) if view == session.view else faint(f" {name} "))
     flags = {
         "truth hidden": session.hidden,
         "recording": session.run.recorded,

@@ -195,6 +195,7 @@ class Session:
         self.go_to(stop.step)
         self.view, self.focus = stop.view, stop.focus or self.focus
         self.evaluator = stop.evaluator or self.evaluator
+        self.selected, self.layer = None, ""
 
     def what_if(self, settings: Sequence[str]) -> None:
         """Change settings from this step on; with none, take all changes back."""

@@ -199,8 +199,9 @@ class Watching(Page):
         session = self.session
         stops = session.stops()
         caption, message = frame.tour_caption(session, width), frame.message(session, stops, width)
-        room = height - 2 - (len(caption) or 1)
-        block = [*self._scrolled(self._body(width, room), width, room), *(caption or [[]])]
+        air = [line()] * (height >= 34)  # under the tabs
+        room = height - 2 - len(air) - (len(caption) or 1)
+        block = [*air, *self._scrolled(self._body(width, room), width, room), *(caption or [[]])]
         # A long message covers the foot of the view, so that the view holds still.
         end = len(block) - len(caption)
         block[end - len(message) : end] = message

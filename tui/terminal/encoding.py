@@ -79,12 +79,12 @@ class Encoding:
     theme: Theme | None = None  # with none, the terminal keeps its own background
 
     @classmethod
-    def of(cls, stream: TextIO, *, ascii_only: bool = False) -> Self:
+    def of(cls, stream: TextIO, *, ascii_only: bool = False, theme: Theme | None = None) -> Self:
         term = os.environ.get("TERM", "")
         many = "256" in term or "direct" in term or "kitty" in term or "COLORTERM" in os.environ
         colours = 0 if os.environ.get("NO_COLOR") else 256 if many else 16
         ascii_only = ascii_only or not _speaks_unicode(stream)
-        return cls(colours, ascii_only, stream.isatty() and term != "dumb")
+        return cls(colours, ascii_only, stream.isatty() and term != "dumb", theme)
 
     def characters(self, text: str) -> str:
         if not self.ascii_only or text.isascii():
