@@ -53,8 +53,8 @@ def _surprises(run: AirfareRun, name: str, length: int) -> Iterator[Mark]:
         errors = (terms["target"] - terms["before"]) * (terms["before"] != 0)
         if not track.waits and errors.any():
             row = int(np.abs(errors).argmax())
-            size = amount(abs(errors[row]), decimals_for(errors[row]))
-            how = f"{run.scenario.names.currency}{size} {'better' if errors[row] > 0 else 'worse'} than expected"
+            size = run.scenario.names.currency + amount(abs(errors[row]), decimals_for(errors[row]))
+            how = f"{size} {'better' if errors[row] > 0 else 'worse'} than expected"
             yield Mark(
                 step=row + 1, caption=f"The largest surprise for {evaluator}: this sale went {how}."
             )

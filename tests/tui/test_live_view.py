@@ -30,21 +30,18 @@ async def test_home_opens_a_study_that_plays_and_pauses():
 async def test_one_td_update_is_shown_with_its_numbers():
     async with opened("airfare") as person:
         words = await person.press(ON, "right")
-        assert "V(P1O1) ← 58.00 + 0.616 × (50.00 + 79.80 − 58.00) = 102.20" in words
-        assert "▶102.2" in words
-        assert "↳79.8" in words
-        assert "330/500" in words
+        assert "$58.00 + 0.616 × ( $50.00 + $79.80 − $58.00 ) = $102.20" in words
+        assert "60 days to go, 250–299 seats booked" in words
         assert "Monte Carlo learns nothing until" in await person.press("v")
-        assert "exactly 210.52 against 207.35" in await person.press("3")
+        assert "exactly $210.52 against $207.35" in await person.press("3")
 
 
 async def test_a_value_of_zero_is_not_called_no_value():
     async with opened("clearance") as person:
-        assert "P1O1 had no value yet" in await person.press("right")
+        assert "This state had no value yet" in await person.press("right")
         words = await person.go_to(22)
-        assert "V(P6O4) ← 0.000 + 0.616" in words
-        assert "so P6O4 rises" in words
-        assert "Sold 0 1 5 4 1" in words
+        assert "$0.00 + 0.616" in words
+        assert "so this state rises" in words
 
 
 async def test_moving_through_time():
@@ -210,8 +207,10 @@ async def test_editing_a_policy():
     Path("mine.toml").write_text(read_text("airfare"))
     changed = Solution(load("airfare", ["policies.standard.table.P4.O5=3"])).policies["standard"]
     async with opened("mine.toml") as person:
-        assert f"this policy {changed.revenue:.3f}" in await person.press("P", "up", "left", "plus")
-        assert "this policy 207.354" in await person.press("u")
+        assert f"this policy ${changed.revenue:.3f}" in await person.press(
+            "P", "down", "left", "plus"
+        )
+        assert "this policy $207.354" in await person.press("u")
         await person.press("U", "s", "enter", "y")
     assert load("mine.toml").policies["standard"].table[3] == [-15, -12, -8, -3, 3]
     assert Path("mine.toml").read_text().count("#") == read_text("airfare").count("#")
@@ -259,4 +258,4 @@ async def test_a_small_window_says_so():
         await person.resize(40, 10)
         assert "Too small: 40x10" in person.words
         await person.resize(80, 24)
-        assert "Play or pause" in await person.press("question_mark")
+        assert "What does one sale teach?" in await person.press("question_mark")

@@ -124,7 +124,7 @@ def _update(
     if moment.made:
         shown = moment.made[-most:]
         heads = [words.days_to_go(change.state[0]) for change in shown]
-        working = equations(shown, segment, width, heads * (len(explanation.changes) > 1))
+        working = equations(words, shown, segment, width, heads * (len(explanation.changes) > 1))
         bands = run.learners[scene.focus].bands if scene.focus in run.learners else run.bands
         what = "Walking back" if len(explanation.changes) > 1 else "This update"
         title = line(bold(what), faint(f" {words.state(shown[-1].state, bands)}"))

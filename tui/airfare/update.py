@@ -56,16 +56,18 @@ def guessed_states(change: Change, segment: int) -> list[State]:
 
 
 def equations(
-    changes: Sequence[Change], segment: int, width: int, heads: Sequence[str] = ()
+    words: Words, changes: Sequence[Change], segment: int, width: int, heads: Sequence[str] = ()
 ) -> Block:
     """A row of labels, then one row for each change. Only the last has chips."""
     rows = [_cells(change, segment, change is changes[-1]) for change in changes]
-    labels = [part.label if isinstance(part, Term) else "" for part in _parts(changes[-1])]
+    labels = [
+        words.say(part.label) if isinstance(part, Term) else "" for part in _parts(changes[-1])
+    ]
     rows = [row for row in rows if len(row) == len(labels)]
     block: Block = []
     for gap, longest in ((" ", 99), ("", 99), ("", 9), ("", 4)):  # ever tighter, until it fits
-        words = [label if len(label) <= longest else label.split()[0] for label in labels]
-        table: list[Sequence[Part]] = [[faint(word) for word in words], *rows]
+        short = [label if len(label) <= longest else label.split()[0] for label in labels]
+        table: list[Sequence[Part]] = [[faint(label) for label in short], *rows]
         sizes = [max(map(width_of, column)) for column in zip(*table, strict=True)]
         block = [
             line(*(line(fit(cell, size, "^"), gap) for cell, size in zip(row, sizes, strict=True)))

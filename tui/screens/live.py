@@ -43,7 +43,8 @@ class Live(Watching):
         rescue.release(self.session.rescued_from)
 
     def about(self, width: int) -> Block:
-        return guide_to(self.session.presentation, self.session.view, width)
+        session = self.session
+        return guide_to(session.presentation, session.run.scenario, session.view, width)
 
     def commands(self) -> list[Command]:
         session = self.session

@@ -7,7 +7,7 @@ from engine.arrays import Floats, Ints
 from engine.experiment.statistics import ratio
 from engine.fit.bookings.fit import BookingFit
 from engine.formatting import amount, count, plain
-from tui.airfare.grids import LONGEST_GRID, value_grid
+from tui.airfare.grids import value_grid
 from tui.draw import palette
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, chart
