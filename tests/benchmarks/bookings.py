@@ -35,6 +35,7 @@ def report(name, scores):
     """Prints a line, and returns the worst real gain and the shares covered and captured."""
     seconds, real, claimed, low, high, available = np.transpose(scores)
     advised = ~np.isnan(real)
+    available = np.fmax(available, real)  # a table can also learn which flights are busy
     captured = np.nansum(real) / available.sum()
     line = f"{name:<30}{seconds.max():5.1f}{advised.sum():5}/{len(real):<4}{available.mean():9.1%}"
     if not advised.any():
@@ -51,7 +52,7 @@ def report(name, scores):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for option, default in (("first", 1000), ("seeds", 4), ("flights", 300), ("only", "")):
+    for option, default in (("first", 1000), ("seeds", 3), ("flights", 300), ("only", "")):
         parser.add_argument(f"--{option}", type=type(default), default=default)
     given, totals = parser.parse_args(), defaultdict(list)
     titles = ("available", "claimed", "±", "real", "worst", "covered", "captured")

@@ -106,11 +106,8 @@ class Route:
 
     def available_gain(self):
         """That of the best fare for each period and seat count, knowing the average demand."""
-        return (
-            self._revenue(dict.fromkeys(np.cumsum([0, *self.periods[:-1]])))
-            / (_revenue_today(self))
-            - 1
-        )
+        best = self._revenue(dict.fromkeys(np.cumsum([0, *self.periods[:-1]])))
+        return best / _revenue_today(self) - 1
 
     def _revenue(self, choices):
         """Exact, day by day. `choices[day]` is [world or 1, seats booked, fare] chances.

@@ -37,21 +37,22 @@ class Advisor:
         guesses = map(layout.nearest, flights.fare_readings())
         self.readings = [Reading(each, Posterior(flights, layout, each)) for each in guesses]
         means = [reading.posterior.mean for reading in self.readings]
-        self.demand = Demand(*(np.mean(part, axis=0) for part in zip(*means, strict=True)))
+        # Empty days are likelier at a dear fare, so the dearer reading is the one to plan on.
+        self.demand = means[-1]
         self.cancellations = Cancellations.of(flights, layout)
         self._route = route = Route.of(flights, layout.fares, self.demand, self.cancellations)
         seats = np.rint(np.arange(route.opening.shape[1]) * route.lot).astype(int)
         self._band = layout.bands.of_seats[seats]  # [lots booked]
 
         shares = [self._shares(reading, layout.starts) for reading in self.readings]
-        self.flights_at = np.sum(shares, axis=1).min(axis=0)  # [segment, fare]
-        self.supported: Flags = self.flights_at >= ENOUGH_FLIGHTS
-        self.supported[np.arange(len(layout.starts)), self.flights_at.argmax(axis=1)] = True
-        bands, mixed = layout.bands.of_seats[flights.booked], np.mean(shares, axis=0)
+        tried = np.sum(shares, axis=1).min(axis=0)  # [segment, fare]: flights
+        self.supported: Flags = tried >= ENOUGH_FLIGHTS
+        self.supported[np.arange(len(tried)), tried.argmax(axis=1)] = True
+        bands = layout.bands.of_seats[flights.booked]
         # [segment, band, fare]: today's fares, as near as a table comes to them
         self.logged = np.array(
             [
-                fare_chances(mixed[:, segment], bands[:, start], len(layout.bands))
+                fare_chances(shares[-1][:, segment], bands[:, start], len(layout.bands))
                 for segment, start in enumerate(layout.starts)
             ]
         )
@@ -72,7 +73,7 @@ class Advisor:
         return (reading.posterior.draw(random) for reading in islice(cycle(self.readings), count))
 
     def advise(self) -> tuple[Ints, Interval]:
-        """The table and its gain. The interval spans those of all readings."""
+        """The table and its gain."""
         table, occupancy = self._plan(np.zeros(self.logged.shape))
         leads = [
             self._leads(self._season(demand), table, occupancy)
@@ -80,8 +81,12 @@ class Advisor:
         ]
         markdown = _CAUTION * np.std(leads, axis=0, ddof=1)
         table, occupancy = self._plan(markdown)
-        policy, optimism = self._policy(table), self._optimism(table, occupancy, markdown)
-        in_full, ends = self._policy(table, self._cut(_FINE)), []
+        return table, self._gain(table, self._optimism(table, occupancy, markdown))
+
+    def _gain(self, table: Ints, optimism: float) -> Interval:
+        """The least on any reading, with an interval that spans those of all readings."""
+        policy = self._policy(table)
+        in_full, means, ends = self._policy(table, self._cut(_FINE)), [], []
         for reading, season, today in zip(self.readings, self._fitted, self._earned, strict=True):
             shares, gains = self._shares(reading, self._stages), []
             for _ in range(_DRAWS // len(self.readings)):
@@ -90,14 +95,14 @@ class Advisor:
                 times = self._random.poisson(size=(len(shares), 1, 1)) + 1e-9
                 resampled = self._today(shares * times, self._stages)
                 gains.append(drawn.revenue(policy) / drawn.revenue(resampled))
-            gain = season.revenue(in_full) / today - 1
+            means.append(gain := season.revenue(in_full) / today - 1)
             reach = _REACH * np.hypot(np.std(gains, ddof=1), _ROUNDING)
             ends += [float(gain - reach), float(gain + reach)]
         # Where the model misses the logged revenue, either may be the right baseline. The priors
         # already temper the gain, so the top of the interval is not marked down again.
         miss = self.revenue_today / self._logged_revenue - 1
         low, high = min(ends) + min(miss, 0) - optimism, max(ends) + max(miss, 0)
-        return table, Interval(float(np.mean(ends)) - optimism, low, high)
+        return Interval(min(means) - optimism, low, high)
 
     def reached(self, table: Ints) -> Floats:
         """[segment, band]: the share of flights that the table brings there."""
@@ -145,7 +150,7 @@ class Advisor:
         def revise(stage: int, values: Floats) -> None:
             segment = self._segments.index(stage)
             there = occupancy[stage][:, np.newaxis] + 1e-9
-            worth = (self._band_totals((there * values).sum(axis=0))).T
+            worth = self._band_totals((there * values).sum(axis=0)).T
             worth /= self._band_totals(there.sum(axis=0)).T + 1e-30
             leads[segment] = worth - (worth * self.logged[segment]).sum(axis=1, keepdims=True)
             if markdown is not None:
@@ -172,10 +177,8 @@ class Advisor:
         """
         policy, excess = self._policy(table), []
         earned = self._centre.revenue(policy)
-        for reading in islice(cycle(self.readings), _FEW_DRAWS):
-            error = reading.posterior.draw(self._random).customers
-            error /= reading.posterior.mean.customers
-            refit = self._season(self.demand._replace(customers=self.demand.customers * error))
+        for _ in range(_FEW_DRAWS):
+            refit = self._season(self.readings[-1].posterior.draw(self._random))
             self._leads(refit, other := table.copy(), occupancy, markdown)
             chosen = self._policy(other)
             claimed = refit.revenue(chosen) - refit.revenue(policy)

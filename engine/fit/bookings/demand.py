@@ -52,8 +52,8 @@ class Posterior:
         levels = even_starts(flights, min(flights.sold.sum() // _SALES_A_LEVEL, _MOST_LEVELS))
         self._level = spans(np.union1d(levels, layout.periods), steps)
         self._period, self._lengths = spans(periods, steps), flights.lengths
-        self._first_response = self._level[-1] + 1
-        self._response = self._first_response + np.add.outer(self._period * fares, range(fares))
+        # [step] and [step, fare]: positions among the effects, which end with the traits'.
+        self._response = self._level[-1] + 1 + np.add.outer(self._period * fares, range(fares))
 
         flight, step = self._flight, self._step = np.nonzero(flights.on_sale)
         action, period = actions[flight, step], self._period[step]
@@ -70,7 +70,7 @@ class Posterior:
         weights = np.bincount(period, minlength=len(periods)) + 1e-9
         usual = (np.bincount(period, logs[action], len(periods)) + 1e-9 * logs.mean()) / weights
         response, covariance = _response_prior(logs - usual[:, np.newaxis])
-        level = np.full(self._first_response, np.log(self._sold.sum() / self._lengths[step].sum()))
+        level = np.full(self._level[-1] + 1, np.log(self._sold.sum() / self._lengths[step].sum()))
         traits = self._traits.shape[1]
         self._prior = np.concatenate([level, response, np.zeros(traits)])
         self._precision = linalg.block_diag(
@@ -140,7 +140,7 @@ class Posterior:
         chance, score, information = sold * np.log(mean) - mean, sold - mean, mean.copy()
         least, mean = sold[full] + (1 - 1 / dispersion[full]) / 2, mean[full]
         density = least * np.log(mean) - mean - gammaln(least)
-        # P(at least so many) is never less than the chance of exactly so many.
+        # P(at least so many); where that underflows, the chance of exactly so many is as good.
         tail = gammainc(least, mean)
         chance[full] = np.where(tail > 1e-250, np.log(tail + 1e-300), density - np.log(least))
         score[full] = hazard = np.exp(density - chance[full]) - mean * (tail <= 1e-250)

@@ -83,7 +83,7 @@ def _fare_table(result: BookingFit, advised: Ints, reached: Floats, width: int) 
     key = [
         "Columns are days before departure.",
         "▲▼ above or below today's usual.",
-        "Grey is seldom reached.",
+        "Unshaded states are seldom reached.",
     ]
     return block + flowed([faint(words) for words in key], max(widest(block), 40))
 
