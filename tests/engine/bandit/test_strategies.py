@@ -152,6 +152,20 @@ def test_exp3():
         )
 
 
+@pytest.mark.parametrize("batch", [1, 25])
+def test_the_gradient_bandit(batch):
+    preferences, told, waiting = np.zeros(5), [], []
+    for t, *_, pull in turns(f'kind="gradient", alpha=0.5, {batch=}'):
+        chances = special.softmax(preferences)
+        np.testing.assert_allclose(pull.scores, chances, rtol=1e-5)
+        waiting.append((pull.arm, pull.bought * PRICES[pull.arm] / 60))
+        if t % batch == 0:
+            baseline = np.mean([reward for _, reward in told or waiting])
+            for arm, reward in waiting:
+                preferences += 0.5 * (reward - baseline) * (np.eye(5)[arm] - chances)
+            told, waiting = told + waiting, []
+
+
 def test_an_ab_test_takes_turns_and_then_commits():
     history = list(turns('kind="explore-then-commit", test_share=0.25'))
     winner = means_of(*history[100][1:3]).argmax()
