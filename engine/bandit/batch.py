@@ -52,7 +52,7 @@ class Batch:
         if isinstance(strategy, Plugin):
             self._plugin.answer(strategy, self._memory.batch, loop.sell_by_asking(*shared))
         else:
-            loop.sell(record(strategy), self._lanes, *shared)
+            loop.sell(record(strategy.rule()), self._lanes, *shared)
 
     def _take_up_edits(self, scenario: BanditScenario, strategy: Strategy) -> None:
         if strategy.kind != self._kind:

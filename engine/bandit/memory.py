@@ -13,8 +13,10 @@ from engine.jit.compiling import jitable
 
 # A discounted count below this is dropped, before it becomes a slow, meaningless float.
 FADED = 1e-9
-# A root is a quarter of a pull's work, so for usual counts it is looked up.
-INVERSE_ROOTS = 1 / np.sqrt(np.arange(1 << 14).clip(min=1))
+# Dividing and taking a root are a third of a pull's work, so for usual counts they are looked up.
+TABULATED = np.uint64(1 << 14)
+INVERSES = 1 / np.arange(float(TABULATED)).clip(min=1)
+INVERSE_ROOTS = np.sqrt(INVERSES)
 
 
 class Known(NamedTuple):
@@ -45,10 +47,12 @@ class Known(NamedTuple):
             pulls = self.pulls.flat[cell] = self.pulls.flat[cell] + 1
             sales = self.sales.flat[cell] = self.sales.flat[cell] + bought[run]
             count = np.uint64(int(pulls))  # unsigned, so that indexing skips a check for negatives
-            tabulated = count < np.uint64(len(INVERSE_ROOTS))
-            root = INVERSE_ROOTS[count] if tabulated else 1 / math.sqrt(pulls)
-            self.inverse_roots.flat[cell] = root
-            self.means.flat[cell] = self.margins.flat[arms[run]] * sales / pulls
+            if count < TABULATED:
+                inverse, inverse_root = INVERSES[count], INVERSE_ROOTS[count]
+            else:
+                inverse, inverse_root = 1 / pulls, math.sqrt(1 / pulls)
+            self.means.flat[cell] = self.margins.flat[arms[run]] * sales * inverse
+            self.inverse_roots.flat[cell] = inverse_root
 
 
 class Memory(NamedTuple):
@@ -78,7 +82,7 @@ class Memory(NamedTuple):
             for arm in range(arms):
                 pulls = known.pulls[arm, run] = counts[0, group, arm, run]
                 sales = known.sales[arm, run] = counts[1, group, arm, run]
-                known.means[arm, run] = known.margins[arm] * sales / pulls if pulls else 0.0
+                known.means[arm, run] = known.margins[arm] * sales * (1 / pulls) if pulls else 0.0
                 seen += pulls
             known.log_t[run] = math.log(1 + seen)
 

@@ -62,6 +62,10 @@ class Strategy(Algorithm):
     def check(self, prices: list[float]) -> None:
         """Raise NotAllowed if the settings do not suit these prices."""
 
+    def rule(self) -> "Strategy":
+        """Whose rule it follows: its own, unless it is a special case of another."""
+        return self
+
     def tables(self, prices: Floats) -> object:
         """Any arrays that the rule needs, as a named tuple: compiled code cannot make them."""
         return None

@@ -1,4 +1,4 @@
-"""Optimising each kernel once, which makes a first launch several times quicker.
+"""Optimising each kernel once, which makes a first launch much quicker.
 
 Numba optimises every function twice and makes machine code of it, and does so again in each caller.
 """
@@ -6,15 +6,27 @@ Numba optimises every function twice and makes machine code of it, and does so a
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
+    def add_ir_module(self, module: Any) -> None:
+        """The way in from Python is long, and runs once a call: it is not worth optimising."""
+        for function in module.functions:
+            if function.name.startswith("_ZN7cpython"):
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
-        """Without Numba's first round, which is for reference counts that kernels do not have."""
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
+        """One round: Numba's first is for reference counts, which kernels do not have."""
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_vectorization, tuning.slp_vectorization = True, False
+        tuning.loop_interleaving = False  # slow to compile, for no gain
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
 
 
 class _JitableLibrary(JITCodeLibrary):  # type: ignore[misc]

@@ -29,7 +29,7 @@ class EpsilonGreedy(Forgetful):
 
     @jitable
     def choose(self, best: int, shop: Shop) -> Choice:
-        if shop.top_mean <= 0:
+        if shop.top_mean <= 0:  # the means tie at 0, and the first price would always win
             return shop.any_arm(), Reason.NO_SALE_YET
         if shop.coin() < self.epsilon:
             return shop.any_arm(), Reason.EXPLORING

@@ -2,10 +2,9 @@
 
 from typing import ClassVar, Literal
 
-from engine.bandit.decision import Decision, Picture, Reason, Scores
-from engine.bandit.shop import Arm, Choice, Shop
+from engine.bandit.decision import Decision, Picture, Scores
+from engine.bandit.strategies.epsilon_greedy import EpsilonGreedy
 from engine.bandit.strategy import STRATEGIES, Forgetful
-from engine.jit.compiling import jitable
 
 
 @STRATEGIES.register
@@ -17,15 +16,8 @@ class Greedy(Forgetful):
 
     kind: Literal["greedy"] = "greedy"
 
-    @jitable
-    def score(self, arm: Arm, shop: Shop) -> float:
-        return arm.mean
-
-    @jitable
-    def choose(self, best: int, shop: Shop) -> Choice:
-        if shop.top_mean <= 0:  # the means tie at 0, and the first price would always win
-            return shop.any_arm(), Reason.NO_SALE_YET
-        return best, Reason.HIGHEST_SCORE
+    def rule(self) -> EpsilonGreedy:
+        return EpsilonGreedy(epsilon=0)
 
     def picture(self, decision: Decision) -> Picture:
         return Scores(decision.scores)
