@@ -13,6 +13,7 @@ from textual.binding import Binding
 from textual.filter import LineFilter
 from textual.screen import Screen
 from textual.widgets import Input
+from textual.worker import Worker
 
 from engine.errors import InputError, printable
 from engine.files import discard_drafts
@@ -126,10 +127,11 @@ class PricelabApp(AdaptedApp):
             worker.cancel()
         await self.action_quit()
 
-    async def on_worker_state_changed(self) -> None:
+    async def on_worker_state_changed(self, changed: Worker.StateChanged) -> None:
         if self.screen is self._waiting_to_quit and not exports(self):
             await self.pop_screen()
-            await self.action_quit()
+            if changed.worker.result:  # or else stay, to show why the file was not saved
+                await self.action_quit()
 
     def cut_off(self, signal_number: int) -> None:
         if self.return_code is None:

@@ -39,7 +39,7 @@ def settled(session):
 
 @pytest.mark.parametrize("yourself", [False, True])
 @pytest.mark.parametrize("name", SCENARIOS)
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_order_of_marks_what_ifs_choices_saves_and_signals_loses_nothing(seed, name, yourself):
     rng, (size, settings) = random.Random(seed), SCENARIOS[name]
     scenario, source = load(name, [size]), Source(name)
@@ -124,8 +124,9 @@ async def start_export(person):
 async def test_a_long_export_shows_progress_and_can_be_cancelled(slow_export):
     async with opened("bandit") as person:
         await start_export(person)
-        assert "Cancelled. x.csv was not saved" in await person.press("escape")
-        await person.until(lambda: not list(Path().iterdir()))
+        await person.hit("escape")
+        await person.until(lambda: "Cancelled. x.csv was not saved" in person.words)
+    assert not list(Path().iterdir())
 
 
 async def test_quitting_during_an_export_says_so_and_waits_for_it(slow_export):

@@ -91,7 +91,7 @@ class Editor(Page):
 
     def hints(self) -> list[Hint]:
         hints = [Hint("right,left,down,up", "state"), Hint("plus,minus", "fare"), Hint("u", "undo")]
-        hints += [Hint("s", "save"), *[Hint("enter", "try it")] * bool(self._try_it)]
+        hints += [*[Hint("enter", "try it")] * bool(self._try_it), Hint("s", "save")]
         return [*hints, Hint("escape", "back")]
 
     def on_mount(self) -> None:

@@ -75,8 +75,9 @@ class Home(Page):
         self._look_around()
 
     def hints(self) -> list[Hint]:
-        hints = [Hint("enter", "open"), *[Hint("D", "discard")] * self._is_rescued()]
-        return [*hints, Hint("o", "open a file"), Hint("f", "fit your data"), Hint("S", "sweep")]
+        hints = [Hint("down,up", "choose"), Hint("enter", "open")]
+        hints += [Hint("D", "discard")] * self._is_rescued()
+        return [*hints, Hint("o", "file"), Hint("f", "fit data"), Hint("S", "sweep")]
 
     def about(self, width: int) -> Block:
         words = (

@@ -122,19 +122,21 @@ class Page(Layer):
         failed: Callable[[str], object] | None = None,
         export: str = "",
     ) -> None:
-        """`done` or `failed` then takes its turn among the keys, unless the work was cancelled.
+        """`done` or `failed` then takes its turn among the keys.
 
-        Leaving the page cancels it, unless it writes the file that `export` names.
+        Leaving the page drops the work, unless it writes the file that `export` names.
         """
         app = self.app
 
-        def run() -> None:
+        def run() -> bool:
+            """Whether it went well."""
             try:
-                outcome = partial(done, work())
+                outcome, well = partial(done, work()), True
             except InputError as error:
-                outcome = partial(failed or self.tell, str(error))
-            if not get_current_worker().is_cancelled:
+                outcome, well = partial(failed or self.tell, str(error)), False
+            if export or not get_current_worker().is_cancelled:
                 app.call_later(outcome)
+            return well
 
         (app if export else self).run_worker(run, export, EXPORTS * bool(export), thread=True)
 
@@ -162,7 +164,6 @@ class Page(Layer):
     async def action_back(self) -> None:
         if saving := exports(self.app):
             saving[-1].cancel()
-            self.tell(f"Cancelled. {saving[-1].name} was not saved.")
         else:
             await self.leave()
 

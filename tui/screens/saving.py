@@ -80,27 +80,29 @@ def save(page: Page, thing: Saveable, path: Path) -> Question | None:
     """Start writing, or else return the question that must be answered first."""
     name, app = printable(str(path)), page.app
 
-    def report(share: float, cancelled: Callable[[], bool]) -> None:
-        if not cancelled():
-            page.tell(f"Saving {name}… {percent(share)}. Esc cancels.")
+    def tell(notice: str) -> None:
+        [each for each in app.screen_stack if isinstance(each, Page)][-1].tell(notice)
 
-    def write() -> None:
+    def write() -> bool:
+        """False if it was cancelled. What is too quick to show progress is too quick for that."""
         worker, due = get_current_worker(), time.monotonic() + PROGRESS_SECONDS
         with closing(thing.write(path)) as shares:
             for share in shares:
-                if worker.is_cancelled:
-                    return
                 if time.monotonic() >= due:
+                    if worker.is_cancelled:
+                        return False
                     due = time.monotonic() + PROGRESS_SECONDS
-                    app.call_later(report, share, lambda: worker.is_cancelled)
+                    app.call_later(tell, f"Saving {name}… {percent(share)}. Esc cancels.")
+        return True
 
-    def done(_: None) -> None:
-        page.tell(f"Saved {name}.")
-        thing.then(path)
+    def done(saved: bool) -> None:
+        tell(f"Saved {name}." if saved else f"Cancelled. {name} was not saved.")
+        if saved:
+            thing.then(path)
 
     def start() -> None:
-        page.tell(f"Saving {name}…")
-        page.in_background(write, done, export=name)
+        tell(f"Saving {name}…")
+        page.in_background(write, done, tell, export=name)
 
     if words := thing.question(path):
         return Question("Save", printable(words), {"y": ("yes", start)})

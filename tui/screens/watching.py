@@ -76,7 +76,9 @@ class Watching(Page):
         self.show()
 
     def on_screen_suspend(self) -> None:
-        self.session.playback.pause()
+        if self.session.playback.playing:
+            self.session.playback.pause()
+            self.show()
 
     def on_progress(self) -> None:
         self._wake()
