@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.geometry import Region, Size
@@ -17,6 +19,11 @@ LEAST_SIZE = Size(60, 18)
 
 def fits(size: Size) -> bool:
     return size.width >= LEAST_SIZE.width and size.height >= LEAST_SIZE.height
+
+
+def dim(text: str) -> Segment:
+    """For a row of a list: unlike grey, it still reads when the row is chosen."""
+    return Segment(text, Style(dim=True))
 
 
 def as_text(*parts: Part) -> Text:

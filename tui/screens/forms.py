@@ -15,7 +15,7 @@ from textual.widgets.input import Selection
 
 from engine.errors import InputError, printable
 from tui.draw.text import bold, fit, spread
-from tui.screens.canvas import as_text
+from tui.screens.canvas import as_text, dim
 from tui.screens.dialogs import Dialog, Layer
 from tui.screens.keys import Key, bindings
 
@@ -108,7 +108,8 @@ class Form(Typing):
     def _row(self, index: int) -> Text:
         field, value = self._fields[index], self._values[index]
         changed = "•" if value != printable(field.value) else " "
-        return as_text(fit(f"{changed}{field.label}", self._margin - 1), " ", bold(value[:200]))
+        shown = bold(value[:200]) if value else dim(field.hint)
+        return as_text(fit(f"{changed}{field.label}", self._margin - 1), " ", shown)
 
     def after_key(self) -> None:
         if self._values[self._editing] != self.entry.value:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from rich.segment import Segment
-from rich.style import Style
 from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -20,7 +19,7 @@ from tui.catalogue import Item
 from tui.draw.palette import ACCENT, BAD, BOLD, FAINT
 from tui.draw.text import Block, Draw, bold, faint, indented, paragraph
 from tui.live import rescue
-from tui.screens.canvas import Canvas, as_text
+from tui.screens.canvas import Canvas, as_text, dim
 from tui.screens.dialogs import Question
 from tui.screens.forms import Command, Field, Form
 from tui.screens.keys import COMMON_KEYS, Hint, Key, bindings
@@ -29,7 +28,6 @@ from tui.screens.saving import path_from
 from tui.source import Source
 
 UNSAVED = "Unsaved work"
-DIM = Style(dim=True)  # unlike grey, it still reads in the chosen row
 WIDE = 110  # columns, from which the list has room for titles
 
 
@@ -47,7 +45,7 @@ class Home(Page):
         *COMMON_KEYS,
     )
     BINDINGS = bindings(KEYS)
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide"), (160, "-widest")]
 
     def __init__(self) -> None:
         super().__init__()
@@ -114,7 +112,7 @@ class Home(Page):
             for item in items:
                 self._items[len(options)] = item
                 words = (
-                    [bold(f"  {item.name}"), Segment(f"\n  {item.title}", DIM)]
+                    [bold(f"  {item.name}"), dim(f"\n  {item.title}")]
                     if wide
                     else [f"  {item.name}"]
                 )

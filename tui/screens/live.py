@@ -47,23 +47,7 @@ class Live(Watching):
         return guide_to(session.presentation, session.run.scenario, session.view, width)
 
     def commands(self) -> list[Command]:
-        session = self.session
-        scenario, guides = session.run.scenario, session.presentation.guides
-        views = [
-            Command(
-                f"{name.capitalize()} view: {guides[name].question}", f"{at + 1}", f"view({at})"
-            )
-            for at, name in enumerate(scenario.VIEWS)
-        ]
-        names = [
-            Command(f"Focus on {name}", "", f"focus_on({at})")
-            for at, name in enumerate(session.run.names)
-        ]
-        settings = [
-            Command(f"Change {field.label}", field.value[:12], setting=f"{field.key}={field.value}")
-            for field in live_forms.changeable(session)
-        ]
-        return [*views, *super().commands(), *names, *settings]
+        return live_forms.commands(self.session, super().commands())
 
     async def action_palette(self) -> None:
         self.session.playback.pause()

@@ -10,7 +10,7 @@ from engine.errors import InputError
 from tui.live import rescue
 from tui.live.session import Session
 from tui.reports.outputs import result_pieces, trace_pieces
-from tui.screens.forms import CaptionForm, Field, Form
+from tui.screens.forms import CaptionForm, Command, Field, Form
 from tui.screens.saving import Saveable, Writing, picture_of, save_form, text_file, writing
 from tui.screens.settings import editable
 from tui.screens.watching import Watching
@@ -47,6 +47,24 @@ def changeable(session: Session) -> list[Field]:
         fields = [field for field in fields if field.key.startswith(scenario.ROSTERS)]
     in_view = session.presentation.settings_in_view(session.scene({})) if session.ready else []
     return [*in_view, *fields]
+
+
+def commands(session: Session, keyed: list[Command]) -> list[Command]:
+    """For the palette: those with keys, and the views, contenders and settings by name."""
+    scenario, guides = session.run.scenario, session.presentation.guides
+    views = [
+        Command(f"{name.capitalize()} view: {guides[name].question}", f"{at + 1}", f"view({at})")
+        for at, name in enumerate(scenario.VIEWS)
+    ]
+    names = [
+        Command(f"Focus on {name}", "", f"focus_on({at})")
+        for at, name in enumerate(session.run.names)
+    ]
+    settings = [
+        Command(f"Change {field.label}", field.value[:12], setting=f"{field.key}={field.value}")
+        for field in changeable(session)
+    ]
+    return [*views, *keyed, *names, *settings]
 
 
 def what_if_form(session: Session) -> Form:

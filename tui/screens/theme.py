@@ -59,21 +59,23 @@ Input > .input--placeholder { color: $faint; text-style: none; }
 Dialog { align: center middle; }
 #box {
     width: 88; max-width: 98%; height: auto; max-height: 92%; padding: 0 1;
-    background: $dialog; scrollbar-background: $dialog;
+    background: $dialog;
     border: round $primary; border-title-style: bold; border-subtitle-color: $faint;
 }
 Question #box { width: 70; padding: 1 2; }
 Help #box { width: 118; }
 Palette { align: center top; }
 Palette #box { margin-top: 2; width: 76; }
+#box, #box OptionList { scrollbar-background: $dialog; }
 #words { margin-bottom: 1; max-height: 3; }
 #hint { height: 3; padding: 0 1; color: $faint; }
 #problem { display: none; max-height: 6; padding: 0 1; color: $error; }
 
 Home Horizontal { height: 1fr; }
 Home OptionList { width: 19; height: 100%; margin-top: 1; }
-Home.-wide OptionList {
+Home.-wide OptionList, Home.-widest OptionList {
     width: 46; margin: 1 1; padding-right: 1; border-right: solid $rule;
 }
+Home.-widest OptionList { width: 58; }
 Home Canvas { width: 1fr; }
 """
