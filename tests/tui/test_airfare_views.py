@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine.airfare.market import Bands
 from engine.airfare.names import Names
 from engine.scenario import load
 from tests.helpers import run_of, summary_of
 from tests.tui.driving import opened
 from tui.airfare.inspector import about_state
+from tui.airfare.state_map import StateMap
 from tui.airfare.views import VIEWS
 from tui.airfare.words import Words
 from tui.draw import palette
@@ -96,6 +98,17 @@ def test_a_day_by_day_flight_of_a_thousand_seats_fits(tmp_path, size):
             assert len(block) <= size[1]
             assert widest(block) <= size[0]
     assert "✈" in plain_text(flight(run, 630, focus="flat", size=size))
+
+
+def test_a_booking_curve_may_pass_the_capacity_and_fall():
+    bands = Bands.of([250, 400, 500], 560)
+    picture = StateMap(load("airfare"), bands, 80, 20)
+    picture.paint(np.full((4, 3), palette.PANEL))
+    picture.track(np.array([0.0, 40, 60]), np.array([260.0, 550, 450]), palette.YELLOW)
+    rows = plain_text(picture.block()).splitlines()
+    full = next(y for y, row in enumerate(rows) if "┈" in row)
+    heights = [next(y for y, row in enumerate(rows) if row[x] in "▀▄█") for x in (5, 54, 78)]
+    assert heights[0] > heights[2] > full > heights[1]
 
 
 def test_a_clearance_is_never_a_flight():

@@ -130,6 +130,7 @@ def _update(
         title = line(bold(what), faint(f" {words.state(shown[-1].state, bands)}"))
     elif explanation.waiting:
         title, working = words.heading("Waiting for departure"), _earnings(scene, width)
+    block += [line()] * (height >= 40)
     block += sized(working, width, 1 + most)
     if roomy:
         return [[], rule(title, width), *block, line(faint(settling_note(scene, moment.made[-1:])))]

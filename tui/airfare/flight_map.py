@@ -89,7 +89,7 @@ def flight_map(
     if path and walks:
         back = moment.made[-1].state[0]
         chart.track(path.days[back:], path.booked[back:], EARNED)
-        for change in moment.made if chart.has_room("◀◀◀") else ():
+        for change in moment.made if chart.has_room("◀◀◀") else moment.made[-1:]:
             at = slice(change.state[0], change.state[0] + 2)
             day = float(path.days[at] @ (0.25, 0.75))
             chart.pin(day, float(np.interp(day, *path)), "◀", EARNED)
@@ -116,20 +116,21 @@ def _mark_states(
     scene: AirfareScene, chart: StateMap, explanation: Explanation, moment: Moment
 ) -> None:
     run, words = scene.run, Words(scene.run.scenario)
-    sale, roomy = run.sale(scene.focus, scene.step), chart.has_room("waits")
+    sale = run.sale(scene.focus, scene.step)
     if scene.focus in run.scenario.learners:
         # Its map shows the fare that it holds best, which need not be the one that it played.
         played, band = fare_name(sale.adjustment), run.choice(scene.focus, scene.step).band
         chart.mark((sale.segment, band), [f"played {played}", played], LEARNS)
         return
-    waiting = [*explanation.waiting, *(change.state for change in moment.to_come)]
-    for state in waiting if roomy else waiting[-1:]:
+    if not chart.has_room("waits"):
+        return  # a chip would cover its neighbours; the line and the equation must do
+    for state in [*explanation.waiting, *(change.state for change in moment.to_come)]:
         chart.mark(state, ["waiting", "waits"], palette.GREY)
     if scene.layer not in ("", "learned"):
         return
-    for change in moment.made if roomy else moment.made[-1:]:
+    for change in moment.made:
         chart.mark(change.state, money_labels(words, change.update.after), LEARNS)
-    for change in moment.made[-1:] if roomy else ():
+    for change in moment.made[-1:]:
         for state in guessed_states(change, sale.segment):
             chart.mark(state, money_labels(words, change.update.future), GUESS)
 

@@ -74,6 +74,8 @@ class StateMap:
         if bands is None and self._tiled and -np.diff(self._ys).max() >= 2:
             for bottom in self._ys[1:-1].astype(int).tolist():
                 self.canvas.write(self._left, bottom - 1, "▁" * len(columns), palette.PAPER)
+        if self._seats[-1] - 1 > self._scenario.capacity:  # bookings may pass the capacity
+            self.canvas.write(self._left, int(self.y(self._scenario.capacity)), "┈" * len(columns))
 
     def make_clickable(self, bands: Bands, action: str = "inspect") -> None:
         """A click gives `action` the state's number, counted band by band within each segment."""
