@@ -7,7 +7,7 @@ from tests.tui.driving import opened
 from tui.draw.svg import svg
 
 PICTURES = {  # the scenario, the size, the step and the keys
-    "airfare": ("airfare", (104, 25), 586, []),
+    "airfare": ("airfare", (116, 36), 402, []),
     "bandit": ("bandit-tour", (110, 38), 2_917, ["escape", "1", "up", "up"]),
     "curve": ("bandit-curve", (104, 28), 400, ["4"]),
 }

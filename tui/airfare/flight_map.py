@@ -139,9 +139,12 @@ def _list_sales(scene: AirfareScene, chart: StateMap, path: Path) -> None:
     last = len(path.days) - 2
     deciding = scene.upcoming is not None
     for segment in range(last + 1) if chart.has_room("000") else [last] * (not deciding):
-        fare = fare_name(scene.run.sale(scene.focus, scene.step - last + segment).adjustment)
+        sale = scene.run.sale(scene.focus, scene.step - last + segment)
+        fare = fare_name(sale.adjustment)
         sold = f"{path.booked[segment + 1] - path.booked[segment]:,.0f}"
         texts = [f"sold {sold} at {fare}", f"{sold} at {fare}", sold]
+        if path.booked[segment + 1] != sale.held:
+            texts = [f"selling at {fare}: {sold}", f"{sold}… at {fare}"]
         now = segment == last and not deciding
         chart.beneath(segment, texts[: 3 - now], LEARNS if now else palette.GREY, always=now)
     if deciding:

@@ -78,7 +78,7 @@ def choice_panel(scene: AirfareScene, width: int) -> Panel:
             scale = range_bar(ends, room, ink, (ends[0], value), value, float(exact[action]))
             figure = Segment(figures[action], ink.style if played else FAINT)
             rows.append(line(rung, " ", fit(figure, size, ">"), " ", scale))
-        key = "▶ played  ● learned" + "  ┃ at best" * (not scene.hidden)
+        key = "▶ played  ● learned" + "  ┃ optimal" * (not scene.hidden)
         return [*_spaced(rows, h - 1), line(faint(key))]
 
     return Panel(title, draw, width)

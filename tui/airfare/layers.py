@@ -130,12 +130,10 @@ def fare_layer(listed: Sequence[float], adjustments: Floats, bands: Bands | None
 
     def labels(state: State) -> Sequence[Sequence[str]]:
         value = float(adjustments[state])
-        name = (
-            fare_name(value)
-            if value in listed
-            else "~" + fare_name(round(value, 0) if value == value else 0)
-        )
-        return [] if np.isnan(value) else [[name], [name.removesuffix("%")]]
+        if np.isnan(value):
+            return []
+        name = fare_name(value) if value in listed else "~" + fare_name(round(value))
+        return [[name], [name.removesuffix("%")]]
 
     return Layer(
         levels.colour(adjustments),

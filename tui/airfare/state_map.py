@@ -52,7 +52,8 @@ class StateMap:
         self._ys = self.rows * (1 - rises / rises[-1])
         if self._tiled:
             self._ys = self._ys.round()
-        self._draw_axes()
+        self._draw_days()
+        self._draw_seats()
 
     def x(self, day: Floats | float) -> Floats:
         return np.asarray(np.interp(day, self._days, self._xs))
@@ -153,28 +154,26 @@ class StateMap:
         top = min(int(self._ys[band + 1]), self.rows - 1)
         return left, top, right - left - self._gap
 
-    def _draw_axes(self) -> None:
+    def _draw_days(self) -> None:
         canvas, scenario, free = self.canvas, self._scenario, 0
         to_go = [*accumulate(scenario.segment_days[::-1])][::-1]
         for days, x in zip(to_go, self._xs.tolist(), strict=False):
             texts = [f"{count(days, 'day')} to go"] * (not free) + [count(days, "day"), f"{days}d"]
             room = int(self._xs[1] - x) - 1 if not free else int(np.diff(self._xs).min()) - 1
             text = next((text for text in texts if len(text) <= room), texts[-1 if free else 1])
-            if (
-                x >= free
-                and x + len(text) <= canvas.width
-                and (self._gap or days % 5 == 0 or not free)
-            ):
+            wanted = self._gap or days % 5 == 0 or not free
+            if wanted and free <= x <= canvas.width - len(text):
                 canvas.write(x, self.rows, text, palette.GREY)
                 free = x + len(text) + 1
+
+    def _draw_seats(self) -> None:
         fewest, most = int(self._seats[0]), int(self._seats[-1]) - 1
         if self._tiled:
-            ticks = list(
-                zip(self._bands.lowest.tolist(), (self._ys - 1).astype(int).tolist(), strict=False)
-            )
+            bottoms = (self._ys[:-1] - 1).astype(int).tolist()
+            ticks = list(zip(self._bands.lowest.tolist(), bottoms, strict=True))
         else:
             step = int(next(round_numbers(max(1, 2.5 * (most - fewest) / self.rows))))
             seats = range(fewest + -fewest % step, most + 1, step)
             ticks = [(each, min(int(self.y(each)), self.rows - 1)) for each in seats]
         for booked, row in ticks:
-            canvas.write(0, row, f"{booked:,}".rjust(self._left - 1), palette.GREY)
+            self.canvas.write(0, row, f"{booked:,}".rjust(self._left - 1), palette.GREY)

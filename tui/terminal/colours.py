@@ -72,7 +72,8 @@ def _plainer(front: int, back: int, on: str, colours: int, theme: Theme | None) 
     if theme is None:
         return Look("" if basic in (0, 7) else f"3{basic}", "", on, shade)
     if theme == "light":  # yellow and cyan are too pale for white paper
-        return Look(f"3{ ({7: 0, 3: 1, 6: 4}.get(basic, basic)) }", "107", on, shade)
+        darker = {7: 0, 3: 1, 6: 4}.get(basic, basic)
+        return Look(f"3{darker}", "107", on, shade)
     return Look("37" if basic in (0, 7) else f"9{basic}", "40", on, shade)
 
 
