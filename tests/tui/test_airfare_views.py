@@ -11,6 +11,7 @@ from engine.airfare.names import Names
 from engine.scenario import load
 from tests.helpers import run_of, summary_of
 from tests.tui.driving import opened
+from tui.airfare.flight import LAYERS
 from tui.airfare.inspector import about_state
 from tui.airfare.state_map import StateMap
 from tui.airfare.views import VIEWS
@@ -75,6 +76,8 @@ def test_a_learner_is_shown_with_the_fare_that_it_played():
     chips = [" ".join(words.split()) for words in on(flight(run, step, focus=name), palette.YELLOW)]
     assert f"played {played}" in chips
     assert played in [words.lstrip("▶ ") for words in chips]
+    for layer in LAYERS:  # visits are in the scenario's bands, and fares in the learner's own
+        assert f"played {played}" in plain_text(flight(run, step, focus=name, layer=layer))
     race = plain_text(VIEWS["race"](Scene(run, 1_600, name, "td"), 80, 19))
     assert all(each in race for each in run.names)
 
@@ -105,7 +108,7 @@ def test_a_booking_curve_may_pass_the_capacity_and_fall():
     picture = StateMap(load("airfare"), bands, 80, 20)
     picture.paint(np.full((4, 3), palette.PANEL))
     picture.track(np.array([0.0, 40, 60]), np.array([260.0, 550, 450]), palette.YELLOW)
-    rows = plain_text(picture.block()).splitlines()
+    rows = [row.ljust(80) for row in plain_text(picture.block()).splitlines()]
     full = next(y for y, row in enumerate(rows) if "┈" in row)
     heights = [next(y for y, row in enumerate(rows) if row[x] in "▀▄█") for x in (5, 54, 78)]
     assert heights[0] > heights[2] > full > heights[1]

@@ -129,6 +129,7 @@ def test_nothing_is_sent_while_paused(terminal):
         ("--ascii", {}, rb"[\x80-\xff]"),
         ("", {"LC_ALL": "C"}, rb"[\x80-\xff]"),
         ("", {"TERM": "xterm"}, rb"38;[25];"),
+        ("--theme=light", {"PRICELAB_THEME": "dark"}, rb"48;5;233"),
         ("", {"NO_COLOR": "1"}, rb"[\[;](3[0-8]|9[0-7])(;5;\d+)?m"),
     ],
 )

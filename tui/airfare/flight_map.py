@@ -119,7 +119,7 @@ def _mark_states(
     sale = run.sale(scene.focus, scene.step)
     if scene.focus in run.scenario.learners:
         # Its map shows the fare that it holds best, which need not be the one that it played.
-        played, band = fare_name(sale.adjustment), run.choice(scene.focus, scene.step).band
+        played, band = fare_name(sale.adjustment), int(chart.bands.of_seats[sale.booked])
         chart.mark((sale.segment, band), [f"played {played}", played], LEARNS)
         return
     if not chart.has_room("waits"):

@@ -38,7 +38,7 @@ class StateMap:
         self, scenario: AirfareScenario, bands: Bands, width: int, height: int, below: int = 0
     ) -> None:
         """`below` is how many rows to keep free under the axis of days."""
-        self._scenario, self._bands = scenario, bands
+        self._scenario, self.bands = scenario, bands
         self.canvas, self.rows = Canvas(width, height), max(1, height - 1 - below)
         self._seats = np.append(bands.lowest, bands.ends[-1])
         self._left = len(f"{self._seats[-1] - 1:,}") + 1
@@ -67,7 +67,7 @@ class StateMap:
         seats = np.interp(-middles, -self._ys, self._seats).astype(int)
         columns = np.arange(self._left, self.canvas.width)
         segments = np.searchsorted(self._xs, columns, side="right") - 1
-        pixels = colours[segments][:, (bands or self._bands).of_seats[seats]].T.copy()
+        pixels = colours[segments][:, (bands or self.bands).of_seats[seats]].T.copy()
         if self._gap:
             pixels[:, self._xs[1:-1] - 1 - self._left] = CLEAR
         if len(columns) and self.canvas.height:
@@ -94,7 +94,7 @@ class StateMap:
         if not self._tiled or narrowest < LEAST_LABELLED:
             return
         height = int(-np.diff(self._ys).max())  # the shortest, so that all are labelled alike
-        for state in product(range(self._scenario.segments), range(len(self._bands))):
+        for state in product(range(self._scenario.segments), range(len(self.bands))):
             x, y, width = self._tile(state)
             width = narrowest if width == narrowest + 1 else width
             fitting = (w for w in labels(state) if len(w) <= height and max(map(len, w)) <= width)
@@ -170,7 +170,7 @@ class StateMap:
         fewest, most = int(self._seats[0]), int(self._seats[-1]) - 1
         if self._tiled:
             bottoms = (self._ys[:-1] - 1).astype(int).tolist()
-            ticks = list(zip(self._bands.lowest.tolist(), bottoms, strict=True))
+            ticks = list(zip(self.bands.lowest.tolist(), bottoms, strict=True))
         else:
             step = int(next(round_numbers(max(1, 2.5 * (most - fewest) / self.rows))))
             seats = range(fewest + -fewest % step, most + 1, step)
