@@ -54,9 +54,8 @@ def test_imports_have_no_circles():
 
 def test_shared_interface_code_knows_the_studies_only_through_their_table():
     studies = ("airfare", "bandit")
-    # Plugins and logs of bookings belong to one study each, and the last two are yet to follow.
+    # Plugins and logs of bookings belong to one study each.
     knowing = {"tui.studies", "tui.cli.commands", "tui.reports.fit.bookings"}
-    knowing |= {"tui.scene", "tui.live.frame"}
     for module in MODULES.keys() - ENGINE.keys() - knowing:
         if not set(module.split(".")) & set(studies):
             text = MODULES[module].read_text("utf-8")

@@ -2,6 +2,7 @@
 
 import importlib
 import threading
+import time
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
@@ -15,6 +16,7 @@ from tui.studies import presentation_of
 # How far past the cursor a long run is taken before anyone asks.
 BYTES_AHEAD = 300_000_000
 SCOUT_AHEAD = 5_000
+CHOICE_SECONDS = 0.03
 
 
 def play_choices(run: Run[Any], choices: Sequence[int]) -> None:
@@ -69,6 +71,13 @@ class Feed:
         if self._thread.ident is None:
             self._thread.start()
         self._wake.set()
+
+    def meet_choices(self) -> None:
+        """Wait a moment for them, so that the usual quick outcome is in the very next frame."""
+        deadline = time.monotonic() + CHOICE_SECONDS
+        self._wake.set()
+        while self.ready and self._choices_wait() and time.monotonic() < deadline:
+            time.sleep(0.001)
 
     def stop(self) -> None:
         self._stopped = True

@@ -144,6 +144,7 @@ class Session:
         """Moving on from the person's latest step offers their pick."""
         if steps > 0 and self.is_your_turn:
             self.choices += [self.pick] * min(steps, self.run.steps - self.goal)
+            self._feed.meet_choices()
             self.changes += 1
         self.go_to(self.goal + steps)
 
