@@ -20,7 +20,8 @@ DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
 _PIECES = re.compile(r"[!-~]+(?: [!-~]+)*|([─━┈█▀▄▁▓▒░])\1*|[^ ]")
 
 
-def svg(block: Block) -> str:
+def svg(block: Block, *, standalone: bool = True) -> str:
+    """A file of its own, or else an element of a web page."""
     width, height = widest(block) * CELL_WIDTH + 2 * MARGIN, len(block) * CELL_HEIGHT + 2 * MARGIN
     shapes = [f'<rect width="{width}" height="{height}" rx="10" fill="{BACKGROUND}"/>']
     for row, content in enumerate(block):
@@ -28,7 +29,8 @@ def svg(block: Block) -> str:
         for text, style, _ in content:
             shapes += _shapes(text, style or Style(), x, MARGIN + row * CELL_HEIGHT)
             x += cell_len(text) * CELL_WIDTH
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" {FONT}>'
+    namespace = ' xmlns="http://www.w3.org/2000/svg"' * standalone
+    opening = f'<svg{namespace} viewBox="0 0 {width} {height}" {FONT}>'
     return "\n".join([opening, *shapes, "</svg>\n"])
 
 
