@@ -6,6 +6,7 @@ BUNDLED = (
     "airfare-original",
     "clearance",
     "airfare-learning",
+    "airfare-overbooking",
     "bandit-curve",
     "bandit-drift",
     "bandit-segments",

@@ -128,3 +128,17 @@ def random_airfare(seed, learners=LEARNER_KINDS):
         "learners": {kind: {"kind": kind} for kind in learners},
     }
     return validate(plain_data(data), "made up")
+
+
+def random_overbooking(seed, **keys):
+    scenario, rng = random_airfare(seed, **keys), np.random.default_rng([seed, 1])
+    data = scenario.as_written()
+    chances = rng.choice([0, 0.1, 0.5, 1], scenario.segments, p=[0.2, 0.4, 0.3, 0.1])
+    data["cancellations"] = {"chance": chances, "refund": rng.choice([0, 0.6, 1])}
+    data["overbooking"] = {
+        "limit": scenario.capacity + rng.integers(4),
+        "show_up": rng.choice([0, 0.8, 1], p=[0.1, 0.6, 0.3]),
+        "denied_cost": scenario.base_fare * rng.choice([0, 2, 50]),
+    }
+    data["bands"][0] = min([scenario.fewest_booked, *(low - 1 for low in data["bands"][1:])])
+    return validate(plain_data(data), "made up")

@@ -34,6 +34,8 @@ class Presentation(ABC, Generic[S, R, M]):
     views: ClassVar[Mapping[str, Callable[[Any, int, int], Block]]]
     guides: ClassVar[Mapping[str, Guide]]
     glossary: ClassVar[Mapping[str, str]]
+    # The study's own choices for `run --table`. Each prints a summary at a width.
+    tables: ClassVar[Mapping[str, Callable[[Any, int], Block]]] = {}
     contender: ClassVar[str]  # what one is called
     speed: ClassVar[float]  # steps a second, to begin with
     arrival_column: ClassVar[str]  # says who or what comes next, whatever a person picks

@@ -40,7 +40,10 @@ def _check_sizes(scenario: MarketScenario) -> None:
     seats, segments, fares = scenario.booking_limit, scenario.segments, len(scenario.adjustments)
     policies, bands = len(scenario.policies), len(scenario.bands)
     require_at_most(scenario.total_steps, MAX_STEPS, "episodes × segments", "episodes")
-    columns = sum(len(policy.bands or scenario.bands) for policy in scenario.policies.values())
+    columns = sum(
+        seats if policy.kind else len(policy.bands or scenario.bands)
+        for policy in scenario.policies.values()
+    )
     for size, product, key in (
         (seats * segments * fares, "seats × segments × fares", "capacity"),
         (policies * segments * bands**2, "policies × segments × bands²", "bands"),
@@ -132,6 +135,15 @@ def _check_demand(scenario: MarketScenario) -> None:
 
 def _check_policy(scenario: MarketScenario, name: str) -> None:
     policy = scenario.policies[name]
+    if policy.kind:
+        if policy.table or policy.bands:
+            rule = "works out its own fares, so the policy cannot also have a table or bands."
+            raise NotAllowed(rule, "policies", name, "kind")
+        return
+    if not policy.table:
+        raise NotAllowed(
+            'is missing. Give one, or kind = "rule-of-thumb".', "policies", name, "table"
+        )
     table, bands = policy.table, policy.bands or scenario.bands
     _check_bands(scenario, bands, "policies", name, "bands")
     path, allowed = ("policies", name, "table"), set(scenario.adjustments)

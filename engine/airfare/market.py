@@ -240,6 +240,10 @@ class Bands:
         above = np.searchsorted(lowest, np.arange(limit + 1), side="right")
         return cls(np.array(lowest), np.maximum(above - 1, 0))
 
+    @classmethod
+    def each_count(cls, limit: int) -> Self:
+        return cls(np.arange(limit + 1), np.arange(limit + 1))
+
     def __len__(self) -> int:
         return len(self.lowest)
 

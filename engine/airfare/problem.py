@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.airfare.market import Bands, Plan
+from engine.airfare.rule_of_thumb import plan_of
 from engine.airfare.schema import MarketScenario, Policy
 from engine.arrays import Flags, Floats, Ints
 from engine.config.messages import spell
@@ -72,7 +73,7 @@ class Problem:
             scenario.fares,
             scenario.relative_fares,
             scenario.base_fare,
-            lambda name: Plan.of(scenario.policies[name], scenario),
+            lambda name: plan_of(scenario.policies[name], scenario),
         )
 
     @property

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from engine.airfare.problem import LearnedPolicy
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import ratio
@@ -73,10 +74,12 @@ class PolicyResults(NamedTuple):
 class LearnerResults(NamedTuple):
     revenues: Floats  # the mean a flight, exploration included
     judged: Floats  # [run, checkpoint]: the exact revenue of its policy
+    final: LearnedPolicy | None  # as run 0 ended, if that is among these
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+        revenues, judged, finals = zip(*parts, strict=True)
+        return cls(np.concatenate(revenues), np.concatenate(judged), finals[0])
 
 
 class Results(NamedTuple):

@@ -72,7 +72,7 @@ def _sale_fields(scenario: AirfareScenario, sales: Sales, steps: range) -> Field
         "flight": (flights + 1).tolist(),
         **dict.fromkeys(("policy", "learner", "evaluator"), repeat(None)),
         "state": list(map(state_name, segments.tolist(), band_of[booked].tolist())),
-        "days_before": np.cumsum(scenario.segment_days[::-1])[::-1][segments].tolist(),
+        "days_before": np.array(scenario.days_before)[segments].tolist(),
         "capacity": repeat(scenario.capacity),
         "booked": booked.tolist(),
         "adjustment": adjustments.tolist(),

@@ -68,9 +68,14 @@ STATE = re.compile(r"P([1-9][0-9]{0,3})O([1-9][0-9]{0,3})")
 
 
 class AirfareScenario(MarketScenario):
-    VIEWS: ClassVar = ("flight", "values", "compare", "race", "policy", "study")
+    VIEWS: ClassVar = ("flight", "values", "compare", "race", "policy", "study", "seats")
     EDITABLE: ClassVar = ("policies", "evaluators", "learners", *MARKET_KEYS)
-    KIND_KEYS: ClassVar = ("evaluators.*.kind", "learners.*.kind", "demand.model")
+    KIND_KEYS: ClassVar = (
+        "policies.*.kind",
+        "evaluators.*.kind",
+        "learners.*.kind",
+        "demand.model",
+    )
     ROSTERS: ClassVar = ("policies", "evaluators", "learners")
 
     evaluators: Annotated[dict[str, AnyEvaluator], named, entries(0, MAX_EVALUATORS)] = {}
@@ -113,8 +118,8 @@ class AirfareScenario(MarketScenario):
 
     def bands_of(self, name: str) -> list[int]:
         """The lowest seat count of each band that a policy or a learner tells apart."""
-        if name in self.policies:
-            return self.policies[name].bands or self.bands
+        if policy := self.policies.get(name):
+            return [*range(self.booking_limit + 1)] if policy.kind else policy.bands or self.bands
         width = self.learners[name].seats_per_band
         if not isinstance(width, int):
             return self.bands

@@ -1,10 +1,11 @@
 """The keys of an airfare scenario that describe its market and its fixed policies."""
 
 import math
+from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer
 
 from engine.arrays import Floats
 from engine.config.schema import (
@@ -98,8 +99,17 @@ def cell_mix(cell: Cell) -> list[tuple[float, float]]:
 
 
 class Policy(Table):
-    table: Annotated[list[Annotated[list[Cell], entries(1, MAX_BANDS)]], entries(1, MAX_SEGMENTS)]
+    """A table of fares, or the `kind` of rule that works one out."""
+
+    table: Annotated[
+        list[Annotated[list[Cell], entries(1, MAX_BANDS)]], entries(1, MAX_SEGMENTS)
+    ] = []
+    kind: Literal["rule-of-thumb"] | None = None
     bands: LowestSeats | None = None  # the table's columns, if not the scenario's bands
+
+    @model_serializer(mode="wrap")
+    def _without_an_empty_table(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if value != []}
 
 
 class ImprovementTest(Table):
@@ -130,6 +140,11 @@ class MarketScenario(BaseScenario):
     @property
     def segments(self) -> int:
         return len(self.segment_days)
+
+    @property
+    def days_before(self) -> list[int]:
+        """[segment]: to departure, as it begins."""
+        return [*accumulate(self.segment_days[::-1])][::-1]
 
     @property
     def total_steps(self) -> int:

@@ -10,6 +10,7 @@ from engine.airfare.flow import convolve_compiled, follow
 from engine.airfare.learners import Pause
 from engine.airfare.loop import FixedPolicy, Flight, sell_flights, uncompiled, watch_flights
 from engine.airfare.market import Bands, Environment, Market, Plan, Sales, Streams
+from engine.airfare.problem import LearnedPolicy
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.trace import columns_of
 from engine.arrays import Floats
@@ -106,6 +107,9 @@ class LearnerSimulation:
         self._stops = sorted({*self._plans, *self._checkpoints})
         self._phase: Phase | None = None
 
+    def policy(self, phase: Phase) -> LearnedPolicy:
+        return phase.scenario.learners[self._name].policy(self._memory, self._problem)
+
     def advance(self, phase: Phase, steps: range, first_row: int) -> None:
         """Take `steps`, writing from `first_row` on; row 0 must be the start of a flight."""
         rule, memory, problem = phase.scenario.learners[self._name], self._memory, self._problem
@@ -123,7 +127,7 @@ class LearnerSimulation:
                 actions = rule.plan(memory, problem, phase.in_base_fares, self._pause)
                 self._columns["plan"][self._plans[stop]] = actions
             if stop in self._checkpoints:  # for the viewer only: no learner is told
-                plan = rule.policy(memory, problem).plan(problem.actions)
+                plan = self.policy(phase).plan(problem.actions)
                 flow = follow(phase.market, plan, convolution=convolve_compiled, pause=self._pause)
                 self._columns["revenue"][self._checkpoints[stop]] = flow.revenues.sum()
             start = stop

@@ -5,12 +5,16 @@ from functools import cache, cached_property
 import numpy as np
 
 from engine.airfare import dynamic_programming as dp
+from engine.airfare.demand import mean_demand
 from engine.airfare.dynamic_programming import PolicySolution
+from engine.airfare.figures import Outlook
 from engine.airfare.improvement import Advantages, exact_test, learned_test, sampled_model
 from engine.airfare.market import Bands, Market, Plan
 from engine.airfare.problem import LearnedPolicy
+from engine.airfare.rule_of_thumb import plan_of
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Flags, Floats
+from engine.experiment.statistics import ratio
 
 # Revenues this close, relative to their size, differ only by rounding.
 TIE = 1e-10
@@ -22,9 +26,10 @@ class Solution:
         self.market = Market.of(scenario)
         self.bands = Bands.of(scenario.bands, scenario.booking_limit)
         self.policies = {
-            name: PolicySolution(self.market, Plan.of(policy, scenario), self.bands)
+            name: PolicySolution(self.market, plan_of(policy, scenario), self.bands)
             for name, policy in scenario.policies.items()
         }
+        self.outlook = cache(lambda name: self.outlook_of(self.policies[name].plan))
         self.target = cache(self._target)
         self.exact_test = cache(self._exact_test)
         self.first_revenue = cache(self._first_revenue)
@@ -45,6 +50,34 @@ class Solution:
     def optimal_value(self) -> float:
         return self.discounted_optimum.value
 
+    @cached_property
+    def optimal_outlook(self) -> Outlook:
+        bands, fares = Bands.each_count(self.market.limit), len(self.market.fares)
+        return self.outlook_of(Plan.certain(bands, self.optimum.actions, fares))
+
+    @cached_property
+    def bid_prices(self) -> Floats:
+        """[segment, seats booked]: V*(n) − V*(n + 1), what the next seat to sell is worth unsold.
+
+        A full flight has no next seat, so its price is NaN.
+        """
+        return -np.diff(self.optimum.values[:-1], append=np.nan) + 0.0
+
+    @cached_property
+    def bid_prices_by_band(self) -> Floats:
+        """[segment, band]: their means over each band's seat counts."""
+        known, bands = np.isfinite(self.bid_prices), self.bands
+        return ratio(bands.means(np.nan_to_num(self.bid_prices)), bands.means(1.0 * known))
+
+    @cached_property
+    def fewest_likely(self) -> int:
+        """Under no fixed policy do more than a few flights in a thousand fall below this count."""
+        below = (policy.occupancy.cumsum(axis=1) < 0.002 for policy in self.policies.values())
+        return min(int(each.sum(axis=1).min()) for each in below)
+
+    def outlook_of(self, plan: Plan) -> Outlook:
+        return Outlook.of(self.market, plan, self._mean_demand)
+
     def optimal_action_values(self, segment: int) -> Floats:
         """[action, seats booked]: Q* = E[r + γ V*′], each fare with the best play after it."""
         later = self.market.discount * self.discounted_optimum.values[segment + 1]
@@ -54,7 +87,8 @@ class Solution:
         """Work out now, and keep, what is slow on a large aircraft."""
         scenario, baseline = self.scenario, self.scenario.contenders[0]
         return [
-            self.optimum,
+            self.optimal_outlook,
+            *map(self.outlook, self.policies),
             scenario.learners and self.discounted_optimum,
             *((policy.revenue, policy.flight_value) for policy in self.policies.values()),
             *(self.target(p, e) for p in scenario.policies for e in scenario.evaluators),
@@ -101,6 +135,10 @@ class Solution:
     def _band_model(self, policy: str) -> dp.BandModel:
         uniform = np.tile(self.bands.evenly, (self.market.segments, 1))
         return dp.band_model(self.market, self.policies[policy].plan, self.bands, uniform)
+
+    @cached_property
+    def _mean_demand(self) -> Floats:
+        return mean_demand(self.scenario)
 
     @cached_property
     def _tested(self) -> Flags:

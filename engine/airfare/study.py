@@ -59,6 +59,7 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
         scenario, layout = self.scenario, learner_layout(self.scenario, name)
         columns, pause = self._columns(layout), partial(self._report, 0)
         earned, curves = np.zeros(len(phases)), np.zeros((len(phases), len(columns["revenue"])))
+        final = None
         for index, (run, phase) in enumerate(phases.items()):
             streams = Streams.of(scenario.seed, run)
             simulation = LearnerSimulation(scenario, name, streams, layout, columns, pause)
@@ -67,7 +68,9 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
                 earned[index] += columns["reward"][: len(steps)].sum()
                 self._report(len(steps))
             curves[index] = columns["revenue"]
-        return Results({}, {name: LearnerResults(earned / scenario.episodes, curves)})
+            if run == 0:
+                final = simulation.policy(phase)
+        return Results({}, {name: LearnerResults(earned / scenario.episodes, curves, final)})
 
     def _evaluate(self, phases: dict[int, Phase]) -> Results:
         scenario, solution = self.scenario, self._solution

@@ -3,18 +3,23 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from engine.airfare import tables
+from engine.airfare.figures import Outlook
 from engine.airfare.improvement import Advantages
 from engine.airfare.problem import checkpoints
 from engine.airfare.results import Estimates, Results, pairings
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.solution import Solution
+from engine.airfare.tables import Entry
 from engine.arrays import Array, Floats
 from engine.experiment.statistics import Interval, Stats
 from engine.experiment.study import Summary, notable_runs
+from engine.storage.export import Row
 
 
 class Learning(NamedTuple):
@@ -77,6 +82,39 @@ class AirfareSummary(Summary[AirfareScenario]):
         flights = np.array([0, *checkpoints(self.scenario.episodes)])
         return Learning(flights, np.hstack([first, self._results.learners[name].judged]))
 
+    @cached_property
+    def outlooks(self) -> dict[str, Outlook]:
+        """By contender. A learner's is of the policy with which it ended run 0."""
+        solution, fares = self.solution, len(self.scenario.adjustments)
+        return {name: solution.outlook(name) for name in self.scenario.policies} | {
+            name: solution.outlook_of(found.final.plan(fares))
+            for name, found in self._results.learners.items()
+            if found.final
+        }
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The optimum, and then every contender."""
+        roles = dict.fromkeys(self.scenario.learners, "learner")
+        return [
+            Entry("optimum", "optimum", self.solution.optimal_outlook),
+            *(Entry(roles.get(name, "policy"), name, each) for name, each in self.outlooks.items()),
+        ]
+
+    def fare_rows(self) -> Iterator[Row]:
+        return tables.fare_rows(self.solution, self.entries)
+
+    def booking_rows(self) -> Iterator[Row]:
+        return tables.booking_rows(self.solution, self.entries)
+
+    def bid_price_rows(self) -> Iterator[Row]:
+        return tables.bid_price_rows(self.solution)
+
+    def figure_rows(self) -> Iterator[Row]:
+        for role, name, outlook in self.entries:
+            keys = {"policy": name, "role": role, "revenue": outlook.revenue}
+            yield keys | outlook.figures._asdict()
+
     def comparisons(self) -> list[Comparison]:
         baseline, *challengers = self.scenario.policies
         return [self._comparison(baseline, challenger) for challenger in challengers]
@@ -103,7 +141,12 @@ class AirfareSummary(Summary[AirfareScenario]):
         return {
             **scenario.model_dump(include={"format", "study", "seed", "episodes", "discount"}),
             "runs": self.runs,
-            "optimum": {"revenue": solution.optimum.value, "value": solution.optimal_value},
+            "optimum": {
+                "revenue": solution.optimum.value,
+                "value": solution.optimal_value,
+                **solution.optimal_outlook.as_data(),
+                "bid_prices": solution.bid_prices_by_band,
+            },
             "policies": {name: self._policy_data(name) for name in scenario.policies},
             "comparisons": [
                 {
@@ -145,6 +188,10 @@ class AirfareSummary(Summary[AirfareScenario]):
         for name in self.scenario.learners:
             yield row(name, "", "revenue", "", math.nan, self.revenues(name))
             yield row(name, "", "policy_revenue", "", math.nan, self.learner(name).revenues)
+
+        for name, outlook in self.outlooks.items():
+            for metric, figure in outlook.figures._asdict().items():
+                yield row(name, "", metric, "", figure, np.zeros(0))
 
     def samples(self) -> Iterator[tuple[str, str | None, str, Floats]]:
         """What each run earned and learned, as (contender, evaluator, metric, [run])."""
@@ -188,6 +235,7 @@ class AirfareSummary(Summary[AirfareScenario]):
             "revenue": Stats.of(learning.revenues),
             "simulated_revenue": Stats.of(self.revenues(name)),
             "curve": {"flights": learning.curve_flights, "median_revenue": learning.median_curve},
+            **self.outlooks[name].as_data(),
         }
 
     def _policy_data(self, name: str) -> dict[str, object]:
@@ -198,6 +246,7 @@ class AirfareSummary(Summary[AirfareScenario]):
             "value": exact.flight_value,
             "revenue_by_segment": exact.revenue_by_segment,
             "sell_out_chance": exact.sell_out_chance,
+            **self.outlooks[name].as_data(),
             "simulated_revenue": Stats.of(self.revenues(name)),
             "values": exact.true_values,
             "td_fixed_point": exact.td_fixed_point(),

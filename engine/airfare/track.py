@@ -68,7 +68,8 @@ class Sale(NamedTuple):
 
     def in_words(self, words: Wording) -> str:
         sold = count(self.sold, words.unit)
-        return f"Sold {sold} at {words.fare(self.fare)}: {words.money(self.reward)}."
+        net = "" if math.isclose(self.reward, self.sold * self.fare) else " net"
+        return f"Sold {sold} at {words.fare(self.fare)}: {words.money(self.reward)}{net}."
 
 
 class Track:

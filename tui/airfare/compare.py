@@ -43,7 +43,7 @@ def verdict(solution: Solution, baseline: str, challenger: str) -> str:
         return f"{baseline} and {challenger} tie: each earns exactly {same} {each}."
     loser = baseline if winner == challenger else challenger
     gap = revenues[winner] - revenues[loser]
-    share = f" ({percent(gap / revenues[loser], 1)})" if revenues[loser] else ""
+    share = f" ({percent(gap / abs(revenues[loser]), 1)})" if revenues[loser] else ""
     return (
         f"{winner} earns {words.gap(gap)}{share} more {each} than {loser}: exactly "
         f"{words.money(revenues[winner])} against {words.money(revenues[loser])}."

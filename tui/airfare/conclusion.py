@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.airfare.summary import AirfareSummary, Comparison
 from engine.experiment.statistics import Stats
-from engine.formatting import count, listing, percent
+from engine.formatting import amount, count, listing, percent
 from tui.airfare.compare import simulated, tally, verdict
 from tui.airfare.words import Words
 
@@ -28,12 +28,25 @@ def conclusion(summary: AirfareSummary) -> list[str]:
         findings += _about_convergence(summary, words)
     best = max(solution.policies, key=lambda name: solution.policies[name].revenue)
     optimum = solution.optimum.value
-    gap = percent(1 - solution.policies[best].revenue / optimum if optimum else 0, 1)
+    gap = percent((optimum - solution.policies[best].revenue) / abs(optimum) if optimum else 0, 1)
     return [
         *findings,
+        *_about_overbooking(summary, best, words),
         words.say("The optimum, which sees the exact seat count, earns ")
         + f"{words.money(optimum)}; {best} falls {gap} short of it.",
     ]
+
+
+def _about_overbooking(summary: AirfareSummary, name: str, words: Words) -> Iterator[str]:
+    scenario, figures = summary.scenario, summary.outlooks[name].figures
+    if scenario.booking_limit > scenario.capacity:
+        limit = f"{scenario.booking_limit:,} bookings for {count(scenario.capacity, 'seat')}"
+        left = f"{amount(figures.denied_boardings, 2)} customers a flight"
+        yield (
+            f"With up to {words.say(limit)}, {name} fills {percent(figures.load_factor, 1)} of "
+            f"them, and leaves behind {words.say(left)} at a cost of "
+            f"{words.money(figures.denied_costs)}."
+        )
 
 
 def _about_learners(summary: AirfareSummary, words: Words) -> Iterator[str]:
@@ -108,8 +121,8 @@ def _about_convergence(summary: AirfareSummary, words: Words) -> Iterator[str]:
             f"a true {words.money(target)}" if true else f"{words.money(target)}, where it settles"
         )
         found = f"{words.money(Stats.of(values).median)} against {aim}"
-        if error > FAR * target:
+        if error > FAR * abs(target):
             yield f"{evaluator} has not converged after {flights}: it values {name} at {found}."
         elif target:
-            off = f"the typical run is {percent(error / target, 2)} off"
+            off = f"the typical run is {percent(error / abs(target), 2)} off"
             yield f"After {flights}, {evaluator} values {name} at {found}; {off}."

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import state_name
+from engine.airfare.scenario import Policy, state_name
 from engine.config.messages import spell, spell_key
 from engine.config.schema import YOU
 from tui.airfare.editor import Editor
@@ -17,7 +19,7 @@ from tui.source import Source
 def fare_in_view(scene: Scene[AirfareRun]) -> list[Field]:
     run, name, step = scene.run, scene.focus, scene.step
     scenario = run.scenario_at(step + 1)
-    if name not in scenario.policies:
+    if name not in scenario.policies or scenario.policies[name].kind:
         return []
     segment, band = 0, 0
     if step:
@@ -46,6 +48,12 @@ def editor_for(
     if name in scenario.learners:
         policy = run.policy(name, step).as_policy(scenario)
         return Editor(source, solution, learned_name(name), policy)
+    if scenario.policies[name].kind:  # it has no table of its own, so a copy is edited
+        plan = solution.policies[name].plan
+        firsts = np.flatnonzero(np.diff(plan.first_actions, prepend=-1).any(axis=0))
+        table = np.array(scenario.adjustments)[plan.first_actions[:, firsts]]
+        copy = Policy.model_construct(table=table.tolist(), bands=firsts.tolist())
+        return Editor(source, solution, f"{name[:30]}-table", copy)
 
     def try_it(table: object) -> None:
         what_if(f"{spell_key('policies', name, 'table')}={spell(table)}")

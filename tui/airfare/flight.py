@@ -74,7 +74,7 @@ def _colouring(scene: AirfareScene, room: int) -> tuple[Line, Bands, Layer]:
     if truth is not None and scene.layer == "error":
         title = line(bold(f"Error of {scene.evaluator}"), faint(" learned − true"))
         return title, run.bands, layers.error_layer(words, learned, truth)
-    most = (run.scenario.capacity - run.scenario.fewest_booked) * run.scenario.base_fare
+    most = (run.scenario.booking_limit - run.scenario.fewest_booked) * run.scenario.base_fare
     title = words.heading("Revenue to come", "by seats booked," * (room >= 80))
     title += line(faint(" as "), bold(scene.evaluator), faint(" sees it"))
     return title, run.bands, layers.value_layer(words, learned, truth, most)
@@ -103,10 +103,12 @@ def _side(scene: AirfareScene, moment: Moment, width: int, rows: int) -> Block:
         return panels(room + FRAME, rows, choice_panel(scene, room))
     if width < WIDE or rows < 12:
         return []
-    booked = moment.path.booked if moment.path else np.zeros(2)
-    capacity = run.scenario.capacity
-    cabin = cabin_panel(Words(run.scenario), capacity, int(booked[-2]), int(booked[-1]))
-    upper = min(rows * 2 // 5, 2 + -(-2 * capacity // room))
+    path, showed = moment.path, None
+    if path and path.days[-1] == sum(run.scenario.segment_days):
+        showed = run.sale(scene.focus, scene.step).showed
+    before, booked = (int(path.dips[-1]), int(path.booked[-1])) if path else (0, 0)
+    cabin = cabin_panel(run.scenario, before, booked, showed)
+    upper = min(rows * 2 // 5, 2 + -(-2 * run.scenario.booking_limit // room))
     chart = panels(room + FRAME, rows - upper, flight_value_panel(scene))
     return panels(room + FRAME, upper, cabin) + chart
 
@@ -118,6 +120,11 @@ def _update(
     run, words, roomy = scene.run, Words(scene.run.scenario), height >= TALL
     lines = 2 if width < 160 else 1
     block = sized(wrapped(stressed(words.say(explanation.sentence)), width, lines), width, lines)
+    if len(run.sales(scene.focus).cancelled):
+        told = Words(run.scenario_at(scene.step)).losses
+        block[:0] = sized(
+            [line(told(run.sale(scene.focus, scene.step)) if scene.step else "")], width, 1
+        )
     working: Block = [[], line(words.say(explanation.note))]
     segment, title = (scene.step - 1) % run.stride, words.heading("This update")
     most = min(run.stride, 4) if roomy and _walks_back(scene) else 1
@@ -159,21 +166,26 @@ def _earnings(scene: AirfareScene, width: int) -> Block:
 
 def _your_turn(scene: AirfareScene, moment: Moment, width: int, height: int) -> Block:
     run, step, words = scene.run, scene.step, Words(scene.run.scenario)
-    left = run.scenario.capacity - int(moment.path.booked[-1] if moment.path else 0)
+    left = run.scenario.booking_limit - int(moment.path.booked[-1] if moment.path else 0)
+    unit = "booking" if run.scenario.booking_limit > run.scenario.capacity else "seat"
     adjustment = run.scenario.adjustments[scene.pick or 0]
     days = count(run.scenario.segment_days[step % run.stride], "day")
     question = line(
-        bold(words.say(f"{count(left, 'seat')} left, {words.days_to_go(step % run.stride)}.")),
+        bold(words.say(f"{count(left, unit)} left, {words.days_to_go(step % run.stride)}.")),
         f" Enter sells at {words.fare(run.scenario.fare(adjustment))} for {days}.",
     )
     last = ""
     if step:
         sale = run.sale(YOU, step)
         sold = f"sold {sale.sold:,} for {words.money(sale.reward)}"
+        sold += f", and {sale.cancelled:,} cancelled" * bool(sale.cancelled)
         last = f"Last time, {fare_name(sale.adjustment)} {sold}."
         if not step % run.stride:
             earned = words.money(run.flight_revenues(YOU, step)[-1])
-            last += f" That flight departed with {sale.held:,} booked, and earned {earned}."
+            aboard = (
+                f"{sale.held:,} booked" if sale.showed is None else f"{sale.showed:,} at the gate"
+            )
+            last += f" That flight departed with {aboard}, and earned {earned}."
     block = [
         rule(words.heading("Your turn", f"flight {step // run.stride + 1:,}"), width),
         question,

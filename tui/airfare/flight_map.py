@@ -1,7 +1,6 @@
 """One flight crossing the map of its states."""
 
 import math
-from itertools import accumulate
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,29 +16,48 @@ from tui.draw import palette
 from tui.draw.text import Block
 
 TRAILS = 3
+CANCELLING = 0.25  # the share of a segment's days over which its cancellations are drawn
 # The share of a step's time in which the flight moves. When updates walk back, they take the rest.
 MOVING, MOVING_BEFORE_A_WALK = 0.7, 0.2
 
 
 class Path(NamedTuple):
-    """Bookings by day. A step's sales are spread evenly over its days, for show only."""
+    """Bookings by day. A step's cancellations and then its sales are spread out, for show only."""
 
-    days: Floats
+    days: Floats  # as each segment began, and now
     booked: Floats
+    dip_days: Floats = np.zeros(0)  # [segment]: when its cancellations are over
+    dips: Floats = np.zeros(0)  # and the bookings that are left
 
     @classmethod
     def of(cls, scene: AirfareScene, step: int) -> Self:
         """The flight of `step`, as far as that step takes it."""
         run, sale = scene.run, scene.run.sale(scene.focus, step)
-        booked = run.tracks[scene.focus]["booked"][step - 1 - sale.segment : step]
-        days = [*accumulate(run.scenario.segment_days[: sale.segment + 1], initial=0)]
-        return cls(np.array(days, float), np.append(booked, sale.held).astype(float))
+        sales, rows = run.sales(scene.focus), slice(step - 1 - sale.segment, step)
+        booked = np.append(sales.booked[rows], sale.held).astype(float)
+        days = np.cumsum([0.0, *run.scenario.segment_days[: sale.segment + 1]])
+        dips = booked[1:] - sales.sold[rows]
+        return cls(
+            days, booked, days[:-1] + CANCELLING * np.diff(days) * (dips < booked[:-1]), dips
+        )
+
+    def points(self, first: int = 0) -> tuple[Floats, Floats]:
+        """The line to draw, from the start of segment `first`."""
+        after = np.arange(1, len(self.days))
+        days, booked = (
+            np.insert(self.days, after, self.dip_days),
+            np.insert(self.booked, after, self.dips),
+        )
+        return days[2 * first :], booked[2 * first :]
 
     def partly(self, share: float) -> "Path":
         """With only that share of its last segment's days gone."""
         day = self.days[-2] + math.ceil(min(share, 1) * (self.days[-1] - self.days[-2]))
-        booked = round(float(np.interp(day, self.days, self.booked)))
-        return Path(np.append(self.days[:-1], day), np.append(self.booked[:-1], booked))
+        shown = Path(*(part.copy() for part in self))
+        shown.days[-1], shown.booked[-1] = day, round(float(np.interp(day, *self.points())))
+        if day < self.dip_days[-1]:
+            shown.dip_days[-1], shown.dips[-1] = day, shown.booked[-1]
+        return shown
 
 
 class Moment(NamedTuple):
@@ -75,24 +93,27 @@ def flight_map(
 ) -> Block:
     run, path, deciding = scene.run, moment.path, scene.upcoming is not None
     with_sales = height >= 11 or height > 2 * len(bands) + 1
-    chart = StateMap(run.scenario, bands, width, height, below=with_sales)
+    floor = run.solution_at(scene.step).fewest_likely if run.scenario.cancellations else None
+    chart = StateMap(run.scenario, bands, width, height, below=with_sales, floor=floor)
     chart.paint(layer.colours, layer.bands)
+    if run.scenario.booking_limit > run.scenario.capacity:
+        chart.mark_capacity(named=True)
     chart.make_clickable(run.bands)
     flown = (scene.step - (not deciding)) // run.stride
     trails = 0 if scene.focus in run.learners else TRAILS if height > 14 else 1
     for flight in range(max(0, flown - trails), flown):
-        chart.trail(*Path.of(scene, (flight + 1) * run.stride))
+        chart.trail(*Path.of(scene, (flight + 1) * run.stride).points())
     walks = len(explanation.changes) > 1 and not deciding
     if path:
         # Yellow would be lost among the colours of the fares.
-        chart.track(*path, palette.PURPLE if scene.focus in run.learners else LEARNS)
+        chart.track(*path.points(), palette.PURPLE if scene.focus in run.learners else LEARNS)
     if path and walks:
         back = moment.made[-1].state[0]
-        chart.track(path.days[back:], path.booked[back:], EARNED)
+        chart.track(*path.points(back), EARNED)
         for change in moment.made if chart.has_room("◀◀◀") else moment.made[-1:]:
             at = slice(change.state[0], change.state[0] + 2)
             day = float(path.days[at] @ (0.25, 0.75))
-            chart.pin(day, float(np.interp(day, *path)), "◀", EARNED)
+            chart.pin(day, float(np.interp(day, *path.points())), "◀", EARNED)
     chart.label(layer.labels)
     if scene.selected is not None and bands is run.bands:
         state = divmod(scene.selected, len(bands))
@@ -141,9 +162,11 @@ def _list_sales(scene: AirfareScene, chart: StateMap, path: Path) -> None:
     for segment in range(last + 1) if chart.has_room("000") else [last] * (not deciding):
         sale = scene.run.sale(scene.focus, scene.step - last + segment)
         fare = fare_name(sale.adjustment)
-        sold = f"{path.booked[segment + 1] - path.booked[segment]:,.0f}"
+        sold = f"{path.booked[segment + 1] - path.dips[segment]:,.0f}"
         texts = [f"sold {sold} at {fare}", f"{sold} at {fare}", sold]
-        if path.booked[segment + 1] != sale.held:
+        if lost := int(path.booked[segment] - path.dips[segment]):
+            texts = [f"−{lost:,} +{sold} at {fare}", f"−{lost:,} +{sold}", sold]
+        elif path.booked[segment + 1] != sale.held:
             texts = [f"selling at {fare}: {sold}", f"{sold}… at {fare}"]
         now = segment == last and not deciding
         chart.beneath(segment, texts[: 3 - now], LEARNS if now else palette.GREY, always=now)

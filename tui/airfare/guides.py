@@ -13,6 +13,10 @@ GLOSSARY = {
     "controls": "The same test with the policies swapped, and of a policy against itself. If "
     "these also find a winner, the values are at fault.",
     "policy": "A fare for every state.",
+    "bid price": "What an unsold seat is worth under the best fares. A sale for less loses money.",
+    "load factor": "The share of the seats that fly filled.",
+    "turned away": "Customers who would have paid the fare, but found no booking left.",
+    "denied boarding": "Passengers who turn up with a booking and find no seat.",
     "optimum": "The best that any policy can do, seeing the exact seat count.",
 }
 GUIDES = {
@@ -48,6 +52,14 @@ GUIDES = {
         "Blue is a discount and orange a premium. The policy in focus stands beside the best "
         "one. Where their colours differ, it loses revenue.",
         ["policy", "state", "optimum"],
+    ),
+    "seats": Guide(
+        "How full do flights get, and what is a seat worth?",
+        "On the left are the bookings that flights hold as the days pass, under the policy in "
+        "focus. On the right, a seat is worth more the fuller the flight, and less as time runs "
+        "out; a figure is its band's mean. All are exact, and a learner's are of the policy "
+        "that it holds now.",
+        ["bid price", "load factor", "turned away", "denied boarding", "optimum"],
     ),
     "study": Guide(
         "What happens over many runs?",

@@ -75,15 +75,20 @@ def _beside(
     return labels
 
 
-def _value_scale(top: float) -> Scale:
-    return Scale.sequential(
-        next(round_numbers(top or 1, (1, 1.2, 1.5, 1.8, 2.4, 3, 3.6, 4.8, 6, 9)))
-    )
+def _value_scale(values: Floats) -> Scale:
+    """From 0, unless the cost of passengers left behind takes some values below it."""
+
+    def end(size: float) -> float:
+        return next(round_numbers(size, (1, 1.2, 1.5, 1.8, 2.4, 3, 3.6, 4.8, 6, 9)))
+
+    known = np.nan_to_num(values)
+    top, loss = float(known.max(initial=0)), -float(known.min(initial=0))
+    return Scale.sequential(end(top or loss or 1), -end(loss) if loss > top / 100 else 0)
 
 
 def value_layer(words: Words, learned: Floats, truth: Floats | None, most: float) -> Layer:
     """`most` tops the scale when there is no truth to set it by."""
-    scale = _value_scale(most if truth is None else float(np.nan_to_num(truth).max()))
+    scale = _value_scale(np.array(most) if truth is None else truth)
     labels = _beside(words, learned, truth, "true")
     return Layer(scale.colour(learned), labels, lambda _: scale.legend(words.rounded))
 
@@ -96,7 +101,9 @@ def truth_layer(words: Words, learned: Floats, truth: Floats) -> Layer:
 
 def error_layer(words: Words, learned: Floats, truth: Floats, *, of_values: bool = False) -> Layer:
     """Labelled with the errors, or else with the values themselves."""
-    layer = signed_layer(words, learned - truth, LARGE_ERROR * float(np.nan_to_num(truth).max()))
+    layer = signed_layer(
+        words, learned - truth, LARGE_ERROR * float(np.nan_to_num(abs(truth)).max())
+    )
     if of_values:
         return layer._replace(labels=_beside(words, learned, truth, "true"))
     return layer._replace(labels=_beside(words, learned - truth, truth, "true", signed=True))
@@ -144,12 +151,11 @@ def fare_layer(listed: Sequence[float], adjustments: Floats, bands: Bands | None
 
 
 def best_fares_layer(solution: Solution) -> Layer:
-    """The optimum sees each seat count. A full flight sells nothing, so it has no best fare."""
+    """The optimum sees each seat count. A full flight has no best fare, unless some may cancel."""
     listed, actions = solution.scenario.adjustments, solution.optimum.actions
     fares = np.array(listed)[actions]
-    fares[:, -1] = np.nan
-    counts = actions.shape[1]
-    return fare_layer(listed, fares, Bands.of([*range(counts)], counts - 1))
+    fares[solution.market.attrition.cancel == 0, -1] = np.nan
+    return fare_layer(listed, fares, Bands.each_count(solution.market.limit))
 
 
 def fare_error_layer(points: Floats, limit: float) -> Layer:

@@ -99,7 +99,7 @@ def policy(scene: AirfareScene, width: int, height: int) -> Block:
         here = (sale.segment, int(bands.of_seats[sale.booked]))
         where = f"With {words.days_to_go(sale.segment)} and {count(sale.booked, 'seat')} booked"
         sentence += line(words.say(f"{where}, it charged "), bold(fare_name(sale.adjustment)))
-        if not scene.hidden and sale.booked < run.scenario.capacity:
+        if not scene.hidden and sale.booked < run.scenario.booking_limit:
             action = solution.optimum.actions[sale.segment, sale.booked]
             best = fare_name(run.scenario.adjustments[action])
             sentence += line(words.say("; the best fare there is "), bold(best))

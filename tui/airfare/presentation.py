@@ -11,6 +11,7 @@ from tui.airfare import inspector, results
 from tui.airfare.conclusion import conclusion
 from tui.airfare.flight import LAYERS
 from tui.airfare.guides import GLOSSARY, GUIDES
+from tui.airfare.tables import TABLES
 from tui.airfare.values import common_states
 from tui.airfare.views import VIEWS
 from tui.draw.text import Block
@@ -27,6 +28,7 @@ if TYPE_CHECKING:  # a printed report does not wait for Textual to be imported
 
 class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSummary]):
     views, guides, glossary = VIEWS, GUIDES, GLOSSARY
+    tables = TABLES
     contender = "policy"
     speed = 2
     layers = LAYERS
@@ -93,6 +95,7 @@ class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSumma
     def trace_columns(self, run: AirfareRun) -> list[Column]:
         scenario = run.scenario
         most = scenario.capacity * scenario.base_fare
+        losses = ("cancelled", "showed", "denied") * ("cancelled" in run.tracks[run.names[0]])
         return [
             Column("flight", len(str(scenario.episodes))),
             name_column("policy", run.names),
@@ -101,6 +104,7 @@ class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSumma
             Column("booked", 5),
             price_column("fare", map(scenario.fare, scenario.adjustments)),
             Column("sold", 4),
+            *(Column(key, 4) for key in losses),
             money_column("reward", most, decimals_for(most, 5)),
             Column("next_state", 0),
             *(money_column(key, most, decimals_for(most, 5)) for key in ("before", "target")),

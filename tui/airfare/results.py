@@ -5,8 +5,10 @@ import numpy as np
 from engine.airfare.summary import AirfareSummary, Comparison
 from engine.experiment.statistics import Interval, Stats
 from engine.formatting import count, percent
+from tui.airfare import tables
 from tui.airfare.compare import advantage_key, advantage_layer, advantage_panel
 from tui.airfare.race import learning_chart
+from tui.airfare.seats import seat_maps
 from tui.airfare.values import error_key, error_panel, evaluator_ink, settling_chart
 from tui.airfare.words import Words
 from tui.draw.axes import Horizontal
@@ -32,12 +34,22 @@ def sections(summary: AirfareSummary, width: int, height: int, focus: str = "") 
         )
         title = line(bold("The median run"), faint(f" shaded: 9 in 10 runs of {shown}"))
         curves = Panel(title, lambda w, h: _learning(summary, shown, w, h))
-        return block + panels(width, max(room, 14), curves)
+        return block + panels(width, max(room, 14), curves) + _seats(summary, shown, width)
     for name in [focus] if focus in scenario.policies else scenario.policies:
         block += _estimates(summary, name, width, room if focus else 12)
     for comparison in summary.comparisons():
         block += _test(summary, comparison, width)
-    return block
+    best = max(expected, key=expected.__getitem__)
+    return block + _seats(summary, focus if focus in expected else best, width)
+
+
+def _seats(summary: AirfareSummary, name: str, width: int) -> Block:
+    curve, rows = summary.outlooks[name].curve, max(13, _map_rows(summary) + 1)
+    return [
+        *tables.figures(summary, width),
+        *seat_maps(summary.solution, name, curve, width, rows),
+        [],
+    ]
 
 
 def _expected(summary: AirfareSummary, name: str) -> float:

@@ -35,12 +35,23 @@ class StateMap:
     """`bands` set the tiles. Seats and days lie in proportion within each tile."""
 
     def __init__(
-        self, scenario: AirfareScenario, bands: Bands, width: int, height: int, below: int = 0
+        self,
+        scenario: AirfareScenario,
+        bands: Bands,
+        width: int,
+        height: int,
+        below: int = 0,
+        floor: int | None = None,
     ) -> None:
-        """`below` is how many rows to keep free under the axis of days."""
+        """`below` is how many rows to keep free under the axis of days.
+
+        The first band reaches down to `floor`, if cancellations take flights below it.
+        """
         self._scenario, self.bands = scenario, bands
         self.canvas, self.rows = Canvas(width, height), max(1, height - 1 - below)
         self._seats = np.append(bands.lowest, bands.ends[-1])
+        if floor is not None:
+            self._seats[0] = min(floor, self._seats[0])
         self._left = len(f"{self._seats[-1] - 1:,}") + 1
         days, columns = np.array(scenario.segment_days), max(1, width - self._left)
         self._days = np.append(0, days.cumsum())
@@ -76,7 +87,23 @@ class StateMap:
             for bottom in self._ys[1:-1].astype(int).tolist():
                 self.canvas.write(self._left, bottom - 1, "▁" * len(columns), palette.PAPER)
         if self._seats[-1] - 1 > self._scenario.capacity:  # bookings may pass the capacity
-            self.canvas.write(self._left, int(self.y(self._scenario.capacity)), "┈" * len(columns))
+            self.mark_capacity()
+
+    def shade(self, days: Floats, low: Array, high: Array) -> None:
+        """An empty map, but for the bookings from `low` to `high`."""
+        columns = np.arange(self._left, self.canvas.width) + 0.5
+        top, bottom = (np.interp(columns, self.x(days), self.y(edge)) for edge in (high, low))
+        middles = (np.arange(2 * self.rows) / 2 + 0.25)[:, np.newaxis]
+        within = (top - 0.25 <= middles) & (middles <= bottom + 0.25)
+        if len(columns) and self.canvas.height:
+            self.canvas.paint(self._left, 0, np.where(within, palette.BAND, CLEAR))
+
+    def mark_capacity(self, *, named: bool = False) -> None:
+        """A dotted rule at the last seat."""
+        capacity, room = self._scenario.capacity, self.canvas.width - self._left
+        name = self._scenario.names.say(f" {count(capacity, 'seat')} ") * named
+        row = min(int(self.y(capacity)), self.rows - 1)
+        self.canvas.write(self._left, row, ("┈" * (room // 8) + name).ljust(room, "┈"))
 
     def make_clickable(self, bands: Bands, action: str = "inspect") -> None:
         """A click gives `action` the state's number, counted band by band within each segment."""
@@ -120,8 +147,8 @@ class StateMap:
         """Whether every state could hold these words."""
         return bool(np.diff(self._xs).min() - self._gap >= len(text))
 
-    def trail(self, days: Floats, booked: Floats) -> None:
-        self.canvas.curve(*self._points(days, booked), palette.GREY)
+    def trail(self, days: Floats, booked: Floats, colour: int = palette.GREY) -> None:
+        self.canvas.curve(*self._points(days, booked), colour)
 
     def track(self, days: Floats, booked: Floats, colour: int) -> None:
         self.canvas.stroke(*self._points(days, booked), colour)
@@ -170,7 +197,7 @@ class StateMap:
         fewest, most = int(self._seats[0]), int(self._seats[-1]) - 1
         if self._tiled:
             bottoms = (self._ys[:-1] - 1).astype(int).tolist()
-            ticks = list(zip(self.bands.lowest.tolist(), bottoms, strict=True))
+            ticks = list(zip(self._seats[:-1].tolist(), bottoms, strict=True))
         else:
             step = int(next(round_numbers(max(1, 2.5 * (most - fewest) / self.rows))))
             seats = range(fewest + -fewest % step, most + 1, step)

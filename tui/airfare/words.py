@@ -6,6 +6,7 @@ from engine.airfare.explanation import State
 from engine.airfare.market import Bands
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
+from engine.airfare.track import Sale
 from engine.formatting import amount, count, decimals_for, plain
 from tui.draw.text import Line, bold, faint, line
 from tui.scene import Scene
@@ -45,6 +46,25 @@ class Words:
         return self.money(
             fare, 0 if fare >= 10 and fare % 1 == 0 else max(2, decimals_for(fare, 2))
         )
+
+    def price(self, value: float, digits: int = 4) -> str:
+        """A mean fare or a bid price, to so many digits of the base fare."""
+        return self.money(value, decimals_for(self._scenario.base_fare, digits))
+
+    def losses(self, sale: Sale) -> str:
+        """What became of bookings in a step: cancellations, refunds and who turned up."""
+        scenario, sold = self._scenario, f"{sale.sold:,} sold"
+        if scenario.cancellations:
+            sold = f"{sale.cancelled:,} cancelled, {sold}"
+        if sale.showed is None:
+            paid = sale.sold * sale.fare
+            refunds = f", less {self.money(paid - sale.reward)} for the refunds to expect on them"
+            return f"{sold} for {self.money(paid)}{refunds * (paid > sale.reward * (1 + 1e-9))}."
+        over = sale.showed - scenario.capacity
+        outcome = self.say(f"leaving {count(-over, 'empty seat')}" if over else "one for each seat")
+        if over > 0:
+            outcome = f"and {over:,} left behind cost {self.money(over * scenario.denied_cost)}"
+        return f"{sold}. {sale.showed:,} of {sale.held:,} turned up, {outcome}."
 
     def days_to_go(self, segment: int) -> str:
         return f"{count(sum(self._scenario.segment_days[segment:]), 'day')} to go"

@@ -107,7 +107,11 @@ def run(
     scenario: Scenario,
     form: Format = "text",
     table: Annotated[
-        Literal["summary", "curves", "runs"], Option(help="What CSV or JSON holds.")
+        Literal["summary", "curves", "runs", "figures", "fares", "bookings", "bid-prices"],
+        Option(
+            metavar="TABLE",
+            help="summary, curves, runs; for airfare, figures, fares, bookings, bid-prices.",
+        ),
     ] = "summary",
     workers: Workers = None,
     seed: Seed = None,

@@ -116,17 +116,21 @@ def run(
     workers: int | None,
     ascii_only: bool,
 ) -> None:
-    if form == "text" and table != "summary":
-        raise InputError(f"--table {table} goes with --format csv or json.")
     scenario = read(source, plugins)
     from engine.studies import new_study
     from tui.cli import console
     from tui.reports import layout as reports
     from tui.reports import outputs
+    from tui.studies import presentation_of
 
+    if table not in presentation_of(scenario).tables:
+        if table not in outputs.SHARED_ROWS:
+            raise InputError(f"A {scenario.study} scenario has no --table {table}.")
+        if form == "text" and table != "summary":
+            raise InputError(f"--table {table} goes with --format csv or json.")
     with console.finished(new_study(scenario), "runs", workers) as (summary, partial):
         if form == "text":
-            report = reports.study_report(summary, source.name, console.width())
+            report = reports.study_report(summary, source.name, console.width(), table)
             console.show(reports.marked(report, partial), ascii_only=ascii_only)
         else:
             console.emit(outputs.result_pieces(summary, source, form, table, partial))

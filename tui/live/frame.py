@@ -59,6 +59,10 @@ def tabs(session: Session, width: int) -> Line:
     }
     shown = [flag for flag, on in flags.items() if on]
     room = width - sum(len(name.text) for name in names) - 2
+    for at in reversed(range(len(names))):  # the last tabs give up their names if room is short
+        if room < len(" · ".join(shown[:2])) and scenario.VIEWS[at] != session.view:
+            room += len(names[at].text) - 3
+            names[at] = faint(f" {at + 1} ")
     while len(" · ".join(shown)) > room and shown:
         shown.pop()
     return spread(line(" ", *names), Segment(" · ".join(shown) + " ", WARN), width)

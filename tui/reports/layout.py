@@ -46,10 +46,12 @@ def study_size(summary: Any) -> str:
     return f"{count(summary.runs, 'run')} of {length}, seed {scenario.seed}"
 
 
-def study_report(summary: Any, name: str, width: int) -> Block:
-    presentation = presentation_of(summary.scenario)
+def study_report(summary: Any, name: str, width: int, table: str = "summary") -> Block:
+    presentation, title = presentation_of(summary.scenario), summary.scenario.title or name
+    if table != "summary":
+        heading = indented(paragraph(title, width - 2, BOLD))
+        return [*heading, [], *presentation.tables[table](summary, width)]
     body = presentation.sections(summary, width, 22, "")
-    title = summary.scenario.title or name
     return printed(title, study_size(summary), body, presentation.conclusion(summary), width)
 
 

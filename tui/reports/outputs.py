@@ -12,13 +12,22 @@ from engine.formatting import plain
 from engine.storage.export import Row, csv_pieces, json_text, jsonl_pieces
 from tui.source import Source
 
+# The method of a summary that gives each table. Every study has the first three.
+SHARED_ROWS = {"summary": "rows", "curves": "curve_rows", "runs": "run_rows"}
+ROWS = SHARED_ROWS | {
+    "figures": "figure_rows",
+    "fares": "fare_rows",
+    "bookings": "booking_rows",
+    "bid-prices": "bid_price_rows",
+}
+
 
 def result_pieces(
     summary: Any, source: Source, form: str, table: str = "summary", partial: str = ""
 ) -> Iterable[str]:
     """A study's or a sweep's summary as "json" or "csv"; `partial` is how much was done."""
     scenario, unfinished = summary.scenario, {"partial": partial} if partial else {}
-    rows = getattr(summary, {"summary": "rows", "curves": "curve_rows", "runs": "run_rows"}[table])
+    rows = getattr(summary, ROWS[table])
     if form == "csv":
         origin = source.columns(scenario.seed) | unfinished
         return csv_pieces(
@@ -27,7 +36,9 @@ def result_pieces(
     if table == "summary":
         data = summary.as_data()
     else:
-        data = scenario.model_dump(include={"format", "study", "seed"}) | {table: list(rows())}
+        data = scenario.model_dump(include={"format", "study", "seed"}) | {
+            table.replace("-", "_"): list(rows())
+        }
     return [json_text(unfinished | data | {"scenario": scenario.as_data()})]
 
 

@@ -10,7 +10,16 @@ from engine.experiment.run import LONGEST_SETTING
 from tui.screens.forms import Field
 
 # Not offered: these cannot change in a run, or bring other keys with them.
-FIXED_KEYS = {"kind", "curve", "model", "function", "per_segment", "window", "seats_per_band"}
+FIXED_KEYS = {
+    "kind",
+    "limit",
+    "curve",
+    "model",
+    "function",
+    "per_segment",
+    "window",
+    "seats_per_band",
+}
 FIXED_KEYS |= {"learn_last_segment", "start", "bands", "table"}
 KeyPath = tuple[Any, ...]
 

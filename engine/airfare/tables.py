@@ -1,0 +1,54 @@
+"""A study's tables for revenue managers, as flat records."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.airfare.figures import Outlook, fare_ranges
+from engine.airfare.solution import Solution
+from engine.storage.export import Row
+
+
+class Entry(NamedTuple):
+    """The role tells the optimum from a policy that a person has called so."""
+
+    role: str  # "optimum", "policy" or "learner"
+    name: str
+    outlook: Outlook
+
+
+def fare_rows(solution: Solution, entries: list[Entry]) -> Iterator[Row]:
+    """A row for each fare that a policy may charge in a range of seat counts."""
+    scenario, days, fares = solution.scenario, solution.scenario.days_before, solution.market.fares
+    for role, name, outlook in entries:
+        for each in fare_ranges(solution.market, outlook.plan, scenario.fewest_held):
+            for action in np.flatnonzero(each.chances).tolist():
+                yield {
+                    "policy": name,
+                    "role": role,
+                    "segment": f"P{each.segment + 1}",
+                    "days_before": days[each.segment],
+                    "from_booked": each.fewest,
+                    "to_booked": each.most,
+                    "fare": float(fares[action]),
+                    "adjustment": scenario.adjustments[action],
+                    "chance": float(each.chances[action]),
+                }
+
+
+def booking_rows(solution: Solution, entries: list[Entry]) -> Iterator[Row]:
+    for role, name, outlook in entries:
+        curve = {key: values.tolist() for key, values in outlook.curve._asdict().items()}
+        for point, days in enumerate([*solution.scenario.days_before, 0]):
+            figures = {key: values[point] for key, values in curve.items()}
+            yield {"policy": name, "role": role, "days_before": days, **figures}
+
+
+def bid_price_rows(solution: Solution) -> Iterator[Row]:
+    scenario = solution.scenario
+    for segment, days in enumerate(scenario.days_before):
+        prices = solution.bid_prices[segment].tolist()
+        for booked in range(scenario.fewest_held, scenario.booking_limit):
+            state = {"segment": f"P{segment + 1}", "days_before": days, "booked": booked}
+            yield {**state, "bid_price": prices[booked]}

@@ -1,0 +1,143 @@
+"""How full do flights get, and what is a seat worth? What a revenue manager reads."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from engine.airfare.explanation import State
+from engine.airfare.figures import BookingCurve, Outlook
+from engine.airfare.market import Bands
+from engine.airfare.solution import Solution
+from engine.config.schema import YOU
+from engine.formatting import amount, percent
+from tui.airfare.flight_map import Path
+from tui.airfare.state_map import StateMap
+from tui.airfare.update import LEARNS
+from tui.airfare.words import AirfareScene, Words
+from tui.draw import palette
+from tui.draw.axes import round_numbers
+from tui.draw.scales import Scale, swatch
+from tui.draw.text import (
+    FRAME,
+    Block,
+    Line,
+    Panel,
+    Part,
+    faint,
+    indented,
+    line,
+    panels,
+    spread,
+    table,
+    widest,
+    width_of,
+    window,
+)
+from tui.scene import ink_of, label_of
+
+
+def seats(scene: AirfareScene, width: int, height: int) -> Block:
+    if scene.hidden:
+        return [line(" The truth is hidden: t reveals it.")]
+    run, solution = scene.run, scene.run.solution_at(scene.step)
+    names = run.scenario.contenders
+    name = names[0] if scene.focus == YOU else scene.focus
+    listed = [names[at] for at in window(len(names), names.index(name), max(1, height // 5))]
+    outlooks = {each: _outlook(scene, each) for each in listed}
+    foot = [line()] * (height >= 24) + figure_table(solution, outlooks, width - FRAME, name)
+    path = Path.of(scene, scene.step) if scene.step else None
+    maps = seat_maps(solution, name, outlooks[name].curve, width, height - len(foot), path)
+    return maps + indented(foot)
+
+
+def _outlook(scene: AirfareScene, name: str) -> Outlook:
+    run, solution = scene.run, scene.run.solution_at(scene.step)
+    if name not in run.scenario.learners:
+        return solution.outlook(name)
+    fares = len(run.scenario.adjustments)
+    return scene.keep(
+        ("outlook", name), lambda: solution.outlook_of(run.policy(name, scene.step).plan(fares))
+    )
+
+
+def figure_table(
+    solution: Solution, outlooks: Mapping[str, Outlook], width: int, focus: str = ""
+) -> Block:
+    """A row for the optimum, and one for each of `outlooks`. The least needed columns go last."""
+    scenario, words = solution.scenario, Words(solution.scenario)
+    labels: list[Part] = [faint("  optimum"), *(label_of(scenario, n, focus) for n in outlooks)]
+    each = [solution.optimal_outlook, *outlooks.values()]
+    figures = [outlook.figures for outlook in each]
+    columns = {
+        "revenue": [words.money(outlook.revenue) for outlook in each],
+        "load\nfactor": [percent(f.load_factor, 1) for f in figures],
+        "empty\nseats": [amount(f.empty_seats, 1) for f in figures],
+        "turned\naway": [amount(f.turned_away, 1) for f in figures],
+        "denied\nboarding": [amount(f.denied_boardings, 2) for f in figures],
+        "average\nfare": [words.price(f.average_fare) for f in figures],
+        "seats\nsold": [amount(f.seats_sold, 1) for f in figures],
+    }
+    if scenario.booking_limit == scenario.capacity:
+        del columns["denied\nboarding"]
+    if scenario.cancellations:
+        columns["cancelled"] = [amount(f.cancellations, 1) for f in figures]
+        columns["refunds"] = [words.money(f.refunds) for f in figures]
+    if scenario.overbooking:
+        columns["no-shows"] = [amount(f.no_shows, 1) for f in figures]
+    header = [words.say(heading) for heading in ("mean, a flight", *columns)]
+    rows = [[label, *row] for label, *row in zip(labels, *columns.values(), strict=True)]
+    roomy = table(header, rows, gap=3)
+    return roomy if widest(roomy) <= width else table(header, rows, width=width)
+
+
+def seat_maps(
+    solution: Solution,
+    name: str,
+    curve: BookingCurve,
+    width: int,
+    height: int,
+    path: Path | None = None,
+) -> Block:
+    """The booking curve beside the bid prices, on the same axes, over their legends."""
+    scenario, words = solution.scenario, Words(solution.scenario)
+    ink, days = ink_of(scenario, name), np.cumsum([0.0, *scenario.segment_days])
+    floor, by_band = int(curve.low.min()), solution.bid_prices_by_band
+    highest = float(np.nan_to_num(solution.bid_prices[:, floor:]).max())  # at least 0, when full
+    # Near the limit a price may be that of a passenger left behind, which would flatten the rest.
+    dearest = min(highest, 1.5 * float(scenario.fares.max())) or 1.0
+    scale = Scale.sequential(next(round_numbers(dearest, (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8))))
+
+    def bookings(w: int, h: int) -> Block:
+        chart = StateMap(scenario, solution.bands, w, h, floor=floor)
+        chart.shade(days, curve.low, curve.high)
+        chart.mark_capacity(named=True)
+        if path:
+            chart.trail(path.days, path.booked, LEARNS)
+        chart.track(days, curve.mean, ink.colour)
+        if path:
+            chart.pin(path.days[-1], path.booked[-1], "●", LEARNS)
+        return chart.block()
+
+    def labels(state: State) -> list[list[str]]:
+        price = by_band[state]
+        return (
+            [] if np.isnan(price) else [[words.price(price, 3)], [amount(price, int(price < 9.95))]]
+        )
+
+    def bid_prices(w: int, h: int) -> Block:
+        chart = StateMap(scenario, solution.bands, w, h, floor=floor)
+        chart.paint(scale.colour(solution.bid_prices), Bands.each_count(scenario.booking_limit))
+        chart.label(labels)
+        chart.make_clickable(solution.bands)
+        return chart.block()
+
+    title = line(words.heading("Booking curve", "of "), label_of(scenario, name))
+    worth = words.heading("Bid price", "one more seat's worth")
+    block = panels(width, height - 1, Panel(title, bookings), Panel(worth, bid_prices))
+    key: Line = line(swatch(ink.colour, 1), faint(" mean  "), swatch(palette.BAND))
+    key += line(faint(words.say(" 9 in 10 flights")))
+    legend = scale.legend(lambda price: words.price(price, 3))
+    this = line("  ", swatch(LEARNS, 1), faint(" this one"))
+    if path and width_of(key + this + legend) + 4 <= width:
+        key += this
+    return [*block, line(" ", spread(key, legend, width - 2))]
