@@ -43,7 +43,9 @@ class BookingFit:
         self.usual_fares = self.fares[advisor.logged.argmax(axis=2)]
         self.reached = None if table is None else advisor.reached(table)
 
-        self._data = scenarios.scenario_data(flights, layout, advisor.demand, advisor.logged, table)
+        self._data = scenarios.scenario_data(
+            flights, layout, advisor.demand, advisor.cancellations, advisor.logged, table
+        )
         scenario = validate(self._data, f"The scenario fitted to {log.source}")
         assert isinstance(scenario, AirfareScenario)
         self.scenario, solution = scenario, Solution(scenario)
@@ -60,7 +62,10 @@ class BookingFit:
     def demand_draws(self, count: int, seed: int = 0) -> list[dict[str, Any]]:
         """Other `[demand]` tables for the scenario, from the posterior."""
         draws = self._advisor.draws(count, np.random.default_rng(seed))
-        return [scenarios.demand_table(demand, self.layout) for demand in draws]
+        return [
+            scenarios.demand_table(demand, self.layout, self._advisor.cancellations)
+            for demand in draws
+        ]
 
     @property
     def supported_fares(self) -> list[list[float]]:
@@ -70,7 +75,7 @@ class BookingFit:
     @property
     def days_before(self) -> list[int]:
         """[segment]: as it begins."""
-        return list(np.cumsum(self.layout.segment_days[::-1])[::-1].tolist())
+        return self.scenario.days_before
 
     def _compare_sales(self, flights: Flights) -> None:
         """Sales in the log beside the model's, for the same flights with the same seats left."""
@@ -185,7 +190,7 @@ class BookingFit:
             found.append(
                 f"Rows below zero are cancellations: {count(int(flights.cancelled.sum()), 'seat')}"
                 f", with {percent(self.cancellations.refund)} of the fare paid back. The gain "
-                "allows for them."
+                "and the scenario allow for them."
             )
         return found
 

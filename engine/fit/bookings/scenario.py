@@ -8,7 +8,8 @@ from engine.arrays import Floats, Ints
 from engine.config.messages import spell
 from engine.fit import writing
 from engine.fit.bookings.demand import Demand
-from engine.fit.bookings.flights import Flights
+from engine.fit.bookings.flights import Flights, spans
+from engine.fit.bookings.history import Cancellations
 from engine.fit.bookings.layout import Layout
 from engine.fit.reading.log import significant
 
@@ -22,6 +23,10 @@ MARKET = {
     "bands": "the lowest seat count of each band O1, O2, ...",
     "start": "seats booked at opening, weighted by flights",
 }
+_CANCELLATIONS = {
+    "chance": "for each booking held as a segment begins",
+    "refund": "the share of its fare that is paid back",
+}
 _POLICIES = {
     LOGGED: "The adjustments in the log: a row for each segment, a column for each band. A cell in "
     "braces gives each adjustment's share. Unvisited states take a neighbour's. This scenario has "
@@ -30,13 +35,22 @@ _POLICIES = {
 }
 
 
-def demand_table(demand: Demand, layout: Layout) -> dict[str, Any]:
-    means = np.add.reduceat(demand.customers, layout.starts).clip(0, 999_999)
+def demand_table(demand: Demand, layout: Layout, cancellations: Cancellations) -> dict[str, Any]:
+    """In a scenario nobody cancels in the segment in which they book, so those are left out."""
+    so_far, starts = cancellations.hazard.cumsum(), layout.starts
+    by_its_end = np.maximum.reduceat(so_far, starts)[spans(starts, len(so_far))]
+    staying = demand.customers * np.exp(so_far - by_its_end)[:, np.newaxis]
+    means = np.add.reduceat(staying, starts).clip(0, 999_999)
     return {"model": "poisson", "mean": significant(means, 5).tolist()}
 
 
 def scenario_data(
-    flights: Flights, layout: Layout, demand: Demand, logged: Floats, advised: Ints | None
+    flights: Flights,
+    layout: Layout,
+    demand: Demand,
+    cancellations: Cancellations,
+    logged: Floats,
+    advised: Ints | None,
 ) -> dict[str, Any]:
     """`logged[segment, band, fare]` are chances, and `advised[segment, band]` positions."""
     percents = np.round(100 * layout.fares / layout.base_fare - 100, 6) + 0.0
@@ -48,6 +62,10 @@ def scenario_data(
     part = part + layout.states.of_seats[opening] * _START_RANGES
     groups = (opening[part == each] for each in np.unique(part))
     bands = layout.bands.lowest.tolist()
+    cancelling = {
+        "chance": significant(cancellations.chance, 4).tolist(),
+        "refund": round(cancellations.refund, 4),
+    }
     return {
         "study": "airfare",
         "capacity": flights.capacity,
@@ -56,7 +74,8 @@ def scenario_data(
         "segment_days": layout.segment_days,
         "bands": layout.states.lowest.tolist(),
         "start": [{"booked": [int(g.min()), int(g.max())], "weight": len(g)} for g in groups],
-        "demand": demand_table(demand, layout),
+        "demand": demand_table(demand, layout, cancellations),
+        **({"cancellations": cancelling} if flights.cancelled.any() else {}),
         "policies": {name: {"bands": bands, "table": table} for name, table in tables.items()},
     }
 
@@ -78,6 +97,10 @@ def scenario_text(data: dict[str, Any], source: str, findings: list[str]) -> str
         writing.setting("model", "poisson"),
         writing.grid("mean", data["demand"]["mean"]),
     ]
+    if rules := data.get("cancellations"):
+        lines += ["", "# Demand leaves out those who book and cancel within one segment."]
+        lines += ["[cancellations]"]
+        lines += [writing.setting(key, rules[key], note) for key, note in _CANCELLATIONS.items()]
     for name, policy in data["policies"].items():
         lines += ["", writing.comment([_POLICIES[name]]), f"[policies.{name}]"]
         lines += [writing.setting("bands", policy["bands"]), writing.grid("table", policy["table"])]

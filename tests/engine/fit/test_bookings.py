@@ -336,3 +336,18 @@ def test_periods_count_up_and_two_columns_name_a_flight(fitted, name, flight):
     result = fitted(rows, study="airfare", flight=flight, capacity="50")
     assert result.flights == 4
     assert result.observed_sales.tolist() == [[4, 4], [20, 20]]
+
+
+def test_the_scenario_has_the_logs_cancellations(fitted, logged, tmp_path):
+    route = Route(cancel=0.01)
+    result = fitted(logged(route), study="airfare")
+    (tmp_path / "fitted.toml").write_text(result.scenario_text)
+    scenario = load(tmp_path / "fitted.toml")
+    chances = 1 - 0.99 ** np.array(scenario.segment_days)
+    assert scenario.cancellations.chance == pytest.approx(chances, rel=4 / 900**0.5)
+    assert scenario.cancellations.refund == pytest.approx(1, abs=0.02)
+    # The advised table, flown day by day in the real market.
+    advice = result.as_data()["advice"]
+    real = (1 + route.real_gain(advice)) * result.logged_revenue.mean
+    assert Solution(scenario).policies["advice"].revenue == pytest.approx(real, rel=0.02)
+    assert fitted(daily_log(), study="airfare").scenario.cancellations is None
