@@ -246,7 +246,7 @@ def list_bundled() -> None:
     from tui.catalogue import bundled
 
     for item in bundled():
-        print(f"{item.name:<18}{item.title}")
+        print(f"{item.name:<20} {item.title}")
 
 
 def new(name: str, file: Path | None, settings: Sequence[str], force: bool) -> None:
