@@ -11,15 +11,21 @@ reference counting, so it cannot create arrays.
 import inspect
 import threading
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, wraps
 from typing import Any, TypeVar, cast
+
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Settings = TypeVar("Settings")
 
 JITABLE: list[Callable[..., Any]] = []
+_loaded: set[tuple[object, ...]] = set()  # kernels, with the classes of their arguments
 _loading = threading.Lock()
+_hurried = ContextVar("hurried", default=False)
 
 
 def jitable(function: Function) -> Function:
@@ -35,14 +41,33 @@ def kernel(function: Function) -> Function:
     @wraps(function)
     def call(*arguments: Any) -> Any:
         nonlocal compiled
+        form = (function, *map(type, arguments))
+        if _hurried.get() and form not in _loaded:
+            return function(*arguments)
         if compiled is None:
             with _loading:
                 from engine.jit.backend import dispatcher
 
                 compiled = compiled or dispatcher(function, JITABLE)
-        return compiled(*arguments)
+        result = compiled(*arguments)
+        _loaded.add(form)
+        return result
 
     return cast(Function, call)
+
+
+@contextmanager
+def without_compiling() -> Iterator[None]:
+    """Within this, a kernel that is not loaded yet runs as plain Python, with the same results.
+
+    That is a thousand times slower, but for a few steps it beats waiting for the compiler.
+    """
+    token = _hurried.set(True)
+    try:
+        with np.errstate(all="ignore"):  # as in compiled code, where random streams wrap around
+            yield
+    finally:
+        _hurried.reset(token)
 
 
 def record(settings: Settings) -> Settings:

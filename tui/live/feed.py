@@ -4,18 +4,24 @@ import importlib
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from itertools import groupby
 from typing import Any
 
 from engine.errors import InputError
 from engine.experiment.run import Mark, Run
 from engine.experiment.study import stretches
+from engine.jit.compiling import without_compiling
 from engine.studies import definition_of, new_run
 from tui.studies import presentation_of
 
 # How far past the cursor a long run is taken before anyone asks.
 BYTES_AHEAD = 300_000_000
-SCOUT_AHEAD = 5_000
+SCOUT_AHEAD = 400
+# Plain Python gets this long a start, which lasts the viewer until the compiler is ready ...
+HEAD_START_SECONDS = 0.3
+# ... and finishes the run if that takes no longer than this, which spares the compiler's memory.
+UNCOMPILED_SECONDS = 1.0
 CHOICE_SECONDS = 0.03
 
 
@@ -48,6 +54,7 @@ class Feed:
         self._choices, self._notify, self._copying = choices, notify, copying
         self._ahead = SCOUT_AHEAD if run.interactive else run.steps * BYTES_AHEAD // run.size
         self._cursor, self._focus = 0, ""
+        self._seconds_spent = 0.0
         self._moments_at: dict[str, int] = {}
         self._wake, self._stopped = threading.Event(), False
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -97,10 +104,11 @@ class Feed:
         self._notify()
 
     def _prepare(self) -> None:
-        """Compiling, slow imports and exact solutions all happen here, behind the screen."""
+        """The first step, slow imports and exact solutions all happen here, behind the screen."""
         run = self.run
         if not run.recorded:
-            self.scout.advance(2 * run.stride if run.interactive else 1, 0)
+            with without_compiling():
+                self.scout.advance(run.stride + 1 if run.interactive else 1, 0)
         if self._copying:
             run.retrace(*self._copying)
             self._copying = None
@@ -112,13 +120,15 @@ class Feed:
     def _catch_up(self) -> bool:
         """Do what is most wanted; False if nothing is."""
         if self._choices_wait():
-            play_choices(self.run, self._choices)
+            few = len(self._choices) - self.run.length <= SCOUT_AHEAD
+            with without_compiling() if few else nullcontext():
+                play_choices(self.run, self._choices)
         elif wanted := self._steps_wanted():
             for steps in stretches(wanted):
                 if self._stopped or self._choices_wait():
                     break
                 waited_for = self.scout.length < self._cursor
-                self.scout.advance(len(steps), 0)
+                self._simulate(len(steps), wanted.stop)
                 if waited_for:
                     self._notify()
         elif self._moments_are_stale():
@@ -131,6 +141,13 @@ class Feed:
             return False
         self._notify()
         return True
+
+    def _simulate(self, steps: int, goal: int) -> None:
+        began, spent, done = time.thread_time(), self._seconds_spent, self.scout.length
+        quick = spent < HEAD_START_SECONDS or spent * (goal - done) < UNCOMPILED_SECONDS * done
+        with without_compiling() if quick else nullcontext():
+            self.scout.advance(steps, 0)
+        self._seconds_spent += time.thread_time() - began
 
     def _choices_wait(self) -> bool:
         return self.run.length < len(self._choices)

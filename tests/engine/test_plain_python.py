@@ -1,0 +1,28 @@
+"""The live view takes its first steps in plain Python, so each rule must give the same there."""
+
+import os
+
+import numpy as np
+import pytest
+
+from engine.jit import compiling
+from engine.studies import new_run
+from tests.helpers import random_airfare, random_bandit
+
+SEEDS = range(int(os.environ.get("FUZZ_ROUNDS", "6")))
+
+
+@pytest.mark.parametrize("make", [random_bandit, random_airfare])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_plain_python_hands_over_to_compiled_code_unnoticed(make, seed, monkeypatch):
+    scenario = make(seed)
+    compiled, mixed = new_run(scenario, limit=60).advance(), new_run(scenario, limit=60)
+    with monkeypatch.context() as patch, compiling.without_compiling():
+        patch.setattr(compiling, "_loaded", set())
+        mixed.advance(41)
+        assert not compiling._loaded
+    mixed.advance()
+    for name in compiled.names:
+        for key in compiled.tracks[name]:
+            expected, actual = (run.column(name, key) for run in (compiled, mixed))
+            np.testing.assert_allclose(actual, expected, rtol=1e-9, atol=0, err_msg=f"{name}/{key}")
