@@ -72,7 +72,7 @@ Palette #box { margin-top: 2; width: 76; }
 #problem { display: none; max-height: 6; padding: 0 1; color: $error; }
 
 Home Horizontal { height: 1fr; }
-Home OptionList { width: 19; height: 100%; margin-top: 1; }
+Home OptionList { width: 21; height: 100%; margin-top: 1; }
 Home.-wide OptionList, Home.-widest OptionList {
     width: 46; margin: 1 1; padding-right: 1; border-right: solid $rule;
 }
