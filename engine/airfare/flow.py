@@ -54,17 +54,17 @@ def move(
     """One segment for `mass`, spread over seat counts, less its tails of at most `least`."""
     likely = (mass > least).nonzero()[0]
     seats = slice(int(likely[0]), int(likely[-1]) + 1)
-    selling = plan.chances[segment].take(plan.bands.of_seats[seats], axis=0).T * mass[seats]
+    selling = plan.by_seats(segment, seats) * mass[seats]
     if (staying := market.attrition.staying[segment]) is not None:
         rows = staying[seats]
         seats = slice(int(rows.indices.min()), seats.stop)
-        selling = (selling @ rows)[:, seats]
-    sold = np.einsum("as,as->a", selling, market.expected_sales(segment, seats))
+        selling = (selling @ rows)[:, seats].copy()
+    sold = np.vecdot(selling, market.expected_sales(segment, seats))
 
     demand, limit = market.demand[segment], market.limit
     wanted = np.zeros(limit + demand.shape[1])  # bookings plus demand
     reached = wanted[seats.start : seats.stop + demand.shape[1] - 1]
-    convolution(np.ascontiguousarray(selling), demand, reached)
+    convolution(selling, demand, reached)
     wanted[limit] = wanted[limit:].sum()
     mass, revenue = wanted[: limit + 1], sold @ market.net_fares[segment]
     if market.costs_denials(segment):

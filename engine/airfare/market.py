@@ -132,9 +132,13 @@ class Market:
 
     def expected_sales(self, segment: int, seats: slice = slice(None)) -> Floats:
         """[action, bookings held once any have cancelled]"""
-        room = np.arange(self.limit, -1, -1)[seats]
-        sales: Floats = self.sales[segment].take(room, axis=1, mode="clip")
+        sales: Floats = self.sales[segment].take(self._room[seats], axis=1)
         return sales
+
+    @cached_property
+    def _room(self) -> Ints:
+        """[bookings held]: the seats left, as far as demand reaches."""
+        return np.arange(self.limit, -1, -1).clip(max=self.at_most.shape[2] - 1)
 
     def costs_denials(self, segment: int) -> bool:
         return segment == self.segments - 1 and self.limit > self.capacity
@@ -305,7 +309,7 @@ class Plan:
         first: Ints = (self.chances > 0).argmax(axis=2)
         return first
 
-    def by_seats(self, segment: int) -> Floats:
+    def by_seats(self, segment: int, seats: slice = slice(None)) -> Floats:
         """[action, seats booked]: the chance of each action."""
-        chances: Floats = self.chances[segment, self.bands.of_seats].T
+        chances: Floats = self.chances[segment].T.take(self.bands.of_seats[seats], axis=1)
         return chances

@@ -106,6 +106,7 @@ class LearnerSimulation:
         )
         self._stops = sorted({*self._plans, *self._checkpoints})
         self._phase: Phase | None = None
+        self._judged: tuple[object, float] = None, 0.0
 
     def policy(self, phase: Phase) -> LearnedPolicy:
         return phase.scenario.learners[self._name].policy(self._memory, self._problem)
@@ -127,7 +128,13 @@ class LearnerSimulation:
                 actions = rule.plan(memory, problem, phase.in_base_fares, self._pause)
                 self._columns["plan"][self._plans[stop]] = actions
             if stop in self._checkpoints:  # for the viewer only: no learner is told
-                plan = self.policy(phase).plan(problem.actions)
-                flow = follow(phase.market, plan, convolution=convolve_compiled, pause=self._pause)
-                self._columns["revenue"][self._checkpoints[stop]] = flow.revenues.sum()
+                self._columns["revenue"][self._checkpoints[stop]] = self._revenue(phase)
             start = stop
+
+    def _revenue(self, phase: Phase) -> float:
+        """Exactly, of its policy as it stands. One that has settled is not worked out again."""
+        plan = self.policy(phase).plan(self._problem.actions)
+        if (judged := (phase, plan.chances.tobytes())) != self._judged[0]:
+            flow = follow(phase.market, plan, convolution=convolve_compiled, pause=self._pause)
+            self._judged = judged, float(flow.revenues.sum())
+        return self._judged[1]
