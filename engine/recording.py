@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.config.overrides import require_shallow
 from engine.config.reading import checked
-from engine.config.schema import MAX_RUN_NUMBER, MAX_STEPS, Step, Table, entries, whole
+from engine.config.schema import MAX_RUN_NUMBER, MAX_STEPS, Name, Step, Table, entries, whole
 from engine.errors import InputError
 from engine.experiment.run import MAX_EDITS, MAX_MARKS, Edit, Mark, Run
 from engine.scenario import validate
@@ -43,6 +43,14 @@ class StoredColumn(Table):
         return Column(np.dtype(self.type).newbyteorder("<").str, tuple(self.shape[1:]), at=at)
 
 
+class Player(Table):
+    """Who played a game, and what they could have known."""
+
+    name: Name
+    looked_at: Step | None = None  # the step of their first look at the truth
+    attempt: Annotated[int, whole(1, 10**9)] = 1  # on these same customers
+
+
 class Header(Table):
     format: Literal[1, 2]
     scenario: dict[str, Any]
@@ -52,6 +60,7 @@ class Header(Table):
     interactive: bool
     edits: Annotated[list[Edit], entries(0, MAX_EDITS)]
     marks: Annotated[list[Mark], entries(0, MAX_MARKS)]
+    player: Player | None = None
     # By contender, then by column. The member of each is NUMBER OF THE TRACK/COLUMN.
     tracks: dict[str, dict[str, StoredColumn]] = {}
 
@@ -62,6 +71,7 @@ class Recording(NamedTuple):
     run: Run[Any]
     marks: Sequence[Mark] = ()
     cursor: int = 0  # the step that was on screen
+    player: Player | None = None  # if it is a game
 
 
 def is_recording(path: Path) -> bool:
@@ -89,6 +99,7 @@ def saving(recording: Recording, path: Path) -> Generator[float, None, None]:
         interactive=run.interactive,
         edits=list(run.edits),
         marks=list(recording.marks),
+        player=recording.player,
         tracks={
             name: {key: StoredColumn.of(column, run.length) for key, column in layout.items()}
             for name, layout in run.layouts.items()
@@ -124,7 +135,7 @@ def load(path: Path) -> Recording:
                     raise ValueError(f"{member} holds impossible values")
         if not run.is_coherent():
             raise ValueError("its columns contradict each other")
-        return Recording(run, header.marks, header.cursor)
+        return Recording(run, header.marks, header.cursor, header.player)
 
 
 def _header(file: Archive) -> Header:
