@@ -50,7 +50,7 @@ Theme = Annotated[
     Option(help="The colours. By default, PRICELAB_THEME or the terminal's background decides."),
 ]
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
-Format = Annotated[Literal["text", "json", "csv"], Option("--format", case_sensitive=False)]
+Format = Annotated[Literal["text", "json", "csv", "html"], Option("--format", case_sensitive=False)]
 Workers = Annotated[
     int | None, Option(min=1, max=256, metavar="N", help="Threads; one for each core if not given.")
 ]

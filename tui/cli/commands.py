@@ -120,18 +120,20 @@ def run(
     from engine.studies import new_study
     from tui.cli import console
     from tui.reports import layout as reports
-    from tui.reports import outputs
+    from tui.reports import outputs, web
     from tui.studies import presentation_of
 
     if table not in presentation_of(scenario).tables:
         if table not in outputs.SHARED_ROWS:
             raise InputError(f"A {scenario.study} scenario has no --table {table}.")
-        if form == "text" and table != "summary":
+        if form in ("text", "html") and table != "summary":
             raise InputError(f"--table {table} goes with --format csv or json.")
     with console.finished(new_study(scenario), "runs", workers) as (summary, partial):
         if form == "text":
             report = reports.study_report(summary, source.name, console.width(), table)
             console.show(reports.marked(report, partial), ascii_only=ascii_only)
+        elif form == "html":
+            console.emit([web.study_page(summary, source, table, partial)])
         else:
             console.emit(outputs.result_pieces(summary, source, form, table, partial))
 
@@ -150,20 +152,25 @@ def sweep(
     from engine.studies import new_sweep
     from tui.cli import console
     from tui.reports import layout as reports
-    from tui.reports import outputs
+    from tui.reports import outputs, web
     from tui.reports import sweep as sweep_report
 
     work = new_sweep(scenario, vary, measure, of)
     with console.finished(work, "points", workers) as (summary, partial):
-        if form != "text":
+        if form in ("json", "csv"):
             console.emit(outputs.result_pieces(summary, source, form, partial=partial))
             return
-        width = console.width()
+        width = web.WIDTH if form == "html" else console.width()
+        title = f"Sweep of {source.name}"
         size = f"{count(len(summary.points), 'point')}, seed {scenario.seed}"
         body = sweep_report.sections(summary, width, 18)
         conclusion = sweep_report.conclusion(summary)
-        report = reports.printed(f"Sweep of {source.name}", size, body, conclusion, width)
-        console.show(reports.marked(report, partial), ascii_only=ascii_only)
+        if form == "html":
+            size = web.with_origin(size, source)
+            console.emit([web.report_page(title, size, body, conclusion, partial)])
+        else:
+            report = reports.printed(title, size, body, conclusion, width)
+            console.show(reports.marked(report, partial), ascii_only=ascii_only)
 
 
 def trace(
@@ -234,6 +241,8 @@ def fit(
     if form == "text":
         report = fit_report.printed(result, printable(f"Fit of {log}"), console.width())
         console.show(report, ascii_only=ascii_only)
+    elif form == "html":
+        console.emit([fit_report.web_page(result, f"Fit of {log.name}")])
     else:
         console.emit([json_text(result.as_data())] if form == "json" else csv_pieces(result.rows()))
         for words in result.findings:

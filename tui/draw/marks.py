@@ -10,7 +10,7 @@ from tui.draw.palette import ACCENT, BOLD, FAINT, PLAIN, RULE, Ink
 from tui.draw.text import Line, cells_to_line, line
 
 SHADES = " ░▒▓█"
-_EIGHTHS = " ▏▎▍▌▋▊▉"
+EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def chip(text: str, colour: int) -> Segment:
@@ -21,7 +21,7 @@ def chip(text: str, colour: int) -> Segment:
 def bar(share: float, width: int, style: Style) -> Line:
     eighths = round(8 * width * min(max(share, 0), 1)) if math.isfinite(share) else 0
     whole, part = divmod(eighths, 8)
-    return line(Segment(("█" * whole + _EIGHTHS[part])[:width].ljust(width), style))
+    return line(Segment(("█" * whole + EIGHTHS[part])[:width].ljust(width), style))
 
 
 def progress_bar(share: float, width: int) -> Line:

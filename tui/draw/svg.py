@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from rich.color import Color
 from rich.style import Style
 
+from tui.draw.marks import EIGHTHS
 from tui.draw.palette import PAPER, TEXT, hex_of
 from tui.draw.text import Block, widest
 
@@ -53,6 +54,8 @@ def _shapes(text: str, style: Style, left: int, top: int) -> Iterator[str]:
         elif words[0] in "▀▄█":
             tall = CELL_HEIGHT / (1 + (words[0] != "█"))
             yield _box(x, top + tall * (words[0] == "▄"), len(words), tall, colour)
+        elif words in EIGHTHS:
+            yield _box(x, top, EIGHTHS.index(words) / 8, CELL_HEIGHT, colour)
         elif words.isprintable():
             length = f' textLength="{cell_len(words) * CELL_WIDTH}"' * (len(words) > 1)
             yield f'<text x="{x}" y="{top + 18}"{length} {looks}>{escape(words)}</text>'
@@ -64,6 +67,6 @@ def _hex(colour: Color | None, default: str) -> str:
     return default if colour is None or colour.is_default else colour.get_truecolor().hex
 
 
-def _box(left: int, top: float, columns: int, height: float, colour: str) -> str:
-    size = f'width="{columns * CELL_WIDTH}" height="{height:g}" shape-rendering="crispEdges"'
+def _box(left: int, top: float, columns: float, height: float, colour: str) -> str:
+    size = f'width="{columns * CELL_WIDTH:g}" height="{height:g}" shape-rendering="crispEdges"'
     return f'<rect x="{left}" y="{top}" {size} fill="{colour}"/>'

@@ -28,9 +28,13 @@ def printed(title: str, subtitle: str, body: Block, conclusion: Sequence[str], w
     ]
 
 
-def marked(report: Block, partial: str) -> Block:
+def partial_warning(partial: str) -> str:
     """`partial` is how much of the work was done, if not all."""
-    warning = line(" ", Segment(f"PARTIAL RESULTS: stopped after {partial}.", BAD + BOLD))
+    return partial and f"PARTIAL RESULTS: stopped after {partial}."
+
+
+def marked(report: Block, partial: str) -> Block:
+    warning = line(" ", Segment(partial_warning(partial), BAD + BOLD))
     return [warning, *report, warning] if partial else report
 
 

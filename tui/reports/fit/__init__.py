@@ -2,9 +2,10 @@
 
 from engine.fit.bookings.fit import BookingFit
 from engine.fit.offers.fit import OfferFit
+from tui.draw.html import Section, page
 from tui.draw.palette import BOLD
 from tui.draw.text import Block, faint, indented, line, paragraph, rule
-from tui.reports import layout
+from tui.reports import layout, web
 from tui.reports.fit import bookings, offers
 
 
@@ -14,10 +15,19 @@ def sections(fit: OfferFit | BookingFit, width: int, height: int) -> Block:
     return offers.sections(fit, width, height)
 
 
-def printed(fit: OfferFit | BookingFit, title: str, width: int) -> Block:
-    size = bookings.size(fit) if isinstance(fit, BookingFit) else offers.size(fit)
+def _size(fit: OfferFit | BookingFit) -> str:
+    return bookings.size(fit) if isinstance(fit, BookingFit) else offers.size(fit)
+
+
+def web_page(fit: OfferFit | BookingFit, title: str) -> str:
     *notes, advice = fit.findings
-    opening = [*paragraph(title, width - 2, BOLD), line(faint(size)), []]
+    parts = [Section(block=sections(fit, web.WIDTH, 24)), Section("Notes", notes)]
+    return page(title, _size(fit), parts, lead=advice)
+
+
+def printed(fit: OfferFit | BookingFit, title: str, width: int) -> Block:
+    *notes, advice = fit.findings
+    opening = [*paragraph(title, width - 2, BOLD), line(faint(_size(fit))), []]
     return [
         *indented([*opening, *paragraph(advice, width - 2, BOLD), []]),
         *sections(fit, width, 24),
