@@ -6,17 +6,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from engine import scenario as scenarios
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
 from engine.arrays import Array
 from engine.config.messages import spell
 from engine.config.overrides import read_toml
-from engine.config.schema import MAX_RUN_NUMBER
 from engine.config.schema import BaseScenario as Scenario
 from engine.errors import InputError, suggestion
+from engine.experiment.run import run_number
 from engine.fit.options import Options
 from engine.fit.reading.sources import Columns, NamedColumns
 from engine.storage.export import plain_data
@@ -49,9 +47,7 @@ def study(scenario: Scenario, workers: int | None = None) -> dict[str, Arrays]:
 
 def trace(scenario: Scenario, run: int = 0) -> dict[str, Arrays]:
     """For each strategy, policy or learner, what happened in one run, with an axis for steps."""
-    if not isinstance(run, int | np.integer) or not 0 <= run <= MAX_RUN_NUMBER:
-        raise InputError(f"run = {run} must be a whole number from 0 to {MAX_RUN_NUMBER:,}.")
-    traced = new_run(_checked(scenario), int(run)).advance()
+    traced = new_run(_checked(scenario), run_number(run)).advance()
     return {name: traced.arrays(name) for name in traced.names}
 
 

@@ -20,6 +20,7 @@ ENGINE_LAYERS = [
     {"scenario"},
     {"recording", "fit"},
     {"api"},
+    {"gym"},
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.config.overrides import apply_settings, parse_setting
 from engine.config.reading import checked
-from engine.config.schema import YOU, BaseScenario, Caption, Step, Table, text
+from engine.config.schema import MAX_RUN_NUMBER, YOU, BaseScenario, Caption, Step, Table, text
 from engine.errors import InputError, StepError
 from engine.storage.trace import Columns, Layout, as_stored, blank_columns
 
@@ -23,6 +23,13 @@ MAX_MARKS = 10_000
 LONGEST_SETTING = 20_000
 
 S = TypeVar("S", bound=BaseScenario)
+
+
+def run_number(run: object) -> int:
+    """As a script gave it."""
+    if not isinstance(run, int | np.integer) or not 0 <= run <= MAX_RUN_NUMBER:
+        raise InputError(f"run = {run} must be a whole number from 0 to {MAX_RUN_NUMBER:,}.")
+    return int(run)
 
 
 class Edit(Table):

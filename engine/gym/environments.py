@@ -1,0 +1,135 @@
+"""Gymnasium's conventions, for one market or for many."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gymnasium import Env
+from gymnasium.error import ResetNeeded
+from gymnasium.spaces import Discrete, MultiDiscrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from engine import api
+from engine.arrays import Array, Flags, Floats, Ints
+from engine.config.schema import BaseScenario
+from engine.errors import InputError
+from engine.experiment.run import run_number
+from engine.gym.airfare import Flights
+from engine.gym.bandit import Shops
+from engine.gym.markets import Markets
+
+MARKETS: dict[str, Callable[[Any, int], Markets]] = {"airfare": Flights, "bandit": Shops}
+RENDERING = {"render_modes": ["ansi", "human"], "render_fps": 4}
+
+Source = str | Path | BaseScenario
+Info = dict[str, Any]
+
+
+class _Episodes:
+    """What the two forms share."""
+
+    def __init__(self, study: str, source: Source, copies: int, render_mode: str | None) -> None:
+        self.scenario = source if isinstance(source, BaseScenario) else api.load(source)
+        if (found := self.scenario.study) != study:
+            raise InputError(f"That is a scenario for pricelab/{found.title()}-v0.")
+        self.markets, self.seeded = MARKETS[study](self.scenario, copies), False
+        self._copies, self._render_mode = copies, render_mode
+
+    def reset(
+        self, seed: int | None, options: Mapping[str, Any] | None, luck: np.random.Generator
+    ) -> Ints:
+        """With no seed it goes on to the next episode, or at first takes a seed by `luck`."""
+        options = options or {}
+        if not np.all(options.get("reset_mask", True)):
+            raise InputError("These environments move in step, so they can only reset together.")
+        if seed is not None or not self.seeded:
+            self._seed = int(luck.integers(2**63)) if seed is None else seed % 2**64
+        if seed is not None or not self.seeded or "run" in options:
+            self.markets.seed(self._seed, run_number(options.get("run", 0)))
+        self.seeded = True
+        return self._shown(self.markets.begin())
+
+    def step(self, given: object) -> tuple[Ints, Floats, dict[str, Array]]:
+        if self.markets.finished:
+            raise ResetNeeded("No episode is under way: call reset.")
+        actions, choices = np.asarray(given), self.markets.choices
+        usable = actions.dtype.kind in "iu" and actions.size == self._copies
+        # Compiled code checks no index. Without its sign, a negative action is too large.
+        if not usable or actions.astype(np.uint64).max() >= choices:
+            raise InputError(
+                f"Give each environment one action, a whole number from 0 to {choices - 1}, "
+                f"not {given!r:.80}."
+            )
+        observations, rewards, info = self.markets.step(actions.astype(np.int64).ravel())
+        return self._shown(observations), rewards, info
+
+    def render(self) -> tuple[str, ...] | None:
+        return self._texts() if self._render_mode == "ansi" else None
+
+    def _texts(self) -> tuple[str, ...]:
+        if not self.seeded:
+            raise ResetNeeded("There is nothing to render yet: call reset.")
+        return tuple(map(self.markets.describe, range(self._copies)))
+
+    def _shown(self, observations: Ints) -> Ints:
+        if self._render_mode == "human":
+            print(*self._texts(), sep="\n")
+        return observations
+
+
+class OneMarket(Env[Ints, Any]):
+    metadata = RENDERING
+
+    def __init__(self, study: str, scenario: Source, render_mode: str | None = None) -> None:
+        self._episodes = _Episodes(study, scenario, 1, render_mode)
+        self.scenario, self.render_mode = self._episodes.scenario, render_mode
+        self.action_space = Discrete(self._episodes.markets.choices)
+        self.observation_space = MultiDiscrete(self._episodes.markets.sizes)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Ints, Info]:
+        super().reset(seed=seed)
+        return self._episodes.reset(seed, options, self.np_random)[0], {}
+
+    def step(self, action: Any) -> tuple[Ints, float, bool, bool, Info]:
+        observations, rewards, more = self._episodes.step(action)
+        info = {key: values.item() for key, values in more.items()}
+        return observations[0], rewards.item(), self._episodes.markets.finished, False, info
+
+    def render(self) -> Any:
+        texts = self._episodes.render()
+        return texts and texts[0]
+
+
+class ManyMarkets(VectorEnv[Ints, Ints, Array]):
+    metadata = {**RENDERING, "autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self, num_envs: int, study: str, scenario: Source, render_mode: str | None = None
+    ) -> None:
+        self._episodes = _Episodes(study, scenario, num_envs, render_mode)
+        self.scenario, self.render_mode = self._episodes.scenario, render_mode
+        self.num_envs = num_envs
+        self.single_action_space = Discrete(self._episodes.markets.choices)
+        self.single_observation_space = MultiDiscrete(self._episodes.markets.sizes)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Ints, Info]:
+        super().reset(seed=seed)
+        return self._episodes.reset(seed, options, self.np_random), {}
+
+    def step(self, actions: Ints) -> tuple[Ints, Floats, Flags, Flags, Info]:
+        episodes, count = self._episodes, self.num_envs
+        if episodes.seeded and episodes.markets.finished:
+            observations, info = self.reset()
+            rewards = np.zeros(count)
+        else:
+            observations, rewards, info = episodes.step(actions)
+            info |= {f"_{key}": np.ones(count, bool) for key in info}  # which of them have it
+        finished = np.full(count, episodes.markets.finished)
+        return observations, rewards, finished, np.zeros(count, bool), info
+
+    def render(self) -> Any:
+        return self._episodes.render()
