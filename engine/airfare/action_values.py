@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from engine.airfare.learners import Learner
 from engine.airfare.loop import Flight, Step
 from engine.airfare.market import Market
 from engine.airfare.problem import UNKNOWN, LearnedPolicy, Problem
-from engine.airfare.rule import DecayingSteps, UpdateLog
+from engine.airfare.rule import UPDATE_COLUMNS, DecayingSteps, UpdateLog
 from engine.airfare.sampling import index
 from engine.airfare.track import LearnerTrack, Reason
 from engine.arrays import Array, Floats, Ints
@@ -63,6 +63,10 @@ class ActionValues(NamedTuple):
         self.values[:-1], self.best[:-1], self.untried[:-1] = values, best, 0
 
     @jitable
+    def table(self) -> "ActionValues":
+        return self
+
+    @jitable
     def value(self, state: State, action: int) -> float:
         """An untried action counts as 0."""
         value: float = self.values[state][action]
@@ -72,6 +76,14 @@ class ActionValues(NamedTuple):
     def max(self, state: State) -> float:
         """The highest value among the actions tried there."""
         return self.value(state, self.best[state])
+
+    @jitable
+    def mean(self, state: State) -> float:
+        total = 0.0
+        for action in range(self.values.shape[2]):
+            total += self.value(state, action)
+        mean: float = total / self.values.shape[2]
+        return mean
 
     @jitable
     def epsilon_greedy(self, state: State, epsilon: float, u: float) -> tuple[int, int]:
@@ -99,12 +111,15 @@ class ActionValues(NamedTuple):
         return action
 
     @jitable
-    def store(
-        self, flight: Flight, step: Step, before: float, future: float, alpha: float, after: float
-    ) -> None:
+    def store(self, step: Step, before: float, future: float, alpha: float, after: float) -> None:
         """Give the step's action the value `after`, and log the terms that led to it."""
         self.put(step.state, step.action, after)
-        self.log.write(flight, step, before, future, alpha, after)
+        self.report(step, before, future, alpha, after)
+
+    @jitable
+    def report(self, step: Step, before: float, future: float, alpha: float, after: float) -> None:
+        """Log an update, and the action that is best once it is made."""
+        self.log.write(step, before, future, alpha, after)
         if len(self.logged_best):
             self.logged_best[step.row] = self.best[step.state]
 
@@ -126,6 +141,11 @@ class ActionValues(NamedTuple):
         self.best[state], self.runner_up[state] = best, runner_up
 
 
+def table_width(seats: int, segments: int, spreads: float = 1.0) -> int:
+    """Seats in a band of a table, as a multiple of the usual spread of one segment's sales."""
+    return round(spreads * math.sqrt(seats / segments))
+
+
 class Explorer(Learner):
     epsilon: Epsilon
     epsilon_decay: EpsilonDecay = 0.0
@@ -137,25 +157,27 @@ class Explorer(Learner):
 
 
 class TabularControl(DecayingSteps, Explorer):
-    """Is ε-greedy in Q. A subclass gives `learn`."""
+    """Is ε-greedy in Q. A subclass gives `learn`, and any memory of its own has `table`."""
+
+    SPREADS: ClassVar[float] = 1.0  # how wide its bands are by default: see `table_width`
 
     def default_width(self, seats: int, segments: int) -> int:
-        return round(math.sqrt(seats / segments))
+        return table_width(seats, segments, self.SPREADS)
 
     def columns(self, problem: Problem, demand_edits: Sequence[int]) -> Layout:
         greedy = Column("u1", low=0, high=problem.actions - 1)  # in the state, once it is updated
-        updates = self.update_columns(problem.segments)
-        return super().columns(problem, demand_edits) | updates | {"greedy": greedy}
+        return super().columns(problem, demand_edits) | UPDATE_COLUMNS | {"greedy": greedy}
 
-    def memory(self, problem: Problem, columns: Columns) -> ActionValues:
+    def memory(self, problem: Problem, columns: Columns) -> Any:
         return ActionValues.blank(problem, columns)
 
     @jitable
-    def choose(self, q: ActionValues, flight: Flight, state: State) -> int:
+    def choose(self, memory: Any, flight: Flight, state: State) -> int:
+        q: ActionValues = memory.table()
         return q.choose(flight, state, self.exploration(flight))
 
-    def policy(self, q: ActionValues, problem: Problem) -> LearnedPolicy:
-        return problem.greedy(q.best[:-1])
+    def policy(self, memory: Any, problem: Problem) -> LearnedPolicy:
+        return problem.greedy(memory.table().best[:-1])
 
     def policies(self, track: LearnerTrack) -> Callable[[int], LearnedPolicy]:
         best = track.table("greedy", np.full(track.problem.shape, float(UNKNOWN)))
@@ -164,12 +186,4 @@ class TabularControl(DecayingSteps, Explorer):
     def explain(
         self, track: LearnerTrack, step: int, words: Wording, market: Market
     ) -> Explanation:
-        """For a rule that updates each fare's value at its own step."""
-        changes = track.changes(step, self.FUTURE, words)
-        lesson = ""
-        if changes and track.choice(step).reason == Reason.UNTRIED:
-            lesson = f", which gives it a first value of {words.money(changes[0].update.after)}"
-        elif changes:
-            lesson = f": {changes[0].update.surprise('its value', words)}"
-        sold = f"Sold {track.sale(step).sold:,}{lesson}."
-        return Explanation(f"{track.why(step, words)} {sold}", changes)
+        return track.tried(step, track.changes(step, self.FUTURE, words), words)

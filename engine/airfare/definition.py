@@ -31,10 +31,15 @@ def _value_error(summary: AirfareSummary, name: str) -> Floats:
     return errors
 
 
+def _rms_error(summary: AirfareSummary, name: str) -> Floats:
+    return summary.estimates(name, summary.scenario.evaluator_names[0]).rms_errors
+
+
 def _usual_measure(scenario: AirfareScenario, keys: set[str]) -> str:
     # These keys change what is learned of a fixed policy, but not what it earns.
     of_learning = keys <= {"episodes", "discount", "seed", "runs"} and not scenario.learners
-    return "value_error" if "evaluators" in keys or of_learning else "revenue"
+    error = next(iter(scenario.evaluators.values())).MEASURE
+    return error if "evaluators" in keys or of_learning else "revenue"
 
 
 AIRFARE = Definition(
@@ -49,6 +54,14 @@ AIRFARE = Definition(
             False,
             _value_error,
             ranks=frozenset({"evaluators", "episodes"}),
+            contenders=lambda scenario: list(scenario.policies),
+        ),
+        Measure(
+            "rms_error",
+            "RMS error over states and flights",
+            False,
+            _rms_error,
+            ranks=frozenset({"evaluators"}),
             contenders=lambda scenario: list(scenario.policies),
         ),
     ],

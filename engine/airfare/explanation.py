@@ -60,12 +60,24 @@ class Change(NamedTuple):
         return "".join(part if isinstance(part, str) else part.text for part in self.equation)
 
 
+class Credit(NamedTuple):
+    """A share of this step's surprise, for a state that the flight met earlier."""
+
+    state: State
+    eligibility: float  # from 1, for the step's own state, down to 0
+    before: float
+    after: float
+
+
 class Explanation(NamedTuple):
     sentence: str
     changes: tuple[Change, ...] = ()  # in the order that they were made
     note: str = ""  # a line in place of an equation, when there are no changes
     waiting: tuple[State, ...] = ()  # states of this flight that have yet to learn from it
     switched: tuple[State, ...] = ()  # states to which a planner has just given another fare
+    credits: tuple[Credit, ...] = ()  # from the latest state back
+    window: range = range(0)  # the segments whose rewards one return holds, if it has a set length
+    replayed: tuple[State, ...] = ()  # states whose remembered sales it has just learned from again
 
     @property
     def line(self) -> str:
@@ -73,16 +85,22 @@ class Explanation(NamedTuple):
 
 
 def equation(
-    state: State, update: Update, reward: float, discount: float, future: Term, words: Wording
+    state: State,
+    update: Update,
+    reward: float,
+    discount: float,
+    future: Term,
+    words: Wording,
+    earned: str = "earned",
 ) -> tuple[Term | str, ...]:
     """before + α × (r + γ × future − before) = after. A γ of 1 is left out."""
     money, alpha, here = words.money, update.alpha, (state,)
     before = Term("estimate", "old value", update.before, money(update.before), here)
-    gamma = (Term("discount", "discount", discount, plain(discount)), " × ")
+    gamma = (Term("discount", "discount", discount, plain(round(discount, 4))), " × ")
     return (
         *(before, " + "),
         *(Term("step size", "step size", alpha, amount(alpha, decimals_for(alpha, 3))), " × ("),
-        *(Term("reward", "earned", reward, money(reward)), " + "),
+        *(Term("reward", earned, reward, money(reward)), " + "),
         *(gamma if discount != 1 else ()),
         *(future, " − ", before, ") = "),
         Term("result", "new value", update.after, money(update.after), here),

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from engine.airfare.accuracy import Accuracy
 from engine.airfare.explanation import State
 from engine.airfare.market import Bands, Environment, LosingEnvironment, Plan, Sales, Streams
 from engine.airfare.sampling import draw, index
 from engine.arrays import Floats, Ints
 from engine.jit.compiling import jitable, kernel
-from engine.jit.streams import uniform
+from engine.jit.streams import bits, uniform
 
 
 class Step(NamedTuple):
@@ -61,6 +62,11 @@ class Flight(NamedTuple):
     def random(self, segment: int) -> float:
         """The number in [0, 1) that decides that segment's choice."""
         return uniform(self.key, self.number * self.segments + segment)
+
+    @jitable
+    def extra_random(self, which: int) -> float:
+        """Further such numbers, for whatever else an algorithm leaves to chance at this step."""
+        return uniform(bits(self.key, self.number * self.segments + self.segment), which)
 
     @jitable
     def row(self, segment: int) -> int:
@@ -153,6 +159,7 @@ def watch_flights(
     evaluator: Watcher,
     memory: Any,
     flights: Flight,
+    accuracy: Accuracy,
     flight_value: Floats,
     flight_values: Floats,
     start: int,
@@ -167,6 +174,8 @@ def watch_flights(
         flight.rewards[segment] = flight.sales.reward[row]
         evaluator.learn(memory, flight, flight.step(segment))
         flight_values[row] = flight_value[0]
+        if flight.departs():
+            accuracy.tally()
         number, segment = (number + 1, 0) if flight.departs() else (number, segment + 1)
 
 

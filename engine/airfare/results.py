@@ -21,6 +21,7 @@ class Estimates(NamedTuple):
 
     values: Floats  # [run, segment, band]
     flight_values: Floats  # [run]
+    rms_errors: Floats  # [run]: from the true values, averaged over the run's flights
     total_curve: Floats  # the value of a flight as learning goes on, added up over the runs
     tests: dict[str, Ints]  # by challenger, [run]: the states ahead, behind and tested
 
@@ -35,11 +36,10 @@ class Estimates(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        values, flight_values, curves, tests = zip(*parts, strict=True)
+        *by_run, curves, tests = zip(*parts, strict=True)
         tallies = {name: np.concatenate([each[name] for each in tests]) for name in tests[0]}
-        return cls(
-            np.concatenate(values), np.concatenate(flight_values), np.sum(curves, 0), tallies
-        )
+        values, flight_values, rms_errors = map(np.concatenate, by_run)
+        return cls(values, flight_values, rms_errors, np.sum(curves, 0), tallies)
 
 
 class PolicyResults(NamedTuple):
@@ -55,6 +55,7 @@ class PolicyResults(NamedTuple):
         estimates = {
             evaluator: Estimates(
                 np.zeros((runs, scenario.segments, len(scenario.bands))),
+                np.zeros(runs),
                 np.zeros(runs),
                 np.zeros(points),
                 {challenger: np.zeros((runs, 3), np.int64) for challenger in challengers},

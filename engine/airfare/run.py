@@ -75,7 +75,7 @@ class AirfareRun(Run[AirfareScenario]):
         """By policy, then by evaluator."""
         return {
             name: {
-                each: Track(self._problem, rule, self.sales(name), columns_of(each, track))
+                each: rule.track(self._problem, self.sales(name), columns_of(each, track))
                 for each, rule in self.scenario.evaluators.items()
             }
             for name, track in self.tracks.items()

@@ -98,11 +98,7 @@ class AirfareScenario(MarketScenario):
             "the list of learners": list(self.learners),
             "the list of evaluators": self.evaluator_names,
             **{
-                f"what {name} learns": (
-                    rule.kind,
-                    self.learned_segments(name),
-                    rule.schedule(self.segments),
-                )
+                f"what {name} learns": rule.model_dump(include=set(rule.FIXED))
                 for name, rule in self.evaluators.items()
             },
             **{

@@ -37,7 +37,7 @@ class Evaluation:
         self.v = StateValues.blank(flight.segments, opening, columns)
         self._flight = flight._replace(rewards=np.zeros(flight.segments))
         self._memory = rule.memory(self.v, columns)
-        self._logged = (self.v.flight_value, columns["flight_value"])
+        self._logged = (self.v.accuracy, self.v.flight_value, columns["flight_value"])
 
     def advance(self, rule: Evaluator, steps: range, first_row: int) -> None:
         loop = watch_flights if rule.COMPILED else uncompiled(watch_flights)
@@ -48,7 +48,7 @@ class Evaluation:
 def learn_from(rule: Evaluator, sales: Sales, segments: int, bands: Bands) -> Floats:
     """[segment, band]: undiscounted values from whole flights, such as a log's. NaN if unmet."""
     rows = len(sales.booked)
-    columns = blank_columns(rule.columns(segments), 0) | {"flight_value": np.zeros(rows)}
+    columns = blank_columns(rule.columns(), 0) | {"flight_value": np.zeros(rows)}
     flight = Flight.first(segments, 1.0, 0, bands, sales)
     evaluation = Evaluation(rule, flight, np.ones(len(bands)), columns)
     evaluation.advance(rule, range(rows), 0)

@@ -105,6 +105,10 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
         """One run of every policy, as entry `index` of what is `found`."""
         scenario, solution = self.scenario, self._solution
         simulations = {n: PolicySimulation(phase, solution.bands, streams, columns) for n in found}
+        for name, simulation in simulations.items():
+            exact = solution.policies[name]
+            for evaluation in simulation.evaluations.values():
+                evaluation.v.accuracy.begin(exact.true_values, exact.visit_chances)
         curve_rows = self._curve_flights * scenario.segments - 1
         for steps in self._windows():
             points = slice(*np.searchsorted(curve_rows, [steps.start, steps.stop]))
@@ -124,6 +128,7 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
             for evaluator, learned in results.estimates.items():
                 v = simulations[name].evaluations[evaluator].v
                 learned.values[index], learned.flight_values[index] = v.table(), v.flight_value[0]
+                learned.rms_errors[index] = v.accuracy.total[0] / scenario.episodes
 
     def _summarise(self, parts: list[Results], runs: int) -> AirfareSummary:
         results = Results.joined(parts)

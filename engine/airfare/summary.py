@@ -252,7 +252,12 @@ class AirfareSummary(Summary[AirfareScenario]):
             "td_fixed_point": exact.td_fixed_point(),
             "visit_chances": exact.visit_chances,
             "estimates": {
-                evaluator: {"values": e.mean_values, "flight_value": Stats.of(e.flight_values)}
+                evaluator: {
+                    "values": e.mean_values,
+                    "target": self.solution.target(name, evaluator),
+                    "flight_value": Stats.of(e.flight_values),
+                    "rms_error": Stats.of(e.rms_errors),
+                }
                 for evaluator, e in estimates.items()
             },
         }

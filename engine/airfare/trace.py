@@ -11,7 +11,7 @@ from engine.storage.trace import Column, Columns, Layout
 def policy_layout(scenario: AirfareScenario) -> Layout:
     layout = Sales.layout(scenario)
     for name, evaluator in scenario.evaluators.items():
-        own = evaluator.columns(scenario.segments)
+        own = evaluator.columns()
         own["flight_value"] = Column("<f8", may_be_missing=True)
         layout |= {f"{name}.{key}": column for key, column in own.items()}
     return layout

@@ -76,11 +76,11 @@ class Track:
     """A contender's sales, and the columns of one rule that learned from them. All is in money."""
 
     unit = 1.0  # the money in one unit of the logged values
+    latest = "after"  # the column of each row's state's value once its flight has departed
 
     def __init__(self, problem: Problem, rule: Rule, sales: Sales, columns: Columns) -> None:
         self.problem, self.bands, self.sales, self.columns = problem, problem.bands, sales, columns
         self._segments = problem.segments
-        self._revisits = rule.REVISITS
         self._learns_at = np.array(rule.schedule(problem.segments))
 
     @property
@@ -105,22 +105,11 @@ class Track:
     def updates(self, rows: slice) -> dict[str, Floats]:
         """The fields of Update, for the first update to each row's state."""
         terms = [self.columns[term][rows] for term in UPDATE_TERMS]
-        if self._revisits:
-            each = np.arange(len(terms[0]))
-            terms = [
-                term[each, self._learns_at[(rows.start + each) % self._segments]] for term in terms
-            ]
         return dict(zip(Update._fields, self._in_money(rows, *terms), strict=True))
 
-    def update(self, step: int, after_segment: int | None = None) -> Update | None:
-        """The first update to the state of `step`, or the one made after a later segment."""
-        row = step - 1
-        first = self._learns_at[row % self._segments]
-        when = first if after_segment is None else after_segment
-        if when != first and not self._revisits:
-            return None
-        at = (row, when) if self._revisits else (row,)
-        terms = self._in_money(row, *(self.columns[term][at] for term in UPDATE_TERMS))
+    def update(self, step: int) -> Update | None:
+        """The first update to the state of `step`, which may have been made at a later one."""
+        terms = self._in_money(step - 1, *(self.columns[term][step - 1] for term in UPDATE_TERMS))
         update = Update(*map(float, terms))
         return update if update.alpha else None
 
@@ -128,7 +117,8 @@ class Track:
         """The updates made at `step`, from the latest state back. `future` labels that term."""
         path, now, found = self.path(step), (step - 1) % self._segments, []
         for segment in range(now, -1, -1):
-            if update := self.update(at := step - now + segment, now):
+            at = step - now + segment
+            if self._learns_at[segment] == now and (update := self.update(at)):
                 state, sale, later = path[segment], self.sale(at), tuple(path[segment + 1 :])
                 label = future if later else "after departure"
                 ahead = Term("future", label, update.future, words.money(update.future), later)
@@ -141,10 +131,23 @@ class Track:
         """For a step at which the flight's states learn nothing yet."""
         now = (step - 1) % self._segments
         earned = words.money(self.sales.reward[step - 1 - now : step].sum())
-        states = tuple(s for s in self.path(step)[: now + 1] if self._learns_at[s[0]] > now)
-        return Explanation(
-            sentence, note=f"This flight has earned {earned} so far.", waiting=states
-        )
+        note = f"This flight has earned {earned} so far."
+        return Explanation(sentence, note=note, waiting=self.unlearned(step))
+
+    def unlearned(self, step: int) -> tuple[State, ...]:
+        """The states of the flight that still wait for their update once `step` is done."""
+        now = (step - 1) % self._segments
+        return tuple(s for s in self.path(step)[: now + 1] if self._learns_at[s[0]] > now)
+
+    def bootstrapped(self, step: int, future: str, words: Wording) -> Explanation:
+        """For a step whose state moved toward the reward plus the next state's value."""
+        sale, changes = self.sale(step), self.changes(step, future, words)
+        subject = "Nothing follows departure, so that is"
+        if sale.next_band is not None:
+            following = words.state((sale.segment + 1, sale.next_band))
+            subject = f"That, plus the value of {following}, is"
+        verdict = self.verdict(step, subject, changes[0], words)
+        return Explanation(f"{sale.in_words(words)} {verdict}", changes)
 
     def verdict(self, step: int, subject: str, change: Change, words: Wording) -> str:
         """A sentence that goes on from `subject` to say how a state's value moved."""
@@ -156,7 +159,7 @@ class Track:
     @cached_property
     def values(self) -> Callable[[int], Floats]:
         """An evaluator's [segment, band] after any step, NaN for states never visited."""
-        return self.table("after", np.full(self.problem.shape, np.nan))
+        return self.table(self.latest, np.full(self.problem.shape, np.nan))
 
     def table(self, column: str, first: Floats) -> Callable[[int], Floats]:
         """[segment, band, …] after any step: what `column` logged at each state's latest update."""
@@ -165,7 +168,7 @@ class Track:
         def at(step: int) -> Floats:
             done = step % self._segments
             table = frames.at(step - done)
-            self._write_latest(column, table, slice(step - done, self.learned_through(step)), done)
+            self._write_latest(column, table, slice(step - done, self.learned_through(step)))
             return table
 
         return at
@@ -173,7 +176,7 @@ class Track:
     def history(self, state: State, steps: Array) -> Floats:
         """One state's value as it stood at the end of each of these flights' steps."""
         rows = slice(state[0], int(steps.max(initial=0)), self._segments)
-        updated, values = self._latest("after", rows)
+        updated, values = self._latest(self.latest, rows)
         flights = np.flatnonzero(
             updated & (self.bands.of_seats[self.sales.booked[rows]] == state[1])
         )
@@ -190,25 +193,25 @@ class Track:
         target = self.sales.reward[rows] + self.problem.discount * future * self.unit
         return before * self.unit, future * self.unit, alpha, after * self.unit, target
 
-    def _latest(self, column: str, rows: slice, done: int = 0) -> tuple[Flags, Array]:
-        """Which rows' states were updated (in the first `done` segments), and `column` then."""
-        updated, logged = self.columns["alpha"][rows] != 0, self.columns[column][rows]
-        if not self._revisits:
-            return updated, logged
-        updated = updated[:, : done or None]
-        last = updated.shape[1] - 1 - updated[:, ::-1].argmax(axis=1)
-        return updated.any(axis=1), logged[np.arange(len(last)), last]
+    def _latest(self, column: str, rows: slice) -> tuple[Flags, Array]:
+        """Which rows' states were updated, and `column` then."""
+        return self.columns["alpha"][rows] != 0, self.columns[column][rows]
 
-    def _write_latest(self, column: str, table: Floats, rows: slice, done: int = 0) -> None:
-        updated, logged = self._latest(column, rows, done)
+    def _write_latest(self, column: str, table: Floats, rows: slice) -> None:
+        updated, logged = self._latest(column, rows)
         at = np.flatnonzero(updated)
         row = rows.start + at
         segment = row - row // self._segments * self._segments  # NumPy's % is several times slower
         states = segment * len(self.bands) + self.bands.of_seats.take(self.sales.booked[row])
-        latest = np.full(math.prod(self.problem.shape), -1)
-        np.maximum.at(latest, states, at)
-        met = np.flatnonzero(latest >= 0)
-        table[np.divmod(met, len(self.bands))] = logged[latest[met]]
+        write_latest(table, states, logged[at])
+
+
+def write_latest(table: Floats, states: Array, values: Array) -> None:
+    """Give each of `states`, numbered band by band, the last of its `values`."""
+    latest = np.full(math.prod(table.shape[:2]), -1)
+    np.maximum.at(latest, states, np.arange(len(states)))
+    met = np.flatnonzero(latest >= 0)
+    table[np.divmod(met, table.shape[1])] = values[latest[met]]
 
 
 class Reason(IntEnum):
@@ -224,6 +227,7 @@ class Choice(NamedTuple):
     action: int
     values: Floats  # [action], as they stood when it chose; NaN where untried
     reason: Reason
+    chances: Floats | None = None  # [action], if it drew from these and keeps no such values
 
     @property
     def explored(self) -> bool:
@@ -245,8 +249,12 @@ class LearnerTrack(Track):
 
     def choice(self, step: int) -> Choice:
         sale, row = self.sale(step), step - 1
+        reason = Reason(self.columns["reason"][row])
+        if "chances" in self.columns:
+            chances = self.columns["chances"][row].astype(float)
+            return Choice(sale.band, sale.action, np.full_like(chances, np.nan), reason, chances)
         values = self.columns["values"][row].astype(float) * self.unit
-        return Choice(sale.band, sale.action, values, Reason(self.columns["reason"][row]))
+        return Choice(sale.band, sale.action, values, reason)
 
     def why(self, step: int, words: Wording) -> str:
         """A sentence on its choice of fare."""
@@ -259,6 +267,19 @@ class LearnerTrack(Track):
         value = words.money(choice.values[choice.action])
         return f"Picked {fare}: its value, {value}, is the highest."
 
+    def tried(
+        self, step: int, changes: tuple[Change, ...], words: Wording, whose: str = "its value"
+    ) -> Explanation:
+        """For a step that updated the value of its own fare."""
+        lesson = ""
+        if changes and self.choice(step).reason == Reason.UNTRIED:
+            lesson = f", which gives it a first value of {words.money(changes[0].update.after)}"
+        elif changes:
+            lesson = f": {changes[0].update.surprise(whose, words)}"
+        return Explanation(
+            f"{self.why(step, words)} Sold {self.sale(step).sold:,}{lesson}.", changes
+        )
+
     def judged(self, step: int) -> tuple[Ints, Floats]:
         """The checkpoints' flights up to `step`, and the exact revenue of the policy at each."""
         column = self.layout["revenue"]
@@ -266,5 +287,7 @@ class LearnerTrack(Track):
         return steps // self._segments, self.columns["revenue"][: len(steps)]
 
     def _estimate(self, sale: Sale, words: Wording) -> tuple[int | None, str]:
+        if "values" not in self.columns:
+            return super()._estimate(sale, words)
         state = words.state((sale.segment, sale.band))
         return sale.action, f"Q({state}, {plain(sale.adjustment, signed=True)}%)"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic.fields import FieldInfo
 
 from engine.errors import printable, suggestion
 
@@ -126,13 +127,18 @@ def require_at_most(size: int, limit: int, product: str, *path: str | int) -> No
 class Table(BaseModel):
     """A TOML table with a fixed set of keys."""
 
-    model_config = ConfigDict(strict=True, frozen=True, defer_build=True)
+    model_config = ConfigDict(strict=True, frozen=True, defer_build=True, serialize_by_alias=True)
     OPEN: ClassVar[bool] = False  # whether it takes other keys too
+
+    @classmethod
+    def fields_by_key(cls) -> dict[str, FieldInfo]:
+        """A key that Python keeps for itself, such as `lambda`, is the alias of its field."""
+        return {field.alias or name: field for name, field in cls.model_fields.items()}
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
-        known = cls.model_fields
+        known = cls.fields_by_key()
         for key in data if isinstance(data, dict) and not cls.OPEN else ():
             if key not in known:
                 hint = suggestion(key, known)

@@ -27,7 +27,7 @@ class Setting(NamedTuple):
 def settings_of(table: type[Table]) -> list[Setting]:
     """The fields that are described with `about`, the table's own before those that it inherits."""
     settings = []
-    for key, field in table.model_fields.items():
+    for key, field in table.fields_by_key().items():
         if field.title and field.description:
             parts = [*field.metadata, *_within(field.annotation)]
             checks = [part.allowed for part in parts if isinstance(part, Check)]
@@ -37,7 +37,7 @@ def settings_of(table: type[Table]) -> list[Setting]:
             words = (field.title, field.description, allowed)
             settings.append(Setting(key, *words, choices, default, field.is_required()))
     owners = [base for base in table.__mro__ if issubclass(base, Table)]
-    return sorted(settings, key=lambda s: sum(s.key in owner.model_fields for owner in owners))
+    return sorted(settings, key=lambda s: sum(s.key in base.fields_by_key() for base in owners))
 
 
 def _within(annotation: Any) -> Iterator[Any]:

@@ -1,6 +1,6 @@
 """How near the optimum the airfare learners get on a family of markets, with default settings.
 
-    python -m tests.benchmarks.learners [--sample N] [--markets N] [--runs N]
+    python -m tests.benchmarks.learners [--sample N] [--markets N] [--runs N] [KIND ...]
 
 The defaults were tuned on sample 0. Report any other.
 """
@@ -16,8 +16,11 @@ from engine.airfare.study import AirfareStudy
 from engine.scenario import load
 
 # The flights after which each kind is judged.
-FLIGHTS = {"model-based": 300, "q-learning": 20_000, "sarsa": 20_000, "monte-carlo-control": 20_000}
-TARGET = 0.985
+FLIGHTS = {"model-based": 300, "linear-q": 2_000, "dyna-q": 2_000} | dict.fromkeys(
+    ("q-learning", "double-q", "sarsa", "expected-sarsa", "monte-carlo-control", "actor-critic"),
+    20_000,
+)
+TARGETS = (0.985, 0.995)
 
 
 def random_market(generator: np.random.Generator) -> dict[str, Any]:
@@ -74,20 +77,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Check the airfare learners on many markets.")
     for option, default in (("--sample", 1), ("--markets", 100), ("--runs", 9)):
         parser.add_argument(option, type=int, default=default)
+    parser.add_argument("kinds", nargs="*", default=list(FLIGHTS))
     options = parser.parse_args()
 
     print("Share of the optimum earned by the median learned policy")
-    heads = ("flights", "airfare", "clearance", "median", "tenth", "worst", f"≥ {TARGET:.1%}")
+    heads: tuple[str, ...] = ("flights", "airfare", "clearance", "median", "tenth", "worst")
+    heads += tuple(f"≥ {target:.1%}" for target in TARGETS)
     print(f"{'':20}", *(f"{head:>9}" for head in heads))
-    for kind, flights in FLIGHTS.items():
+    for kind in options.kinds:
         bundled = [load(name).as_data() | {"tour": []} for name in ("airfare", "clearance")]
         airfare, clearance, *family = (
             share_of_optimum(market, {"kind": kind}, options.runs)
             for market in (*bundled, *markets(options.sample, options.markets))
         )
         figures = (airfare, clearance, *np.percentile(family, [50, 10, 0]))
-        met = f"{sum(share >= TARGET for share in family)}/{len(family)}"
-        print(f"{kind:20} {flights:9,}", *(f"{share:9.2%}" for share in figures), f"{met:>9}")
+        met = (f"{sum(share >= target for share in family):9}" for target in TARGETS)
+        print(f"{kind:20} {FLIGHTS[kind]:9,}", *(f"{share:9.2%}" for share in figures), *met)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,17 @@
 """Learning what states are worth from the sales that were seen. Each module here is one way."""
 
 import math
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from engine.airfare.accuracy import Accuracy
 from engine.airfare.dynamic_programming import PolicySolution
-from engine.airfare.explanation import Explanation, Wording
-from engine.airfare.loop import Flight, Step
-from engine.airfare.rule import Rule, UpdateLog
+from engine.airfare.explanation import Explanation, State, Wording
+from engine.airfare.loop import Step
+from engine.airfare.market import Sales
+from engine.airfare.problem import Problem
+from engine.airfare.rule import UPDATE_COLUMNS, Rule, UpdateLog
 from engine.airfare.track import Track
 from engine.arrays import Floats, Ints
 from engine.config.registry import Registry
@@ -24,28 +27,34 @@ class StateValues(NamedTuple):
     all_visits: Ints  # one entry
     opening: Floats  # [band]: the chance that a flight opens in it
     flight_value: Floats  # one entry: the visited opening states' values, weighted by that chance
+    accuracy: Accuracy
     log: UpdateLog
 
     @classmethod
     def blank(cls, segments: int, opening: Floats, columns: Columns) -> Self:
         values = np.zeros((segments + 1, len(opening)))
         counts = (np.zeros(values.shape, np.int64), np.zeros(1, np.int64))
-        return cls(values, *counts, opening, np.full(1, np.nan), UpdateLog.of(columns))
+        accuracy = Accuracy.blank(segments, len(opening))
+        return cls(values, *counts, opening, np.full(1, np.nan), accuracy, UpdateLog.of(columns))
 
     def table(self) -> Floats:
         """[segment, band], NaN where never visited."""
         return np.where(self.visits > 0, self.values, np.nan)[:-1]
 
     @jitable
-    def store(
-        self, flight: Flight, step: Step, before: float, future: float, alpha: float, after: float
-    ) -> None:
+    def store(self, step: Step, before: float, future: float, alpha: float, after: float) -> None:
         """Give the step's state the value `after`, and log the terms that led to it."""
-        self.values[step.state] = after
         self.visits[step.state] += 1
         self.all_visits[0] += 1
-        self.log.write(flight, step, before, future, alpha, after)
-        if step.segment == 0:
+        self.log.write(step, before, future, alpha, after)
+        self.put(step.state, after)
+
+    @jitable
+    def put(self, state: State, value: float) -> None:
+        """Change the value of a state that has been visited."""
+        self.accuracy.move(state, self.values[state], value)
+        self.values[state] = value
+        if state[0] == 0:
             total = weight = 0.0
             for band in range(len(self.opening)):
                 if self.visits[0, band]:
@@ -57,9 +66,15 @@ class StateValues(NamedTuple):
 class Evaluator(Rule):
     """A subclass gives `learn`, `target` and `explain`."""
 
-    def columns(self, segments: int) -> Layout:
+    MEASURE: ClassVar[str] = "value_error"  # what a sweep of evaluators follows, unless told
+
+    def columns(self) -> Layout:
         """What it logs at each step."""
-        return self.update_columns(segments)
+        return dict(UPDATE_COLUMNS)
+
+    def track(self, problem: Problem, sales: Sales, columns: Columns) -> Track:
+        """The reader of those columns."""
+        return Track(problem, self, sales, columns)
 
     def memory(self, v: StateValues, columns: Columns) -> Any:
         """The memory that `learn` gets: `v`, or a named tuple that holds it and more."""

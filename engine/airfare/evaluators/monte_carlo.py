@@ -31,7 +31,7 @@ class MonteCarlo(Evaluator):
             step = flight.step(segment)
             g = step.reward + flight.discount * future
             before, alpha = v.values[step.state], 1 / (1 + v.visits[step.state])
-            v.store(flight, step, before, future, alpha, before + alpha * (g - before))
+            v.store(step, before, future, alpha, before + alpha * (g - before))
             future = g
 
     def learns_at(self, segment: int, segments: int) -> int:

@@ -23,6 +23,7 @@ class Td0(DecayingSteps, Evaluator):
         "revenue still to come, and may be more than the seats left could earn."
     )
     FUTURE: ClassVar = "next state"
+    FIXED: ClassVar = Evaluator.FIXED | {"learn_last_segment"}
 
     kind: Literal["td0"] = "td0"
     power: Power = 0.7
@@ -46,7 +47,7 @@ class Td0(DecayingSteps, Evaluator):
         before, future = v.values[step.state], v.values[step.next_state]
         alpha = self.step_size(v.all_visits[0] if self.counts_all else v.visits[step.state])
         after = before + alpha * (step.reward + flight.discount * future - before)
-        v.store(flight, step, before, future, alpha, after)
+        v.store(step, before, future, alpha, after)
 
     def learned_segments(self, segments: int) -> int:
         return segments if self.learn_last_segment else segments - 1
@@ -55,13 +56,7 @@ class Td0(DecayingSteps, Evaluator):
         return policy.td_fixed_point(self.learned_segments(policy.market.segments))
 
     def explain(self, track: Track, step: int, words: Wording) -> Explanation:
-        sale, changes = track.sale(step), track.changes(step, self.FUTURE, words)
-        sold = sale.in_words(words)
-        if not changes:
-            never = "This evaluator never learns the last segment."
-            return Explanation(f"{sold} {never}", note="No update.")
-        subject = "Nothing follows departure, so that is"
-        if sale.next_band is not None:
-            following = words.state((sale.segment + 1, sale.next_band))
-            subject = f"That, plus the value of {following}, is"
-        return Explanation(f"{sold} {track.verdict(step, subject, changes[0], words)}", changes)
+        if track.update(step):
+            return track.bootstrapped(step, self.FUTURE, words)
+        never = "This evaluator never learns the last segment."
+        return Explanation(f"{track.sale(step).in_words(words)} {never}", note="No update.")

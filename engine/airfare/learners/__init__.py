@@ -35,7 +35,7 @@ def _check_width(width: Any) -> Any:
 class Learner(Rule):
     """A subclass gives `memory`, `choose`, `learn`, `policy`, `policies` and `explain`."""
 
-    FIXED: ClassVar[frozenset[str]] = frozenset({"kind", "seats_per_band"})  # throughout a run
+    FIXED: ClassVar = Rule.FIXED | {"seats_per_band"}
     PLANS: ClassVar[bool] = False  # whether it works over every seat count, which limits its size
 
     seats_per_band: Annotated[

@@ -37,7 +37,7 @@ class MonteCarloControl(TabularControl):
             g = step.reward + flight.discount * future
             before = q.value(step.state, step.action)
             alpha = self.step_size(q.tries[step.state][step.action])
-            q.store(flight, step, before, future, alpha, before + alpha * (g - before))
+            q.store(step, before, future, alpha, before + alpha * (g - before))
             future = g
 
     def learns_at(self, segment: int, segments: int) -> int:

@@ -29,4 +29,4 @@ class QLearning(TabularControl):
         before, future = q.value(step.state, step.action), q.max(step.next_state)
         alpha = self.step_size(q.tries[step.state][step.action])
         after = before + alpha * (step.reward + flight.discount * future - before)
-        q.store(flight, step, before, future, alpha, after)
+        q.store(step, before, future, alpha, after)

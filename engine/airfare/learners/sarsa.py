@@ -31,4 +31,4 @@ class Sarsa(TabularControl):
         before, future = q.value(step.state, step.action), q.value(step.next_state, next_action)
         alpha = self.step_size(q.tries[step.state][step.action])
         after = before + alpha * (step.reward + flight.discount * future - before)
-        q.store(flight, step, before, future, alpha, after)
+        q.store(step, before, future, alpha, after)
