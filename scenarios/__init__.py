@@ -7,10 +7,13 @@ BUNDLED = (
     "clearance",
     "airfare-learning",
     "airfare-overbooking",
+    "airfare-methods",
+    "airfare-daily",
     "bandit-curve",
     "bandit-drift",
     "bandit-segments",
     "bandit-batches",
     "airfare-tour",
+    "airfare-daily-tour",
     "bandit-tour",
 )

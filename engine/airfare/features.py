@@ -36,7 +36,7 @@ class Features(NamedTuple):
         return cls(places, below, onward, np.ascontiguousarray(terms))
 
     def size(self) -> int:
-        return len(self.knots) * self.of_fares.shape[1]
+        return len(self.knots) * len(self.of_fares[0])
 
     @jitable
     def dot(self, weights: Floats, band: int, action: int) -> float:
@@ -60,10 +60,8 @@ class Features(NamedTuple):
     def table(self, weights: Floats) -> Floats:
         """[segment, band, action], from weights[segment]."""
         at_knots = weights.reshape(len(weights), len(self.knots), -1) @ self.of_fares.T
-        onward = self.onward[:, np.newaxis]
-        values: Floats = (1 - onward) * at_knots[:, self.below] + onward * at_knots[
-            :, self.below + 1
-        ]
+        lower, upper = at_knots[:, self.below], at_knots[:, self.below + 1]
+        values: Floats = lower + self.onward[:, np.newaxis] * (upper - lower)
         return values
 
     def prior(self, problem: Problem) -> Floats:

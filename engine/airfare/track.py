@@ -76,6 +76,7 @@ class Track:
     """A contender's sales, and the columns of one rule that learned from them. All is in money."""
 
     unit = 1.0  # the money in one unit of the logged values
+    shares_credit = False  # whether a step's surprise also reaches the flight's earlier states
     latest = "after"  # the column of each row's state's value once its flight has departed
 
     def __init__(self, problem: Problem, rule: Rule, sales: Sales, columns: Columns) -> None:

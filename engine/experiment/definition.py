@@ -27,6 +27,10 @@ class Measure(Generic[S, M]):
     ranks: frozenset[str]
     contenders: Callable[[S], list[str]] = lambda scenario: scenario.contenders
 
+    @property
+    def title(self) -> str:
+        return self.words[0].upper() + self.words[1:]
+
 
 @dataclass(frozen=True)
 class Definition(Generic[S, R, M]):

@@ -13,7 +13,7 @@ from tui.airfare.ladder import choice_panel, pick_panel
 from tui.airfare.layers import Layer, true_values
 from tui.airfare.policy import exact_revenue, fares_of
 from tui.airfare.race import standings
-from tui.airfare.update import EARNED, equations, explanation_of, stressed
+from tui.airfare.update import EARNED, equations, explanation_of, passed_back, stressed
 from tui.airfare.values import flight_value_panel, settling_note
 from tui.airfare.words import AirfareScene, Words, fare_name
 from tui.draw.marks import chip
@@ -127,37 +127,34 @@ def _update(
         )
     working: Block = [[], line(words.say(explanation.note))]
     segment, title = (scene.step - 1) % run.stride, words.heading("This update")
-    most = min(run.stride, 4) if roomy and _walks_back(scene) else 1
+    track = run.learners.get(scene.focus) or run.evaluations[scene.focus][scene.evaluator]
+    most = min(run.stride, 4) if roomy and track.waits else 1
     if moment.made:
         shown = moment.made[-most:]
         heads = [words.days_to_go(change.state[0]) for change in shown]
         working = equations(words, shown, segment, width, heads * (len(explanation.changes) > 1))
-        bands = run.learners[scene.focus].bands if scene.focus in run.learners else run.bands
         what = "Walking back" if len(explanation.changes) > 1 else "This update"
-        title = line(bold(what), faint(f" {words.state(shown[-1].state, bands)}"))
+        title = line(bold(what), faint(f" {words.state(shown[-1].state, track.bands)}"))
     elif explanation.waiting:
-        title, working = words.heading("Waiting for departure"), _earnings(scene, width)
+        awaited = len(explanation.window) or run.stride
+        what = "departure" if awaited == run.stride else count(awaited, "reward")
+        title, working = words.heading(f"Waiting for {what}"), _earnings(scene, awaited, width)
     block += [line()] * (height >= 40)
     block += sized(working, width, 1 + most)
+    if track.shares_credit and height >= 18:
+        block.append(passed_back(words, explanation.credits, width))
     if roomy:
         return [[], rule(title, width), *block, line(faint(settling_note(scene, moment.made[-1:])))]
     return [rule(title, width)] * (height >= 18) + block
 
 
-def _walks_back(scene: AirfareScene) -> bool:
-    run = scene.run
-    if scene.focus in run.learners:
-        return run.learners[scene.focus].waits
-    return run.evaluations[scene.focus][scene.evaluator].waits
-
-
-def _earnings(scene: AirfareScene, width: int) -> Block:
+def _earnings(scene: AirfareScene, awaited: int, width: int) -> Block:
     """The return, as far as it is known."""
     run, words = scene.run, Words(scene.run.scenario)
     done = (scene.step - 1) % run.stride + 1
     rewards = run.tracks[scene.focus]["reward"][scene.step - done : scene.step]
     terms = [line(chip(words.money(each), EARNED)) for each in rewards]
-    terms += [line(faint("to come"))] * (run.stride - done)
+    terms += [line(faint("to come"))] * (awaited - done)
     total = line(*(line(" + " * (index > 0), term) for index, term in enumerate(terms)))
     if width_of(total) > width:
         total = line(chip(words.money(rewards.sum()), EARNED), faint(" + what is still to come"))

@@ -10,7 +10,7 @@ from engine.airfare.market import Bands
 from engine.arrays import Floats
 from tui.airfare.layers import Layer, money_labels
 from tui.airfare.state_map import StateMap
-from tui.airfare.update import EARNED, GUESS, LEARNS, guessed_states
+from tui.airfare.update import EARNED, GUESS, LEARNS, glow, guessed_states
 from tui.airfare.words import AirfareScene, Words, fare_name
 from tui.draw import palette
 from tui.draw.text import Block
@@ -107,6 +107,8 @@ def flight_map(
     if path:
         # Yellow would be lost among the colours of the fares.
         chart.track(*path.points(), palette.PURPLE if scene.focus in run.learners else LEARNS)
+    if path and not deciding:
+        _show_reach(chart, path, explanation)
     if path and walks:
         back = moment.made[-1].state[0]
         chart.track(*path.points(back), EARNED)
@@ -133,6 +135,21 @@ def flight_map(
     return chart.block()
 
 
+def _show_reach(chart: StateMap, path: Path, explanation: Explanation) -> None:
+    """How far back along the flight this step's news goes."""
+    if explanation.credits:
+        traces = np.zeros(len(path.days) - 1)
+        for credit in explanation.credits:
+            traces[credit.state[0]] = credit.eligibility
+        traces[-1] = 1
+        for segment, colour in enumerate(glow(traces)):
+            at = slice(segment, segment + 2)
+            chart.track(path.days[at], path.booked[at], colour)
+    if explanation.window and len(explanation.changes) < 2:
+        first = explanation.window[0]
+        chart.track(path.days[first:], path.booked[first:], EARNED)
+
+
 def _mark_states(
     scene: AirfareScene, chart: StateMap, explanation: Explanation, moment: Moment
 ) -> None:
@@ -141,6 +158,8 @@ def _mark_states(
     if scene.focus in run.scenario.learners:
         # Its map shows the fare that it holds best, which need not be the one that it played.
         played, band = fare_name(sale.adjustment), int(chart.bands.of_seats[sale.booked])
+        for state in explanation.replayed * (chart.bands is run.learners[scene.focus].bands):
+            chart.dot(state, "↺")
         chart.mark((sale.segment, band), [f"played {played}", played], LEARNS)
         return
     if not chart.has_room("waits"):
@@ -152,8 +171,8 @@ def _mark_states(
     for change in moment.made:
         chart.mark(change.state, money_labels(words, change.update.after), LEARNS)
     for change in moment.made[-1:]:
-        for state in guessed_states(change, sale.segment):
-            chart.mark(state, money_labels(words, change.update.future), GUESS)
+        for state, value in guessed_states(change, sale.segment).items():
+            chart.mark(state, money_labels(words, value), GUESS)
 
 
 def _list_sales(scene: AirfareScene, chart: StateMap, path: Path) -> None:

@@ -5,12 +5,13 @@ from rich.segment import Segment
 
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Floats
+from engine.formatting import percent
 from tui.airfare.update import LEARNS
 from tui.airfare.words import AirfareScene, Words, fare_name
-from tui.draw.marks import chip, range_bar
-from tui.draw.palette import FAINT, PLAIN, Ink
+from tui.draw.marks import bar, chip, range_bar
+from tui.draw.palette import FAINT, PLAIN, Ink, style
 from tui.draw.scales import Levels, swatch
-from tui.draw.text import Block, Line, Panel, faint, fit, line, window
+from tui.draw.text import Block, Line, Panel, faint, fit, line, width_of, window
 
 
 def _rungs(scenario: AirfareScenario, chosen: int, height: int) -> dict[int, Line]:
@@ -60,6 +61,8 @@ def choice_panel(scene: AirfareScene, width: int) -> Panel:
     if not scene.step:
         return Panel(title, [], width)
     sale, choice = run.sale(name, scene.step), run.choice(name, scene.step)
+    if choice.chances is not None:
+        return _chance_panel(scene, choice.chances, choice.action, width)
     exact: Floats = np.full(len(choice.values), np.nan)
     if not scene.hidden:
         exact = run.solution_at(scene.step).optimal_action_values(sale.segment)[:, sale.booked]
@@ -82,3 +85,24 @@ def choice_panel(scene: AirfareScene, width: int) -> Panel:
         return [*_spaced(rows, h - 1), line(faint(key))]
 
     return Panel(title, draw, width)
+
+
+def _chance_panel(scene: AirfareScene, chances: Floats, played: int, width: int) -> Panel:
+    """For a learner that draws its fare, beside the best one at this exact seat count."""
+    run, sale = scene.run, scene.run.sale(scene.focus, scene.step)
+    best = None
+    if not scene.hidden:
+        best = run.solution_at(scene.step).discounted_optimum.actions[sale.segment, sale.booked]
+
+    def draw(w: int, h: int) -> Block:
+        rows = []
+        for action, rung in _rungs(run.scenario, played, h - 1).items():
+            ink = style(LEARNS if action == played else scene.ink(scene.focus).colour)
+            figure = Segment(
+                percent(chances[action], 1).rjust(6), ink if action == played else FAINT
+            )
+            start = line(rung, figure, " ", "★" if action == best else " ")
+            rows.append(line(start, bar(chances[action] / chances.max(), w - width_of(start), ink)))
+        return [*_spaced(rows, h - 1), line(faint("▶ drawn" + "  ★ the best" * (best is not None)))]
+
+    return Panel(Words(run.scenario).heading("Each fare's chance here"), draw, width)

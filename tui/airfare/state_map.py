@@ -161,6 +161,12 @@ class StateMap:
         y = min(int(self.y(booked)), self.rows - 1)
         self.canvas.put(x, y, chip(symbol, colour)._replace(text=symbol))
 
+    def dot(self, state: State, symbol: str) -> None:
+        """A symbol in the middle of a state, on the state's own colour."""
+        segment, band = state
+        x, y = self._xs[segment : segment + 2].mean(), self._ys[band : band + 2].mean()
+        self.canvas.write(int(x), min(int(y), self.rows - 1), symbol)
+
     def beneath(self, segment: int, texts: Sequence[str], colour: int, *, always: bool) -> None:
         """Words under a segment's days, if they fit there or are `always` wanted."""
         x, _, width = self._tile((segment, 0))

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.explanation import Change, Explanation, State, Term, Wording
+from engine.airfare.explanation import Change, Credit, Explanation, State, Term, Wording
+from engine.arrays import Floats
 from tui.airfare.words import AirfareScene, Words
 from tui.draw.marks import chip
 from tui.draw.palette import ORANGE, PINK, PLAIN, TEAL, YELLOW, style
+from tui.draw.scales import Scale, swatch
 from tui.draw.text import Block, Line, Part, faint, fit, line, widest, width_of
 
 # The state that learns, a guess that it leans on, and money really earned.
@@ -43,16 +46,36 @@ def stressed(sentence: str) -> Line:
     return line(*parts)
 
 
-def guessed_states(change: Change, segment: int) -> list[State]:
-    """States whose values it leans on. Those up to `segment` were flown, and give real money."""
+def glow(traces: Floats) -> list[int]:
+    """A colour for each eligibility trace. The root lets faint ones be told from none."""
+    colours: list[int] = Scale.glow().colour(np.sqrt(traces)).tolist()
+    return colours
+
+
+def passed_back(words: Words, credits: Sequence[Credit], width: int) -> Line:
+    """Each earlier state's trace and its move, from the latest back, in its colour on the map."""
+    shown = line(faint("Passed back:" * bool(credits)))
+    for credit, colour in zip(
+        credits, glow(np.array([c.eligibility for c in credits])), strict=True
+    ):
+        move = words.money(credit.after - credit.before, signed=True)
+        entry = line("  ", swatch(colour), faint(f" × {credit.eligibility:.2f} "), move)
+        if width_of(shown) + width_of(entry) + 3 > width:
+            return line(shown, faint("  …"))
+        shown += entry
+    return shown
+
+
+def guessed_states(change: Change, segment: int) -> dict[State, float]:
+    """The states that it leans on, with their values. Those up to `segment` give real money."""
     terms = (part for part in change.equation if isinstance(part, Term))
-    return [
-        state
+    return {
+        state: term.value
         for term in terms
         if term.role == "future"
         for state in term.states
         if state[0] > segment
-    ]
+    }
 
 
 def equations(

@@ -59,6 +59,8 @@ SEQUENTIAL = _ramp(
     (17, 195, 4, "·"), (18, 159, 4, "∶"), (19, 153, 4, "░"),
     (25, 117, 6, "░"), (31, 81, 6, "▒"), (37, 39, 6, "▓"),
 )  # fmt: skip
+# From nearly gone to fresh, for a line that lies on those colours.
+GLOW = (*_ramp((60, 146, 7, ""), (101, 144, 7, ""), (137, 180, 3, ""), (179, 137, 3, "")), YELLOW)
 # From too low to too high: quiet in the middle, so that what is wrong stands out.
 ERRORS = _ramp(
     (33, 69, 6, "≡"), (26, 111, 6, "="), (24, 153, 6, "-"), (238, 253, 7, "·"),

@@ -27,6 +27,10 @@ class Scale(NamedTuple):
         return cls(palette.SEQUENTIAL, low, high)
 
     @classmethod
+    def glow(cls) -> Self:
+        return cls(palette.GLOW, 0, 1)
+
+    @classmethod
     def diverging(cls, limit: float) -> Self:
         """About zero, which is quiet."""
         return cls(palette.ERRORS, -limit, limit)

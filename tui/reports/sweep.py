@@ -5,7 +5,9 @@ import math
 import numpy as np
 from rich.segment import Segment
 
+from engine.arrays import Floats
 from engine.config.messages import spell
+from engine.experiment.grid import Axis
 from engine.experiment.ranking import Contest, Point, SweepSummary
 from engine.experiment.statistics import Interval
 from engine.formatting import amount, count, decimals_for, listing
@@ -29,15 +31,13 @@ from tui.draw.text import (
 )
 from tui.scene import ink_of
 
-MOST_VERDICTS = 8
+MOST_VERDICTS = MOST_CURVES = 8
 
 
 def sections(summary: SweepSummary, width: int, height: int) -> Block:
     if len(summary.axes) == 2:
-        return _heat_map(summary, width)
-    title = line(
-        bold(summary.measure.words.capitalize()), faint(f" by {summary.axes[0].key}, 95% intervals")
-    )
+        return _family(summary, width, height) + _heat_map(summary, width)
+    title = line(bold(summary.measure.title), faint(f" by {summary.axes[0].key}, 95% intervals"))
     curve = Panel(title, lambda w, h: _chart(summary, w, h))
     return panels(width, max(10, min(height, 18)), curve) + indented(_table(summary, width - 2), 2)
 
@@ -46,12 +46,51 @@ def _decimals(summary: SweepSummary) -> int:
     return decimals_for(summary.points[0].sample.mean(), 5 if summary.measure.more_is_better else 4)
 
 
-def _chart(summary: SweepSummary, width: int, height: int) -> Block:
-    [axis], points = summary.axes, summary.points
+def _horizontal(axis: Axis) -> tuple[Horizontal, Floats]:
+    """With the place of each of its values."""
     values = np.array(axis.values if axis.is_numeric else range(len(axis.values)), float)
     low, high = values.min(), values.max()
     log = axis.is_numeric and low > 0 and high >= 100 * low and np.median(values) < high / 5
-    x_axis = Horizontal(low, high, log, [] if axis.is_numeric else list(map(spell, axis.values)))
+    names = [] if axis.is_numeric else list(map(spell, axis.values))
+    return Horizontal(low, high, log, names), values
+
+
+def _family(summary: SweepSummary, width: int, height: int) -> Block:
+    """A curve along the second key for each value of the first, unless only that is a number."""
+    (lines, along), sign = summary.axes, -1 if summary.measure.more_is_better else 1
+    means = np.full((len(lines.values), len(along.values)), np.nan)
+    means.flat[: len(summary.points)] = [point.sample.mean() for point in summary.points]
+    if lines.is_numeric and not along.is_numeric:
+        lines, along, means = along, lines, means.T
+    if len(along.values) < 2:
+        return []
+    (x_axis, xs), losses = _horizontal(along), sign * means
+    drawn = np.flatnonzero(np.isfinite(means).any(axis=1))
+    shown = drawn.tolist()
+    if len(drawn) > MOST_CURVES:
+        spaced = drawn[np.linspace(0, len(drawn) - 1, MOST_CURVES - 1).round().astype(int)]
+        shown = sorted({*spaced.tolist(), int(np.nanargmin(losses)) // len(xs)})
+    order, name = np.argsort(xs), lines.path[-1]
+    series = [
+        Series(xs[order], means[row, order], palette.ink(n), f"{name} {spell(lines.values[row])}")
+        for n, row in enumerate(shown)
+    ]
+    # A few very poor points would flatten the part where the curves turn.
+    best, worst = np.nanmin(losses[shown]), np.nanmax(losses[shown])
+    enough = max(np.nanmin(losses[shown], axis=1).max(), np.nanquantile(losses[shown], 0.8))
+    clipped = bool(summary.best and 0 < 2 * (enough - best) < worst - best)
+    low, high = sorted((sign * best, sign * (enough if clipped else worst)))
+    title = line(bold(summary.measure.title), faint(f" by {along.path[-1]}"))
+    curves = Panel(
+        title,
+        lambda w, h: chart(w, h, x_axis, series, y_range=(low, high)),
+        end=faint("the poorest points are off the chart" * clipped),
+    )
+    return panels(width, max(12, min(height, 20)), curves)
+
+
+def _chart(summary: SweepSummary, width: int, height: int) -> Block:
+    (x_axis, values), points = _horizontal(summary.axes[0]), summary.points
     series, spans = [], []
     for index, name in enumerate(dict.fromkeys(name for p in points for name in p.samples)):
         rows = sorted(

@@ -67,7 +67,8 @@ class NStep(DecayingSteps, Evaluator):
     def explain(self, track: Track, step: int, words: Wording) -> Explanation:
         sale, changes = track.sale(step), track.changes(step, self.FUTURE, words)
         sold, wanted = sale.in_words(words), count(self.n, "reward")
-        window = range(max(0, sale.segment - self.n + 1), sale.segment + 1)
+        first = max(0, sale.segment - self.n + 1)
+        window = range(first, self.learns_at(first, track.problem.segments) + 1)
         if not changes:
             waits = f"It learns nothing until it has {wanted}, or the flight departs."
             return track.waiting(step, f"{sold} {waits}", words)._replace(window=window)

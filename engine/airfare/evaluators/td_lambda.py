@@ -36,6 +36,7 @@ class Traces(NamedTuple):
 class TracesTrack(Track):
     """Logging each share of each surprise would take segments² a flight, so they are redone."""
 
+    shares_credit = True
     latest = "latest"
 
     def credits(self, step: int) -> tuple[Credit, ...]:

@@ -61,9 +61,7 @@ class ActorCritic(DecayingSteps, Learner):
     actor_alpha: Annotated[
         float,
         number(0, 10),
-        about(
-            "Actor's step size", "How far a surprise of the usual size moves a fare's preference."
-        ),
+        about("Actor's step size", "How far a typical surprise moves a fare's preference."),
     ] = 0.1
     decay: Decay = 1.0
     power: Power = 0.35
@@ -79,10 +77,15 @@ class ActorCritic(DecayingSteps, Learner):
     def memory(self, problem: Problem, columns: Columns) -> ActorAndCritic:
         states = (problem.segments + 1, len(problem.bands))
         preferences = np.zeros((*states, problem.actions))
-        actor = (preferences, preferences + 1 / problem.actions)
-        critic = (np.zeros(states), np.zeros(states), np.zeros(states, np.int64))
-        logged = (columns["reason"], columns["chances"], columns["new_chances"])
-        return ActorAndCritic(*actor, *critic, UpdateLog.of(columns), *logged)
+        return ActorAndCritic(
+            preferences,
+            preferences + 1 / problem.actions,
+            np.zeros(states),
+            np.zeros(states),
+            np.zeros(states, np.int64),
+            UpdateLog.of(columns),
+            *(columns[key] for key in ("reason", "chances", "new_chances")),
+        )
 
     @jitable
     def choose(self, agent: ActorAndCritic, flight: Flight, state: State) -> int:
@@ -105,10 +108,8 @@ class ActorCritic(DecayingSteps, Learner):
         """
         state, preferences = step.state, agent.preferences[step.state]
         before, future = agent.values[state], agent.values[step.next_state]
-        error, alpha = (
-            step.reward + flight.discount * future - before,
-            self.step_size(agent.visits[state]),
-        )
+        error = step.reward + flight.discount * future - before
+        alpha = self.step_size(agent.visits[state])
         agent.values[state] = before + alpha * error
         agent.variance[state] += alpha * (error * error - agent.variance[state])
         agent.visits[state] += 1
@@ -139,15 +140,15 @@ class ActorCritic(DecayingSteps, Learner):
     ) -> Explanation:
         sale, changes = track.sale(step), track.changes(step, self.FUTURE, words)
         old, new = (track.columns[key][step - 1, sale.action] for key in ("chances", "new_chances"))
-        drew = f"The actor drew {track.problem.fare_name(sale.action)}, a {old:.1%} chance."
+        drew = f"The actor drew {track.problem.fare_name(sale.action)}, with chance {old:.1%}."
         lesson = "".join(f": {c.update.surprise('that chance', words)}" for c in changes)
         to = f" to {new:.1%}" * (f"{new:.1%}" != f"{old:.1%}")
-        critic = "The critic updates the state's value."
+        critic = "The critic learns too:"
         return Explanation(f"{drew} Sold {sale.sold:,}{lesson}{to}. {critic}", changes)
 
 
 def _policy(problem: Problem, chances: Floats) -> LearnedPolicy:
     """A state whose `chances` are all 0 has not been met, and its fares are equally likely."""
-    known = chances.any(axis=2)
+    known = chances.sum(axis=2) > 0
     chances = np.where(known[..., np.newaxis], chances, 1.0)
     return problem.stochastic(chances / chances.sum(axis=2, keepdims=True), known)

@@ -12,15 +12,13 @@ from engine.jit.compiling import jitable
 @LEARNERS.register
 class ExpectedSarsa(TabularControl):
     TITLE: ClassVar = "Expected SARSA"
-    IDEA: ClassVar = (
-        "Is SARSA with the next fare's luck averaged out: it weighs each by its chance."
-    )
+    IDEA: ClassVar = "Is SARSA, but with the mean value of the fares that it might pick next."
     TARGET: ClassVar = "value while it still explores"
     TARGET_IDEA: ClassVar = (
         "Its values count the fares that it will pick at random, and near the optimum's as it "
         "explores less."
     )
-    FUTURE: ClassVar = "average pick there"
+    FUTURE: ClassVar = "mean pick there"
 
     kind: Literal["expected-sarsa"] = "expected-sarsa"
     epsilon: Epsilon = 0.8

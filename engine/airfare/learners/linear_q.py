@@ -117,11 +117,8 @@ class LinearQ(Explorer):
 
     @jitable
     def choose(self, q: LinearValues, flight: Flight, state: State) -> int:
-        u, epsilon, actions = (
-            flight.random(flight.segment),
-            self.exploration(flight),
-            len(q.x.of_fares),
-        )
+        u, epsilon = flight.random(flight.segment), self.exploration(flight)
+        actions = len(q.x.of_fares)
         if len(q.logged_reason):
             q.logged_reason[flight.row(flight.segment)] = RANDOM if u < epsilon else BEST
             for action in range(actions):
