@@ -38,7 +38,8 @@ def _rms_error(summary: AirfareSummary, name: str) -> Floats:
 def _usual_measure(scenario: AirfareScenario, keys: set[str]) -> str:
     # These keys change what is learned of a fixed policy, but not what it earns.
     of_learning = keys <= {"episodes", "discount", "seed", "runs"} and not scenario.learners
-    error = next(iter(scenario.evaluators.values())).MEASURE
+    by_state = any(rule.MEASURED_BY_STATE for rule in scenario.evaluators.values())
+    error = "rms_error" if by_state else "value_error"
     return error if "evaluators" in keys or of_learning else "revenue"
 
 

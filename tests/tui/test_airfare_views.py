@@ -68,6 +68,37 @@ def test_monte_carlo_waits_and_then_walks_back(run):
     assert not any(on(block, palette.PINK) for block in moments)  # it leans on no guess
 
 
+def test_traces_glow_and_fade_and_a_window_shows_its_days():
+    run = run_of("airfare-daily", "episodes=2")
+
+    def columns(evaluator, colour):
+        """Of the map's cells that the flight's line draws in that colour."""
+        rows = flight(run, 105, evaluator, "flat", (80, 19))[:12]
+        cells = ([(c, p.style) for p in row for c in p.text] for row in rows)
+        drawn = ((x, look) for row in cells for x, (c, look) in enumerate(row) if c in "▀▄█")
+        return {x for x, look in drawn if look.color and look.color.number == colour}
+
+    middles = [np.mean(list(columns("td-lambda", colour))) for colour in palette.GLOW]
+    assert middles == sorted(middles)
+    assert "× 0.90" in plain_text(flight(run, 105, "td-lambda", "flat"))
+    assert 10 <= len(columns("10-step", palette.GLOW[-1])) <= 14  # 1.25 columns a day
+    assert re.search("┌─*10 rewards─*┐", plain_text(flight(run, 105, "10-step", "flat")))
+    assert "Waiting for 10 rewards" in plain_text(flight(run, 65, "10-step", "flat"))
+
+
+def test_the_state_that_an_n_step_return_leans_on_shows_its_own_value():
+    run = run_of("airfare-methods", "episodes=30", "learners={}")
+    on_map, in_equation = on(flight(run, 118, "2-step"), palette.PINK)
+    value = run.values("standard", "2-step", 118)[2, run.sale("standard", 118).next_band]
+    assert on_map == in_equation == f"${value:.2f}"
+
+
+def test_a_stochastic_learner_is_shown_with_its_chances():
+    run = run_of("airfare-methods", "episodes=2")
+    text = plain_text(flight(run, 1, "td-lambda", "actor-critic"))
+    assert len(re.findall(r"(?:%|base) +10\.0%", text)) == 10
+
+
 def test_a_learner_is_shown_with_the_fare_that_it_played():
     run, name = run_of("airfare-learning", "episodes=400"), "q-learning"
     choices = {step: run.choice(name, step) for step in range(1_201, 1_600, 4)}

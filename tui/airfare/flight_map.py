@@ -8,6 +8,7 @@ import numpy as np
 from engine.airfare.explanation import Change, Explanation
 from engine.airfare.market import Bands
 from engine.arrays import Floats
+from engine.formatting import count
 from tui.airfare.layers import Layer, money_labels
 from tui.airfare.state_map import StateMap
 from tui.airfare.update import EARNED, GUESS, LEARNS, glow, guessed_states
@@ -107,7 +108,7 @@ def flight_map(
     if path:
         # Yellow would be lost among the colours of the fares.
         chart.track(*path.points(), palette.PURPLE if scene.focus in run.learners else LEARNS)
-    if path and not deciding:
+    if path and not deciding and (explanation.credits or explanation.window):
         _show_reach(chart, path, explanation)
     if path and walks:
         back = moment.made[-1].state[0]
@@ -128,6 +129,8 @@ def flight_map(
         chart.mark(here, ["you are here", "here", "?"], LEARNS)
     else:
         _mark_states(scene, chart, explanation, moment)
+        if window := explanation.window:
+            chart.bracket(window, [count(len(window), "reward"), str(len(window))], EARNED)
     if with_sales:
         _list_sales(scene, chart, path)
     plane = "✈" if run.scenario.names.episode == "flight" else "●"
@@ -137,17 +140,14 @@ def flight_map(
 
 def _show_reach(chart: StateMap, path: Path, explanation: Explanation) -> None:
     """How far back along the flight this step's news goes."""
-    if explanation.credits:
-        traces = np.zeros(len(path.days) - 1)
-        for credit in explanation.credits:
-            traces[credit.state[0]] = credit.eligibility
-        traces[-1] = 1
-        for segment, colour in enumerate(glow(traces)):
-            at = slice(segment, segment + 2)
-            chart.track(path.days[at], path.booked[at], colour)
-    if explanation.window and len(explanation.changes) < 2:
-        first = explanation.window[0]
-        chart.track(path.days[first:], path.booked[first:], EARNED)
+    traces, window = np.zeros(len(path.days) - 1), explanation.window
+    traces[window.start if window else -1 :] = 1
+    for credit in explanation.credits:
+        traces[credit.state[0]] = credit.eligibility
+    days, booked = path.points()
+    for segment, colour in enumerate(glow(traces)):
+        at = slice(2 * segment, 2 * segment + 3)
+        chart.track(days[at], booked[at], colour)
 
 
 def _mark_states(

@@ -167,6 +167,13 @@ class StateMap:
         x, y = self._xs[segment : segment + 2].mean(), self._ys[band : band + 2].mean()
         self.canvas.write(int(x), min(int(y), self.rows - 1), symbol)
 
+    def bracket(self, segments: range, texts: Sequence[str], colour: int) -> None:
+        """Over some segments, along the top of the map, with the first of `texts` that fits."""
+        left, right = int(self._xs[segments.start]), int(self._xs[segments.stop]) - self._gap
+        inner = max(0, right - left - 2)
+        text = next((text for text in texts if len(text) <= inner), "")
+        self.canvas.write(left, 0, f"┌{text.center(inner, '─')}┐", colour, bold=True)
+
     def beneath(self, segment: int, texts: Sequence[str], colour: int, *, always: bool) -> None:
         """Words under a segment's days, if they fit there or are `always` wanted."""
         x, _, width = self._tile((segment, 0))

@@ -184,7 +184,7 @@ def sweep(
         str | None,
         Option(
             metavar="NAME",
-            help="expected_regret, regret, reactivity, reward; revenue, value_error.",
+            help="expected_regret, regret, reactivity, reward; revenue, value_error, rms_error.",
         ),
     ] = None,
     of: Annotated[

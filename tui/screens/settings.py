@@ -10,17 +10,8 @@ from engine.experiment.run import LONGEST_SETTING
 from tui.screens.forms import Field
 
 # Not offered: these cannot change in a run, or bring other keys with them.
-FIXED_KEYS = {
-    "kind",
-    "limit",
-    "curve",
-    "model",
-    "function",
-    "per_segment",
-    "window",
-    "seats_per_band",
-}
-FIXED_KEYS |= {"learn_last_segment", "start", "bands", "table"}
+FIXED_KEYS = {"kind", "limit", "curve", "model", "function", "per_segment", "window"}
+FIXED_KEYS |= {"bands", "table"}
 KeyPath = tuple[Any, ...]
 
 
@@ -30,7 +21,7 @@ def editable(scenario: BaseScenario, focus: str, evaluator: str) -> list[Field]:
         (path, value)
         for key in scenario.EDITABLE
         for path, value in _leaves((key,), data.get(key, {}))
-        if path[-1] not in FIXED_KEYS
+        if path[-1] not in FIXED_KEYS | getattr(_holder(scenario, path), "FIXED", set())
     ]
 
     def rank(path: KeyPath) -> tuple[bool, bool, bool]:
@@ -55,10 +46,15 @@ def _field(scenario: BaseScenario, path: KeyPath, value: str) -> Field:
     return Field(label, value, hint, spell_key(*path))
 
 
-def _described(scenario: BaseScenario, path: KeyPath) -> Setting | None:
+def _holder(scenario: BaseScenario, path: KeyPath) -> Any:
     holder: Any = scenario
     for part in path[:-1]:
         holder = getattr(holder, part) if isinstance(holder, Table) else holder[part]
+    return holder
+
+
+def _described(scenario: BaseScenario, path: KeyPath) -> Setting | None:
+    holder = _holder(scenario, path)
     settings = settings_of(type(holder)) if isinstance(holder, Table) else []
     return next((setting for setting in settings if setting.key == path[-1]), None)
 
@@ -78,6 +74,7 @@ def suggested_sweep(scenario: BaseScenario, focus: str, evaluator: str) -> str:
     settings = {field.key: field.value for field in editable(scenario, focus, evaluator)}
     ranges = {"c": "0.1:1.5:0.1", "epsilon": "0.02,0.05,0.1,0.2,0.3,0.5", "power": "0.5:1:0.1"}
     ranges |= {"temperature": "0.05:0.3:0.05", "test_share": "0.05:0.4:0.05"}
+    ranges |= {"lambda": "0,0.4,0.7,0.9,0.95,1"}
     tunable = [key for key in settings if key.rpartition(".")[2] in ranges]
     # Textbook UCB1's c is in money, so the usual range means nothing to it.
     tunable.sort(key=lambda key: settings.get(key.rpartition(".")[0] + ".normalize") == "false")

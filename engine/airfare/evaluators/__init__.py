@@ -66,7 +66,8 @@ class StateValues(NamedTuple):
 class Evaluator(Rule):
     """A subclass gives `learn`, `target` and `explain`."""
 
-    MEASURE: ClassVar[str] = "value_error"  # what a sweep of evaluators follows, unless told
+    # Whether a sweep follows its error in every state, and not only in a whole flight's value.
+    MEASURED_BY_STATE: ClassVar[bool] = False
 
     def columns(self) -> Layout:
         """What it logs at each step."""

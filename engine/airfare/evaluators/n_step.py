@@ -29,7 +29,7 @@ class NStep(DecayingSteps, Evaluator):
     )
     FUTURE: ClassVar = "what followed"
     FIXED: ClassVar = Evaluator.FIXED | {"n"}
-    MEASURE: ClassVar = "rms_error"
+    MEASURED_BY_STATE: ClassVar = True
 
     kind: Literal["n-step"] = "n-step"
     n: Annotated[
@@ -73,11 +73,11 @@ class NStep(DecayingSteps, Evaluator):
             waits = f"It learns nothing until it has {wanted}, or the flight departs."
             return track.waiting(step, f"{sold} {waits}", words)._replace(window=window)
         if sale.next_band is None:
-            subject = f"Departure ends the wait: the last {count(len(window), 'segment')} went"
+            subject = f"Departed: the last {count(len(window), 'segment')} went"
         else:
             changes = (_over_window(changes[0], track, step, words),)
             following = words.state((sale.segment + 1, sale.next_band))
-            subject = f"The last {wanted}, plus the value of {following}, came out"
+            subject = f"The last {wanted} plus {following} are"
         sentence = f"{sold} {track.verdict(step, subject, changes[-1], words)}"
         return Explanation(sentence, changes, waiting=track.unlearned(step), window=window)
 

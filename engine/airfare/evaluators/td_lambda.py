@@ -18,7 +18,6 @@ from engine.airfare.track import Track
 from engine.arrays import Floats
 from engine.config.schema import Probability
 from engine.config.settings import about
-from engine.formatting import count, plain
 from engine.jit.compiling import jitable
 from engine.storage.trace import Column, Columns, Layout
 
@@ -80,7 +79,7 @@ class TdLambda(DecayingSteps, Evaluator):
         "λ. So λ moves it from TD's fixed point, at 0, to the true value, at 1."
     )
     FUTURE: ClassVar = "next state"
-    MEASURE: ClassVar = "rms_error"
+    MEASURED_BY_STATE: ClassVar = True
 
     kind: Literal["td-lambda"] = "td-lambda"
     lambda_: Annotated[
@@ -130,8 +129,5 @@ class TdLambda(DecayingSteps, Evaluator):
     def explain(self, track: Track, step: int, words: Wording) -> Explanation:
         assert isinstance(track, TracesTrack)
         own, credits = track.bootstrapped(step, self.FUTURE, words), track.credits(step)
-        if not credits:
-            return own
-        fading, earlier = plain(round(credits[0].eligibility, 3)), count(len(credits), "state")
-        shared = f"Traces pass it back to {earlier}, × {fading} each."
-        return own._replace(sentence=f"{own.sentence} {shared}", credits=credits)
+        shared = f" Traces reach {len(credits):,} more." * bool(credits)
+        return own._replace(sentence=own.sentence + shared, credits=credits)
