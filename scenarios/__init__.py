@@ -14,6 +14,6 @@ BUNDLED = (
     "bandit-segments",
     "bandit-batches",
     "airfare-tour",
-    "airfare-daily-tour",
     "bandit-tour",
+    "airfare-daily-tour",
 )
