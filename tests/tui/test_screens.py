@@ -32,7 +32,7 @@ async def test_the_palette_finds_actions_by_name_and_makes_changes():
 
 async def test_keys_typed_fast_each_reach_their_own_screen():
     async with opened() as person:
-        await person.type(b"jjj\r g12\rMq[b]q\x1b[D\x1b[Dx\r?q2g7\rm")
+        await person.type(b"jjjj\r g12\rMq[b]q\x1b[D\x1b[Dx\r?q2g7\rm")
         assert person.session.marks == {12: "q[bx]q", 7: ""}
         assert (person.session.source.name, person.session.view) == ("bandit", "race")
 
