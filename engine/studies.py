@@ -10,6 +10,7 @@ from engine.experiment.definition import Definition
 from engine.experiment.run import Edit, Run, S
 from engine.experiment.study import Study, Summary
 from engine.experiment.sweep import Sweep
+from engine.experiment.verdict import Verdict
 
 STUDIES: dict[str, Definition[Any, Any, Any]] = {"airfare": AIRFARE, "bandit": BANDIT}
 
@@ -34,6 +35,11 @@ def new_run(
 
 def new_study(scenario: S) -> Study[S, Any, Summary[S]]:
     return definition_of(scenario).study(scenario)
+
+
+def verdict_of(summary: Summary[Any]) -> Verdict:
+    """For a scenario that has possible markets."""
+    return Verdict.of(summary, definition_of(summary.scenario).measures[0])
 
 
 def new_sweep(

@@ -16,18 +16,11 @@ PRICING_KEYS = frozenset(
 )
 
 
-def _revenue(summary: AirfareSummary, name: str) -> Floats:
-    """Exact, for a fixed policy and for each run's learned one."""
-    if name in summary.scenario.learners:
-        return summary.learner(name).revenues
-    return np.full(summary.runs, summary.solution.policies[name].revenue)
-
-
 def _value_error(summary: AirfareSummary, name: str) -> Floats:
     evaluator = summary.scenario.evaluator_names[0]
     learned: Floats = np.nan_to_num(summary.estimates(name, evaluator).flight_values)
-    exact = float(summary.solution.policies[name].flight_value)
-    errors: Floats = 100 * np.abs(learned - exact) / (abs(exact) or 1)
+    exact = summary.exact_values(name)
+    errors: Floats = 100 * np.abs(learned - exact) / np.where(exact, np.abs(exact), 1)
     return errors
 
 
@@ -48,7 +41,13 @@ AIRFARE = Definition(
     run=AirfareRun,
     study=AirfareStudy,
     measures=[
-        Measure("revenue", "exact revenue a flight", True, _revenue, PRICING_KEYS),
+        Measure(
+            "revenue",
+            "expected revenue a flight",
+            True,
+            AirfareSummary.exact_revenues,
+            PRICING_KEYS,
+        ),
         Measure(
             "value_error",
             "% error in the learned value of a flight",

@@ -75,12 +75,14 @@ class PolicyResults(NamedTuple):
 class LearnerResults(NamedTuple):
     revenues: Floats  # the mean a flight, exploration included
     judged: Floats  # [run, checkpoint]: the exact revenue of its policy
+    unsupported: Floats  # the share of its final policy's sales at fares without support
     final: LearnedPolicy | None  # as run 0 ended, if that is among these
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        revenues, judged, finals = zip(*parts, strict=True)
-        return cls(np.concatenate(revenues), np.concatenate(judged), finals[0])
+        *figures, finals = zip(*parts, strict=True)
+        revenues, judged, unsupported = map(np.concatenate, figures)
+        return cls(revenues, judged, unsupported, finals[0])
 
 
 class Results(NamedTuple):

@@ -50,8 +50,8 @@ class AirfareRun(Run[AirfareScenario]):
     @cached_property
     def solution_in(self) -> Callable[[int], Solution]:
         """The exact answers in a phase between edits."""
-        phases = self.phases
-        return lru_cache(SOLUTIONS_KEPT)(lambda phase: Solution(phases[phase]))
+        phases, number = self.phases, self.number
+        return lru_cache(SOLUTIONS_KEPT)(lambda phase: Solution(phases[phase], number))
 
     def solution_at(self, step: int) -> Solution:
         return self.solution_in(self.phase(step))

@@ -1,7 +1,7 @@
 """What an airfare scenario file may say."""
 
 import re
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, SerializeAsAny
 
@@ -27,6 +27,7 @@ from engine.airfare.schema import (
     cell_mix,
     state_name,
 )
+from engine.airfare.uncertainty import Uncertainty
 from engine.config.schema import entries, named
 
 __all__ = [
@@ -82,6 +83,16 @@ class AirfareScenario(MarketScenario):
     learners: Annotated[dict[str, AnyLearner], named, entries(0, MAX_LEARNERS)] = {}
     improvement_test: ImprovementTest = Field(default_factory=ImprovementTest)
     names: Names = Field(default_factory=Names)
+    uncertainty: Uncertainty | None = None
+
+    @property
+    def possible_markets(self) -> int:
+        return len(self.uncertainty.markets) if self.uncertainty else 0
+
+    def _in_market(self, market: int) -> Self:
+        assert self.uncertainty
+        demand = self.uncertainty.applied(market, self)
+        return self.model_copy(update={"demand": demand, "uncertainty": None})
 
     @property
     def contenders(self) -> list[str]:
@@ -188,4 +199,6 @@ class AirfareScenario(MarketScenario):
 
     def check(self) -> None:
         check_market(self)
+        if self.uncertainty and self.possible_markets:
+            self.uncertainty.check(self)
         check_algorithms(self, self.evaluators, self.learners, self.bands_of)

@@ -8,6 +8,7 @@ from engine.airfare import dynamic_programming as dp
 from engine.airfare.demand import mean_demand
 from engine.airfare.dynamic_programming import PolicySolution
 from engine.airfare.figures import Outlook
+from engine.airfare.flow import follow
 from engine.airfare.improvement import Advantages, exact_test, learned_test, sampled_model
 from engine.airfare.market import Bands, Market, Plan
 from engine.airfare.problem import LearnedPolicy
@@ -21,9 +22,13 @@ TIE = 1e-10
 
 
 class Solution:
-    def __init__(self, scenario: AirfareScenario) -> None:
-        self.scenario = scenario
-        self.market = Market.of(scenario)
+    def __init__(self, scenario: AirfareScenario, run: int | None = None) -> None:
+        """In the market that a run meets, or else with the demand as written.
+
+        A rule of thumb is always made from the latter, since that is all that an airline knows.
+        """
+        self.scenario, self._met = scenario, scenario if run is None else scenario.of_run(run)
+        self.market = Market.of(self._met)
         self.bands = Bands.of(scenario.bands, scenario.booking_limit)
         self.policies = {
             name: PolicySolution(self.market, plan_of(policy, scenario), self.bands)
@@ -77,6 +82,14 @@ class Solution:
 
     def outlook_of(self, plan: Plan) -> Outlook:
         return Outlook.of(self.market, plan, self._mean_demand)
+
+    def unsupported_share(self, plan: Plan) -> float:
+        """Of the seats that a plan sells, at fares that the scenario's log does not support."""
+        if not self.scenario.uncertainty or not self.scenario.possible_markets:
+            return 0.0
+        sold = follow(self.market, plan).sold
+        doubtful = sold[self.scenario.uncertainty.unsupported_flags(self.scenario)]
+        return float(doubtful.sum() / (sold.sum() or 1))
 
     def optimal_action_values(self, segment: int) -> Floats:
         """[action, seats booked]: Q* = E[r + γ V*′], each fare with the best play after it."""
@@ -138,7 +151,7 @@ class Solution:
 
     @cached_property
     def _mean_demand(self) -> Floats:
-        return mean_demand(self.scenario)
+        return mean_demand(self._met)
 
     @cached_property
     def _tested(self) -> Flags:

@@ -1,7 +1,7 @@
 """The many-run airfare study."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -27,17 +27,15 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
         )
         self._curve_flights = curve_positions(scenario.episodes)
         self._window = min(scenario.episodes, WINDOW // scenario.segments) * scenario.segments
+        # By possible market; None is the demand as written.
+        self._solution = cache(partial(Solution, scenario))
+        self._phase = cache(lambda market: Phase(scenario, self._solution(market).market))
 
-    @cached_property
-    def _solution(self) -> Solution:
-        return Solution(self.scenario)
-
-    @cached_property
-    def _phase(self) -> Phase:
-        return Phase(self.scenario, self._solution.market)
+    def _solution_of(self, run: int) -> Solution:
+        return self._solution(self.scenario.market_of(run))
 
     def _jobs(self, runs: range) -> Iterator[Callable[[], Results]]:
-        phases = dict.fromkeys(runs, self._phase)  # the market that each run meets
+        phases = {run: self._phase(self.scenario.market_of(run)) for run in runs}
         yield partial(self._evaluate, phases)
         for name in self.scenario.learners:
             yield partial(self._learn, name, phases)
@@ -59,7 +57,7 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
         scenario, layout = self.scenario, learner_layout(self.scenario, name)
         columns, pause = self._columns(layout), partial(self._report, 0)
         earned, curves = np.zeros(len(phases)), np.zeros((len(phases), len(columns["revenue"])))
-        final = None
+        unsupported, final = np.zeros(len(phases)), None
         for index, (run, phase) in enumerate(phases.items()):
             streams = Streams.of(scenario.seed, run)
             simulation = LearnerSimulation(scenario, name, streams, layout, columns, pause)
@@ -70,10 +68,14 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
             curves[index] = columns["revenue"]
             if run == 0:
                 final = simulation.policy(phase)
-        return Results({}, {name: LearnerResults(earned / scenario.episodes, curves, final)})
+            if scenario.possible_markets:
+                plan = simulation.policy(phase).plan(len(scenario.adjustments))
+                unsupported[index] = self._solution_of(run).unsupported_share(plan)
+        found = LearnerResults(earned / scenario.episodes, curves, unsupported, final)
+        return Results({}, {name: found})
 
     def _evaluate(self, phases: dict[int, Phase]) -> Results:
-        scenario, solution = self.scenario, self._solution
+        scenario = self.scenario
         columns, (baseline, *challengers) = (
             self._columns(policy_layout(scenario)),
             scenario.policies,
@@ -86,7 +88,8 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
             for name in scenario.policies
         }
         for index, (run, phase) in enumerate(phases.items()):
-            self._sell(phase, Streams.of(scenario.seed, run), columns, found, index)
+            solution = self._solution_of(run)
+            self._sell(solution, phase, Streams.of(scenario.seed, run), columns, found, index)
             for base, challenger in pairs:
                 for evaluator, learned in found[base].estimates.items():
                     values = learned.values[index]
@@ -96,6 +99,7 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
 
     def _sell(
         self,
+        solution: Solution,
         phase: Phase,
         streams: Streams,
         columns: Columns,
@@ -103,7 +107,7 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
         index: int,
     ) -> None:
         """One run of every policy, as entry `index` of what is `found`."""
-        scenario, solution = self.scenario, self._solution
+        scenario = self.scenario
         simulations = {n: PolicySimulation(phase, solution.bands, streams, columns) for n in found}
         for name, simulation in simulations.items():
             exact = solution.policies[name]
@@ -132,4 +136,5 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
 
     def _summarise(self, parts: list[Results], runs: int) -> AirfareSummary:
         results = Results.joined(parts)
-        return AirfareSummary(self.scenario, self._solution, runs, self._curve_flights, results)
+        solutions = self._solution(None), self._solution_of
+        return AirfareSummary(self.scenario, *solutions, runs, self._curve_flights, results)

@@ -1,7 +1,7 @@
 """The result of an airfare study: what was learned, beside what is exactly so."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,8 +17,9 @@ from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.solution import Solution
 from engine.airfare.tables import Entry
 from engine.arrays import Array, Floats
-from engine.experiment.statistics import Interval, Stats
+from engine.experiment.statistics import Interval
 from engine.experiment.study import Summary, notable_runs
+from engine.experiment.verdict import RELIES
 from engine.storage.export import Row
 
 
@@ -65,7 +66,8 @@ class Comparison(NamedTuple):
 @dataclass(frozen=True)
 class AirfareSummary(Summary[AirfareScenario]):
     scenario: AirfareScenario
-    solution: Solution
+    solution: Solution  # with the demand as written
+    solution_of: Callable[[int], Solution]  # in the market of a run
     runs: int
     curve_flights: Array
     _results: Results
@@ -74,11 +76,34 @@ class AirfareSummary(Summary[AirfareScenario]):
         """Each run's mean revenue a flight."""
         return (self._results.policies | self._results.learners)[name].revenues
 
+    def exact_revenues(self, name: str) -> Floats:
+        """In each run's market: of a fixed policy, or of the one that a learner ended with."""
+        if name in self.scenario.learners:
+            return self.learner(name).revenues
+        return self._by_run(lambda solution: solution.policies[name].revenue)
+
+    def exact_values(self, policy: str) -> Floats:
+        """The value of a flight, in each run's market."""
+        return self._by_run(lambda solution: solution.policies[policy].flight_value)
+
+    def unsupported_share(self, name: str) -> float:
+        if name in self.scenario.learners:
+            return float(self._results.learners[name].unsupported.mean())
+        return self.solution.unsupported_share(self.solution.policies[name].plan)
+
+    @property
+    def optimum_unsupported(self) -> float:
+        return self.solution.unsupported_share(self.solution.optimal_outlook.plan)
+
+    def _by_run(self, figure: Callable[[Solution], float]) -> Floats:
+        markets = range(min(self.runs, self.scenario.possible_markets or 1))
+        return np.resize([figure(self.solution_of(run)) for run in markets], self.runs)
+
     def estimates(self, policy: str, evaluator: str) -> Estimates:
         return self._results.policies[policy].estimates[evaluator]
 
     def learner(self, name: str) -> Learning:
-        first = np.full((self.runs, 1), self.solution.first_revenue(name))
+        first = self._by_run(lambda solution: solution.first_revenue(name))[:, np.newaxis]
         flights = np.array([0, *checkpoints(self.scenario.episodes)])
         return Learning(flights, np.hstack([first, self._results.learners[name].judged]))
 
@@ -133,7 +158,7 @@ class AirfareSummary(Summary[AirfareScenario]):
         if name in self.scenario.learners:
             return notable_runs(-self.learner(name).revenues)
         evaluator = evaluator or self.scenario.evaluator_names[0]
-        exact = self.solution.policies[name].flight_value
+        exact = self.exact_values(name)
         return notable_runs(np.abs(self.estimates(name, evaluator).flight_values - exact))
 
     def as_data(self) -> dict[str, object]:
@@ -146,6 +171,7 @@ class AirfareSummary(Summary[AirfareScenario]):
                 "value": solution.optimal_value,
                 **solution.optimal_outlook.as_data(),
                 "bid_prices": solution.bid_prices_by_band,
+                **({"unsupported": self.optimum_unsupported} if scenario.possible_markets else {}),
             },
             "policies": {name: self._policy_data(name) for name in scenario.policies},
             "comparisons": [
@@ -170,7 +196,7 @@ class AirfareSummary(Summary[AirfareScenario]):
             name: str, evaluator: str, metric: str, state: str, exact: float, sample: Floats
         ) -> dict[str, object]:
             keys = {"policy": name, "evaluator": evaluator, "metric": metric, "state": state}
-            return {**keys, "exact": exact, **Stats.of(sample)._asdict()}
+            return {**keys, "exact": exact, **self.stats(sample)._asdict()}
 
         for name, exact in self.solution.policies.items():
             yield row(name, "", "revenue", "", exact.revenue, self.revenues(name))
@@ -232,8 +258,8 @@ class AirfareSummary(Summary[AirfareScenario]):
         learning = self.learner(name)
         return {
             "kind": self.scenario.learners[name].kind,
-            "revenue": Stats.of(learning.revenues),
-            "simulated_revenue": Stats.of(self.revenues(name)),
+            "revenue": self.stats(learning.revenues),
+            "simulated_revenue": self.stats(self.revenues(name)),
             "curve": {"flights": learning.curve_flights, "median_revenue": learning.median_curve},
             **self.outlooks[name].as_data(),
         }
@@ -247,7 +273,7 @@ class AirfareSummary(Summary[AirfareScenario]):
             "revenue_by_segment": exact.revenue_by_segment,
             "sell_out_chance": exact.sell_out_chance,
             **self.outlooks[name].as_data(),
-            "simulated_revenue": Stats.of(self.revenues(name)),
+            "simulated_revenue": self.stats(self.revenues(name)),
             "values": exact.true_values,
             "td_fixed_point": exact.td_fixed_point(),
             "visit_chances": exact.visit_chances,
@@ -255,8 +281,8 @@ class AirfareSummary(Summary[AirfareScenario]):
                 evaluator: {
                     "values": e.mean_values,
                     "target": self.solution.target(name, evaluator),
-                    "flight_value": Stats.of(e.flight_values),
-                    "rms_error": Stats.of(e.rms_errors),
+                    "flight_value": self.stats(e.flight_values),
+                    "rms_error": self.stats(e.rms_errors),
                 }
                 for evaluator, e in estimates.items()
             },
@@ -266,12 +292,21 @@ class AirfareSummary(Summary[AirfareScenario]):
         solution, flights = self.solution, self.runs * self.scenario.episodes
         found = self._results.policies[challenger]
         sums = (float(found.gains.sum()), float(found.squared_gains.sum()))
+        better, simulated = (
+            solution.better(baseline, challenger),
+            Interval.from_sums(flights, *sums),
+        )
+        if self.scenario.possible_markets:
+            simulated = self.interval(found.gains / self.scenario.episodes)
+            gain = self.interval(self.exact_revenues(challenger) - self.exact_revenues(baseline))
+            ahead = challenger if gain.low > 0 else baseline if gain.high < 0 else None
+            better = ahead if ahead and self.unsupported_share(ahead) <= RELIES else None
         return Comparison(
             baseline,
             challenger,
-            solution.better(baseline, challenger),
+            better,
             solution.policies[challenger].revenue - solution.policies[baseline].revenue,
-            Interval.from_sums(flights, *sums),
+            simulated,
             solution.exact_test(baseline, challenger),
             [
                 self._learned_test(*pair, evaluator)

@@ -20,7 +20,7 @@ def _loss(name: str) -> Measure[BanditScenario, BanditSummary]:
 
 
 def _reward(summary: BanditSummary, name: str) -> Floats:
-    return summary.optimum[1] - summary.strategies[name].regret / summary.scenario.steps
+    return summary.strategies[name].revenue / summary.scenario.steps
 
 
 def _usual_measure(scenario: BanditScenario, keys: set[str]) -> str:

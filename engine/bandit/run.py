@@ -69,7 +69,7 @@ class BanditRun(Run[BanditScenario]):
     @cached_property
     def markets(self) -> list[Market]:
         """The truth in each phase between edits."""
-        return [Market(scenario) for scenario in self.phases]
+        return [Market(scenario.of_run(self.number)) for scenario in self.phases]
 
     def market_at(self, step: int) -> Market:
         return self.markets[self.phase(step)]

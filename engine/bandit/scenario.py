@@ -1,7 +1,7 @@
 """What a bandit scenario file may say."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, SerializeAsAny
 
@@ -20,6 +20,7 @@ from engine.bandit.strategies.greedy import Greedy
 from engine.bandit.strategies.thompson import Thompson
 from engine.bandit.strategies.ucb1 import Ucb1
 from engine.bandit.strategy import STRATEGIES, BatchSize, Strategy
+from engine.bandit.uncertainty import Uncertainty
 from engine.config.schema import (
     MAX_RUNS,
     MAX_STEPS,
@@ -93,6 +94,7 @@ class BanditScenario(BaseScenario):
     strategies: Annotated[dict[str, AnyStrategy], named, entries(1, MAX_STRATEGIES)] = Field(
         default_factory=_published_strategies
     )
+    uncertainty: Uncertainty | None = None
 
     @property
     def total_steps(self) -> int:
@@ -101,6 +103,22 @@ class BanditScenario(BaseScenario):
     @property
     def contenders(self) -> list[str]:
         return list(self.strategies)
+
+    @property
+    def possible_markets(self) -> int:
+        return len(self.uncertainty.markets) if self.uncertainty else 0
+
+    def _in_market(self, market: int) -> Self:
+        """Every demand takes the market's factors: the scenario's, a segment's or a change's."""
+
+        def moved(demand: Demand | None) -> dict[str, object]:
+            assert self.uncertainty
+            return {"demand": demand and self.uncertainty.applied(market, demand, self.prices)}
+
+        segments = {name: s.model_copy(update=moved(s.demand)) for name, s in self.segments.items()}
+        changes = [change.model_copy(update=moved(change.demand)) for change in self.changes]
+        rest = {"segments": segments, "changes": changes, "uncertainty": None}
+        return self.model_copy(update=moved(self.demand) | rest)
 
     @property
     def crowds(self) -> dict[str, Segment]:
@@ -149,6 +167,8 @@ class BanditScenario(BaseScenario):
             rule = f"must be below the highest price, {max(self.prices):g}, or no sale can pay."
             raise NotAllowed(rule, "unit_cost")
         self._check_customers()
+        if self.uncertainty:
+            self.uncertainty.check(self.prices)
         for name, strategy in self.strategies.items():
             try:
                 strategy.check(self.prices)

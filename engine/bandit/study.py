@@ -1,7 +1,7 @@
 """The many-run bandit study."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +11,12 @@ from engine.bandit.market import REACTIVITY_HITS, Market
 from engine.bandit.run import trace_layout
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.summary import BanditSummary, StrategyResult
+from engine.config.uncertainty import by_market
 from engine.experiment.study import Study, curve_positions, curve_spacing, stretches
 
 # Enough runs to fill the vector lanes, and few enough to stay in a fast cache.
 BATCH_SIZE = 256
+RUNS_OF_A_MARKET = 16
 PULLS_PER_BATCH = 5_000_000
 CACHED_SCORES = 4_096
 MOST_REMEMBERED = 4_000_000
@@ -24,6 +26,7 @@ class Part(NamedTuple):
     """One strategy's results in one batch of runs."""
 
     name: str
+    runs: range
     result: StrategyResult
 
 
@@ -34,7 +37,10 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
         # Two batches at least, for two cores; and smaller for long runs, so that results fill in.
         timely = min(-(-scenario.runs // 2), max(128, PULLS_PER_BATCH // scenario.steps))
         largest = min(BATCH_SIZE, fitting, timely, MOST_REMEMBERED // window)
+        if markets := scenario.possible_markets:  # runs go together only if they share a market
+            largest = markets * min(largest, RUNS_OF_A_MARKET)
         super().__init__(scenario, batch_size or largest)
+        self._possible = cache(lambda market: Market(scenario.of_run(market)))
         self._curve_steps = curve_positions(scenario.steps)
 
     @cached_property
@@ -45,7 +51,11 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
         """The slower strategies first, so that the cores finish together."""
         strategies = self.scenario.strategies
         names = sorted(strategies, key=lambda name: strategies[name].QUICK)
-        return (partial(self._simulate, self._market, name, runs) for name in names)
+        for name in names:
+            for alike in by_market(runs, self.scenario.possible_markets):
+                number = self.scenario.market_of(alike[0])
+                market = self._market if number is None else self._possible(number)
+                yield partial(self._simulate, market, name, alike)
 
     def _simulate(self, market: Market, name: str, runs: range) -> Part:
         scenario, strategy = self.scenario, self.scenario.strategies[name]
@@ -61,6 +71,7 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
         regret_curves = market.benchmark(self._curve_steps)[:, np.newaxis] - log["revenue"]
         result = StrategyResult(
             regret=regret_curves[-1].copy(),
+            revenue=log["revenue"][-1].copy(),
             expected_regret=tally.expected_regret,
             reactivity=tally.reactivity.astype(float),
             reacted=tally.hits >= REACTIVITY_HITS,
@@ -69,11 +80,11 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
             regret_curve=regret_curves.mean(axis=1),
             expected_regret_curve=log["expected_regret"].mean(axis=1),
         )
-        return Part(name, result)
+        return Part(name, runs, result)
 
     def _summarise(self, parts: list[Part], runs: int) -> BanditSummary:
         strategies = {
-            name: StrategyResult.joined([part.result for part in parts if part.name == name])
+            name: StrategyResult.joined({p.runs: p.result for p in parts if p.name == name})
             for name in self.scenario.strategies
         }
         return BanditSummary(self.scenario, self._market, runs, self._curve_steps, strategies)

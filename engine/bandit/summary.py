@@ -1,6 +1,6 @@
 """The result of a bandit study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ from engine.arrays import Array, Floats
 from engine.bandit.market import Market
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategy import Forgetful, Strategy
-from engine.experiment.statistics import Interval, Stats
+from engine.experiment.statistics import Interval
 from engine.experiment.study import Summary, notable_runs
 
 FEEDBACK_KEYS = Forgetful.model_fields.keys() - {"kind"}
@@ -21,6 +21,7 @@ class StrategyResult:
     """A strategy's results. The curves are means; the rest have an entry for each run."""
 
     regret: Floats
+    revenue: Floats
     expected_regret: Floats
     reactivity: Floats
     reacted: Array
@@ -30,14 +31,14 @@ class StrategyResult:
     expected_regret_curve: Floats
 
     @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        """The results of several batches of runs, as one."""
-        sizes = [len(part.regret) for part in parts]
+    def joined(cls, parts: Mapping[range, Self]) -> Self:
+        """The results of several batches of runs, as one, in the order of the runs."""
+        sizes, order = [*map(len, parts)], np.argsort(np.concatenate([*parts]))
 
         def join(figure: str) -> Array:
-            pieces = [getattr(part, figure) for part in parts]
+            pieces = [getattr(part, figure) for part in parts.values()]
             is_mean = figure.endswith("_curve")
-            return np.average(pieces, 0, sizes) if is_mean else np.concatenate(pieces)
+            return np.average(pieces, 0, sizes) if is_mean else np.concatenate(pieces)[order]
 
         return cls(*(join(figure.name) for figure in fields(cls)))
 
@@ -71,7 +72,7 @@ class BanditSummary(Summary[BanditScenario]):
     def lead(self, leader: str, other: str) -> Interval:
         """How much less expected regret `leader` has, paired by run."""
         results = self.strategies
-        return Interval.of(results[other].expected_regret - results[leader].expected_regret)
+        return self.interval(results[other].expected_regret - results[leader].expected_regret)
 
     def twins(self) -> Iterator[Twins]:
         strategies = self.scenario.strategies
@@ -123,7 +124,7 @@ class BanditSummary(Summary[BanditScenario]):
                 samples.append(("allocation", price, shares))
             for metric, at_price, sample in samples:
                 row = {"strategy": name, "metric": metric, "price": at_price}
-                yield row | Stats.of(sample)._asdict()
+                yield row | self.stats(sample)._asdict()
 
     def run_rows(self) -> Iterator[dict[str, object]]:
         metrics = ("regret", "expected_regret", "reactivity")
@@ -146,12 +147,12 @@ class BanditSummary(Summary[BanditScenario]):
     def _data_of(self, result: StrategyResult) -> dict[str, object]:
         learned = (result.learned_arm(index) for index in range(len(self.scenario.segments)))
         return {
-            "regret": Stats.of(result.regret),
-            "expected_regret": Stats.of(result.expected_regret),
-            "reactivity": Stats.of(result.reactivity),
+            "regret": self.stats(result.regret),
+            "expected_regret": self.stats(result.expected_regret),
+            "reactivity": self.stats(result.reactivity),
             "never_reacted": 1 - result.reacted.mean(),
             "allocation": result.allocation.mean(axis=0),
-            "allocation_stats": [Stats.of(shares) for shares in result.allocation.T],
+            "allocation_stats": [self.stats(shares) for shares in result.allocation.T],
             "segments": {
                 segment: {"price": self.scenario.prices[arm], "share_of_runs": share}
                 for segment, (arm, share) in zip(self.scenario.segments, learned, strict=True)

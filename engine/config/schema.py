@@ -187,6 +187,23 @@ class BaseScenario(Table):
     def evaluator_names(self) -> list[str]:
         return []
 
+    @property
+    @abstractmethod
+    def possible_markets(self) -> int:
+        """How many `[uncertainty]` lists; 0 if the demand is taken as certain."""
+
+    @abstractmethod
+    def _in_market(self, market: int) -> Self: ...
+
+    def market_of(self, run: int) -> int | None:
+        """The number of the possible market that a run meets."""
+        return run % self.possible_markets if self.possible_markets else None
+
+    def of_run(self, run: int) -> Self:
+        """The scenario as a run meets it, with no uncertainty left."""
+        market = self.market_of(run)
+        return self if market is None else self._in_market(market)
+
     def as_written(self) -> dict[str, Any]:
         """Only the keys that were given, so that defaults which depend on them follow a change.
 

@@ -37,7 +37,7 @@ class Definition(Generic[S, R, M]):
     scenario: type[S]
     run: type[R]
     study: Callable[[S], Study[S, Any, M]]
-    measures: Sequence[Measure[S, M]]
+    measures: Sequence[Measure[S, M]]  # the first says who does best
     # The name of the measure to follow when these top-level keys vary.
     usual_measure: Callable[[S, set[str]], str]
     # The steps of a contender's track that are worth stopping at.

@@ -5,22 +5,32 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from engine.arrays import Floats
 from engine.config.messages import spell
 from engine.config.schema import BaseScenario
 from engine.experiment.definition import Measure
 from engine.experiment.grid import Axis
-from engine.experiment.statistics import Interval, Stats
+from engine.experiment.statistics import Interval, Stats, market_means, shares_led
 
 
 class Point(NamedTuple):
     settings: dict[str, Any]
     samples: dict[str, Floats]  # by contender
     leader: str
+    markets: int  # the possible ones, if the scenario is a fit
+    unsupported: float  # the leader's share of sales at fares that its log does not support
 
     @property
     def sample(self) -> Floats:
         return self.samples[self.leader]
+
+    def interval(self, name: str = "") -> Interval:
+        return Interval.of(self.samples[name or self.leader], self.markets)
+
+    def stats(self, name: str = "") -> Stats:
+        return Stats.of(self.samples[name or self.leader], self.markets)
 
     def label(self, keys: Iterable[str]) -> str:
         return ", ".join(f"{key} = {spell(self.settings[key])}" for key in keys)
@@ -45,7 +55,16 @@ class Contest:
 
     def shortfall(self, point: Point) -> Interval:
         """How much worse than the best a point is, paired by run."""
-        return Interval.of(self.sign * (self.best.sample - point.sample))
+        return Interval.of(self.sign * (self.best.sample - point.sample), point.markets)
+
+    def leads(self, point: Point) -> float:
+        """The share of the possible markets in which a point is the best."""
+        return self._leads[id(point)]
+
+    @cached_property
+    def _leads(self) -> dict[int, float]:
+        means = np.array([market_means(point.sample, point.markets) for point in self.points])
+        return dict(zip(map(id, self.points), shares_led(self.sign * means).tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -99,8 +118,9 @@ class SweepSummary:
                 key: spell(value) if isinstance(value, list | dict) else value
                 for key, value in point.settings.items()
             }
-            for name, sample in point.samples.items():
-                figures = Stats.of(sample)._asdict() | Interval.of(sample)._asdict()
+            for name in point.samples:
+                figures = point.stats(name)._asdict() | point.interval(name)._asdict()
+                figures |= self._doubts(point) if self.scenario.possible_markets else {}
                 yield settings | {"name": name, "metric": self.measure.name} | figures
 
     @cached_property
@@ -112,8 +132,14 @@ class SweepSummary:
         return {
             "settings": point.settings,
             "name": point.leader,
-            self.measure.name: Stats.of(point.sample),
-            "interval": Interval.of(point.sample),
+            self.measure.name: point.stats(),
+            "interval": point.interval(),
             "behind_best": contest and contest.shortfall(point),
-            "all": {name: Stats.of(sample) for name, sample in point.samples.items()},
+            "all": {name: point.stats(name) for name in point.samples},
+            **(self._doubts(point) if self.scenario.possible_markets else {}),
         }
+
+    def _doubts(self, point: Point) -> dict[str, object]:
+        contest = self.contest_of(point)
+        leads = contest.leads(point) if contest and point.markets else None
+        return {"markets": point.markets, "leads": leads, "unsupported": point.unsupported}

@@ -1,4 +1,8 @@
-"""Summaries over runs. A figure that cannot be had is NaN here, and null in JSON."""
+"""Summaries over runs. A figure that cannot be had is NaN here, and null in JSON.
+
+Where a scenario has possible `markets`, run N has met number N modulo their count. Only one of them
+is real, so the doubt is the spread among them, which more runs do not reduce.
+"""
 
 import math
 from typing import NamedTuple, Self
@@ -6,6 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.arrays import Array, Floats
+
+# A further draw falls within the range of this many 95% of the time, whatever their shape.
+ENOUGH_MARKETS = 39
 
 
 class Stats(NamedTuple):
@@ -15,7 +22,9 @@ class Stats(NamedTuple):
     se: float
 
     @classmethod
-    def of(cls, sample: Array) -> Self:
+    def of(cls, sample: Array, markets: int = 0) -> Self:
+        if markets > 1:
+            return cls.of(sample)._replace(se=cls.of(market_means(sample, markets)).std)
         sample = sample[~np.isnan(sample)]
         if not len(sample):
             return cls(math.nan, math.nan, math.nan, math.nan)
@@ -24,15 +33,30 @@ class Stats(NamedTuple):
 
 
 class Interval(NamedTuple):
-    """A mean and its 95% confidence interval."""
+    """A mean and its 95% interval."""
 
     mean: float
     low: float
     high: float
 
     @classmethod
-    def of(cls, sample: Floats) -> Self:
+    def of(cls, sample: Floats, markets: int = 0) -> Self:
+        if markets > 1 and len(sample) > 1:
+            return cls._of_another(market_means(sample, markets), float(sample.mean()))
         return cls.from_sums(len(sample), float(sample.sum()), float(np.square(sample).sum()))
+
+    @classmethod
+    def _of_another(cls, draws: Floats, mean: float) -> Self:
+        """Where one more draw would fall: by their ranks, or by Student's t if they are few."""
+        if (count := len(draws)) >= ENOUGH_MARKETS:
+            return cls(mean, *np.quantile(draws, [0.025, 0.975], method="weibull").tolist())
+        reach = _student_t(count - 1) * float(draws.std(ddof=1)) * math.sqrt(1 + 1 / count)
+        return cls(mean, mean - reach, mean + reach)
+
+    @property
+    def reach(self) -> float:
+        """To its further end."""
+        return max(self.high - self.mean, self.mean - self.low)
 
     @classmethod
     def from_sums(cls, count: int, total: float, squares: float) -> Self:
@@ -42,6 +66,19 @@ class Interval(NamedTuple):
         variance = max(0.0, squares - total * mean) / (count - 1)
         reach = _student_t(count - 1) * math.sqrt(variance / count)
         return cls(mean, mean - reach, mean + reach)
+
+
+def market_means(sample: Array, markets: int) -> Floats:
+    """The mean of each market's runs, for the markets that have been met."""
+    market, known = np.arange(len(sample)) % markets, ~np.isnan(sample)
+    return ratio(np.bincount(market, np.where(known, sample, 0)), np.bincount(market, known))
+
+
+def shares_led(merits: Floats) -> Floats:
+    """From [rival, market], the share of markets in which each has the most. Ties are shared."""
+    top = np.isclose(merits, merits.max(axis=0), rtol=1e-10, atol=0)
+    shares: Floats = (top / top.sum(axis=0)).mean(axis=1)
+    return shares
 
 
 def _student_t(freedom: int) -> float:

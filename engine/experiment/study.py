@@ -10,8 +10,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from engine.arrays import Array
+from engine.arrays import Array, Floats
 from engine.experiment.run import S
+from engine.experiment.statistics import Interval, Stats
 from engine.storage.export import Row
 
 CURVE_POINTS = 200
@@ -22,6 +23,17 @@ class Summary(ABC, Generic[S]):
 
     scenario: S
     runs: int
+
+    def stats(self, sample: Array) -> Stats:
+        """Of a figure for each run, with any doubt about the market."""
+        return Stats.of(sample, self.scenario.possible_markets)
+
+    def interval(self, sample: Floats) -> Interval:
+        return Interval.of(sample, self.scenario.possible_markets)
+
+    def unsupported_share(self, name: str) -> float:
+        """Of a contender's sales, at prices that the log behind the scenario does not support."""
+        return 0.0
 
     @abstractmethod
     def arrays(self, name: str) -> dict[str, Array]:

@@ -4,8 +4,15 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import PurePath
 
+import numpy as np
+
+from engine.arrays import Floats
 from engine.config.messages import spell
+from engine.config.uncertainty import MAX_FACTOR
 from engine.errors import printable
+from engine.experiment.statistics import ratio, significant
+
+POSSIBLE_MARKETS = 40
 
 
 def comment(sentences: Iterable[str]) -> str:
@@ -22,6 +29,18 @@ def grid(key: str, rows: Iterable[object]) -> str:
     """A list with a line for each segment."""
     lines = (f"  {spell(row)},  # P{number}" for number, row in enumerate(rows, 1))
     return "\n".join([f"{key} = [", *lines, "]"])
+
+
+def uncertainty(draws: Floats, fitted: Floats, order: str, *settings: str) -> list[str]:
+    """The table of possible markets, from draws of the demand and the scenario's own."""
+    factors = np.nan_to_num(ratio(draws, fitted), nan=1).clip(0, MAX_FACTOR)
+    about = (
+        "The demand above is a guess. Each line below is a market that the log leaves as likely as "
+        f"the next: factors on that demand, {order}. Run N meets line N, counting round from 0. "
+        "Delete this table to take the demand as certain."
+    )
+    lines = (f"  {spell(market)}," for market in significant(factors, 4).round(4).tolist())
+    return ["", comment([about]), "[uncertainty]", *settings, "markets = [", *lines, "]"]
 
 
 def opening(study: str, source: str, findings: list[str]) -> list[str]:

@@ -24,7 +24,7 @@ class Purpose(IntEnum):
 
 
 def stream_keys(seed: int, runs: range, purpose: Purpose) -> Keys:
-    keys = np.arange(runs.start, runs.stop, dtype=np.uint64)
+    keys = np.arange(runs.start, runs.stop, runs.step, dtype=np.uint64)
     _make_keys(np.uint64(seed), int(purpose), keys)
     return keys
 

@@ -6,9 +6,12 @@ import numpy as np
 
 from engine.airfare.summary import AirfareSummary, Comparison
 from engine.experiment.statistics import Stats
+from engine.experiment.verdict import RELIES
 from engine.formatting import amount, count, listing, percent
 from tui.airfare.compare import simulated, tally, verdict
 from tui.airfare.words import Words
+from tui.reports.verdict import findings as about_markets
+from tui.reports.verdict import reliance
 
 # A learned value this far from its exact target has not converged.
 FAR = 0.05
@@ -18,6 +21,8 @@ def conclusion(summary: AirfareSummary) -> list[str]:
     """The main finding comes first."""
     solution, flights = summary.solution, summary.runs * summary.scenario.episodes
     words = Words(summary.scenario)
+    if summary.scenario.possible_markets:
+        return [*about_markets(summary, words.money), _about_fitted_optimum(summary, words)]
     findings = list(_about_learners(summary, words))
     for each in summary.comparisons():
         findings.append(verdict(solution, each.baseline, each.challenger))
@@ -35,6 +40,12 @@ def conclusion(summary: AirfareSummary) -> list[str]:
         words.say("The optimum, which sees the exact seat count, earns ")
         + f"{words.money(optimum)}; {best} falls {gap} short of it.",
     ]
+
+
+def _about_fitted_optimum(summary: AirfareSummary, words: Words) -> str:
+    share, revenue = summary.optimum_unsupported, words.money(summary.solution.optimum.value)
+    doubt = f"It {reliance(share)}" if share > RELIES else "It is tuned to a guess."
+    return f"By the fit alone, the optimum earns {revenue}. {doubt}"
 
 
 def _about_overbooking(summary: AirfareSummary, name: str, words: Words) -> Iterator[str]:

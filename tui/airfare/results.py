@@ -15,6 +15,7 @@ from tui.draw.axes import Horizontal
 from tui.draw.chart import Level, Series, Spans
 from tui.draw.marks import bar
 from tui.draw.text import FRAME, Block, Panel, Part, bold, faint, line, panels, table, widest
+from tui.reports import verdict
 from tui.scene import ink_of, label_of
 
 
@@ -23,8 +24,11 @@ def sections(summary: AirfareSummary, width: int, height: int, focus: str = "") 
     scenario = summary.scenario
     words = Words(scenario)
     expected = {name: _expected(summary, name) for name in scenario.contenders}
-    ranking = _ranking(summary, expected, width - FRAME, focus)
-    block = panels(width, None, Panel(words.heading("Revenue a flight"), ranking))
+    if scenario.possible_markets:
+        block = verdict.standings(summary, words.money, width, focus)
+    else:
+        ranking = _ranking(summary, expected, width - FRAME, focus)
+        block = panels(width, None, Panel(words.heading("Revenue a flight"), ranking))
     room = max(9, min(height - len(block), 30))
     if scenario.learners:
         shown = (
@@ -37,7 +41,8 @@ def sections(summary: AirfareSummary, width: int, height: int, focus: str = "") 
         return block + panels(width, max(room, 14), curves) + _seats(summary, shown, width)
     for name in [focus] if focus in scenario.policies else scenario.policies:
         block += _estimates(summary, name, width, room if focus else 12)
-    for comparison in summary.comparisons():
+    # The test names a winner with no allowance for doubt about the market.
+    for comparison in [] if scenario.possible_markets else summary.comparisons():
         block += _test(summary, comparison, width)
     best = max(expected, key=expected.__getitem__)
     return block + _seats(summary, focus if focus in expected else best, width)

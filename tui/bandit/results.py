@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -13,11 +14,15 @@ from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, chart
 from tui.draw.palette import FAINT
 from tui.draw.text import FRAME, Block, Panel, Part, indented, panels, paragraph, table
+from tui.reports import verdict
 from tui.scene import ink_of, label_of
 
 TERMS = (
     "Regret is the revenue lost against the best price. Expected regret leaves out luck and "
-    "counts against the best listed price; ± is its 95% interval. Reactivity is the tenth step "
+    "counts against the best listed price."
+)
+TABLE_TERMS = (
+    " ± is its 95% interval. Reactivity is the tenth step "
     "after step 100 with mean revenue at 95% of the best; a run that never gets there counts "
     "as its last step."
 )
@@ -26,7 +31,10 @@ TERMS = (
 def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -> Block:
     """The table and the first chart fit in `height`, if they can; the rest follows."""
     scenario, inner = summary.scenario, width - FRAME
-    block = indented(_regret_table(summary, width - 2, focus), 2)
+    if scenario.possible_markets:
+        block = verdict.standings(summary, _money(summary), width, focus)
+    else:
+        block = indented(_regret_table(summary, width - 2, focus), 2)
     best = best_arms(summary.market, scenario.steps) if summary.market.is_steady else None
     shares = {name: result.allocation.mean(axis=0) for name, result in summary.strategies.items()}
     single = best[0] if best and not scenario.segments else None
@@ -50,11 +58,16 @@ def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -
         block += panels(width, room, expected, realised) + allocation
     else:
         block += panels(width, room, expected) + allocation + panels(width, room, realised)
-    return block + indented(paragraph(TERMS, width - 2, FAINT))
+    terms = TERMS + TABLE_TERMS * (not scenario.possible_markets)
+    return block + indented(paragraph(terms, width - 2, FAINT))
 
 
 def _decimals(summary: BanditSummary) -> int:
     return decimals_for(max(result.regret.mean() for result in summary.strategies.values()), 3)
+
+
+def _money(summary: BanditSummary) -> verdict.Money:
+    return partial(amount, decimals=_decimals(summary))
 
 
 def _regret_table(summary: BanditSummary, width: int, focus: str) -> Block:
@@ -96,6 +109,9 @@ def _curves(summary: BanditSummary, width: int, height: int, expected: bool) -> 
 def conclusion(summary: BanditSummary) -> list[str]:
     """The main finding comes first."""
     twins = (_about_twins(summary, twins) for twins in summary.twins())
+    if summary.scenario.possible_markets:
+        fitted = (f"By the fit alone, {s[0].lower()}{s[1:]}" for s in _about_market(summary))
+        return [*verdict.findings(summary, _money(summary)), *twins, *fitted]
     return [_about_winner(summary), *twins, *_about_market(summary)]
 
 

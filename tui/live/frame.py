@@ -128,4 +128,7 @@ def message(session: Session, stops: list[Mark], width: int) -> Block:
         words, style = f"◆ Step {passed[-1].step:,}: {' '.join(captions)}", ACCENT
     elif step == run.steps:
         words, style = "The end of the run. Space plays it again, and R starts another.", FAINT
+    elif (market := run.scenario.market_of(run.number)) is not None:
+        meets = f"run {run.number} meets possible market {market}"
+        words, style = f"A fit: {meets}. True and exact mean in that guess.", FAINT
     return [line(" ", row) for row in paragraph(words, width - 2, style, most=4)]

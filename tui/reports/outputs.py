@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from engine.experiment.run import Run
-from engine.experiment.study import stretches
+from engine.experiment.study import Summary, stretches
 from engine.files import replacing
 from engine.formatting import plain
 from engine.storage.export import Row, csv_pieces, json_text, jsonl_pieces
+from engine.studies import verdict_of
 from tui.source import Source
 
 # The method of a summary that gives each table. Every study has the first three.
@@ -27,19 +28,33 @@ def result_pieces(
 ) -> Iterable[str]:
     """A study's or a sweep's summary as "json" or "csv"; `partial` is how much was done."""
     scenario, unfinished = summary.scenario, {"partial": partial} if partial else {}
-    rows = getattr(summary, ROWS[table])
+    rows = getattr(summary, ROWS[table])()
+    fitted = isinstance(summary, Summary) and scenario.possible_markets
+    if fitted:
+        rows = _with_doubts(summary, rows, table)
     if form == "csv":
         origin = source.columns(scenario.seed) | unfinished
-        return csv_pieces(
-            row | {key: row.get(key, origin[key]) for key in origin} for row in rows()
-        )
+        return csv_pieces(row | {key: row.get(key, origin[key]) for key in origin} for row in rows)
     if table == "summary":
         data = summary.as_data()
     else:
         data = scenario.model_dump(include={"format", "study", "seed"}) | {
-            table.replace("-", "_"): list(rows())
+            table.replace("-", "_"): list(rows)
         }
+    data |= {"uncertainty": verdict_of(summary).as_data()} if fitted else {}
     return [json_text(unfinished | data | {"scenario": scenario.as_data()})]
+
+
+def _with_doubts(summary: Summary[Any], rows: Iterable[Row], table: str) -> Iterator[Row]:
+    """A fitted scenario's rows. Each row of a summary begins with its contender."""
+    verdict = verdict_of(summary)
+    for row in rows:
+        if table == "summary":
+            yield {**row, **verdict.columns(str(next(iter(row.values()))))}
+        elif isinstance(run := row.get("run"), int):
+            yield {**row, "possible_market": summary.scenario.market_of(run)}
+        else:
+            yield {**row, "demand": "fitted"}
 
 
 def trace_rows(run: Run[Any], limit: int) -> Iterator[dict[str, object]]:
@@ -54,6 +69,8 @@ def trace_rows(run: Run[Any], limit: int) -> Iterator[dict[str, object]]:
 def trace_pieces(run: Run[Any], limit: int, source: Source, form: str) -> Iterable[str]:
     """One run as "jsonl" or "csv"."""
     origin = source.columns(run.scenario.seed) | {"run": run.number}
+    if run.scenario.possible_markets:
+        origin["possible_market"] = run.scenario.market_of(run.number)
     if run.edits:
         origin["what_ifs"] = shlex.join(map(str, run.edits))
     rows = trace_rows(run, limit)

@@ -9,8 +9,8 @@ from engine.arrays import Floats
 from engine.config.messages import spell
 from engine.experiment.grid import Axis
 from engine.experiment.ranking import Contest, Point, SweepSummary
-from engine.experiment.statistics import Interval
-from engine.formatting import amount, count, decimals_for, listing
+from engine.experiment.verdict import RELIES
+from engine.formatting import amount, count, decimals_for, listing, percent
 from tui.draw import palette
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, Spans, chart
@@ -29,6 +29,7 @@ from tui.draw.text import (
     paragraph,
     table,
 )
+from tui.reports.verdict import reliance
 from tui.scene import ink_of
 
 MOST_VERDICTS = MOST_CURVES = 8
@@ -94,7 +95,7 @@ def _chart(summary: SweepSummary, width: int, height: int) -> Block:
     series, spans = [], []
     for index, name in enumerate(dict.fromkeys(name for p in points for name in p.samples)):
         rows = sorted(
-            (x, *Interval.of(p.samples[name]))
+            (x, *p.interval(name))
             for x, p in zip(values, points, strict=False)
             if name in p.samples
         )
@@ -110,19 +111,20 @@ def _table(summary: SweepSummary, width: int) -> Block:
     decimals, several = _decimals(summary), len(summary.points[0].samples) > 1
     rows: list[list[Part]] = []
     for point in summary.points:
-        result, contest = Interval.of(point.sample), summary.contest_of(point)
+        result, contest = point.interval(), summary.contest_of(point)
         best = contest and point is contest.best
-        verdict, behind = "best" if best else "", ["", ""]
+        unclear = contest and best and point.markets and not _is_clear(contest)
+        verdict, behind = "first" if unclear else "best" if best else "", ["", ""]
         if contest and not best:
             gap = contest.shortfall(point)
             verdict = "" if gap.low > 0 else "as good?"
-            behind = [amount(gap.mean, decimals), amount(gap.high - gap.mean, decimals)]
+            behind = [amount(gap.mean, decimals), amount(gap.reach, decimals)]
         rows.append(
             [
                 Segment(spell(*point.settings.values())[:24], BOLD if best else PLAIN),
                 Segment(verdict, ACCENT),
                 amount(result.mean, decimals),
-                amount(result.high - result.mean, decimals),
+                amount(result.reach, decimals),
                 *behind,
                 point.leader * several,
             ]
@@ -194,19 +196,30 @@ def _movement(summary: SweepSummary) -> str:
 
 def _verdict(summary: SweepSummary, contest: Contest) -> str:
     best, decimals, keys = contest.best, _decimals(summary), [a.key for a in summary.ranked]
-    result = Interval.of(best.sample)
-    spread = f" ± {amount(result.high - result.mean, decimals)}" * (result.high > result.mean)
+    result = best.interval()
+    spread = f" ± {amount(result.reach, decimals)}" * (result.high > result.mean)
     opening = f"With {contest.question}, the" if contest.question else "The"
     words = (
         f"{opening} best is {best.label(keys)}, where {best.leader}'s {summary.measure.words} is "
         f"{amount(result.mean, decimals)}{spread}."
     )
     runs = count(len(best.sample), "paired run")
-    if ties := [", ".join(spell(point.settings[key]) for key in keys) for point in contest.ties]:
-        named = [f"({values})" if len(keys) > 1 else values for values in ties]
+    ties = [", ".join(spell(point.settings[key]) for key in keys) for point in contest.ties]
+    named = [f"({values})" if len(keys) > 1 else values for values in ties]
+    if best.markets:
+        markets = count(min(best.markets, len(best.sample)), "possible market")
+        words = words if _is_clear(contest) else words.replace(" best is ", " first on average is ")
+        words += f" It leads in {percent(contest.leads(best))} of the {markets}"
+        words += f"; the log cannot tell it from {listing(named)}." if ties else "."
+        return words + f" {best.leader} {reliance(best.unsupported)}" * (best.unsupported > RELIES)
+    if ties:
         return f"{words} With {runs} it cannot be told from {listing(named)}."
     alone = len(contest.points) == 1
     return words if alone else f"{words} With {runs} it is clearly better than every other point."
+
+
+def _is_clear(contest: Contest) -> bool:
+    return not contest.ties and contest.best.unsupported <= RELIES
 
 
 def _at_an_end(summary: SweepSummary, best: Point) -> list[str]:

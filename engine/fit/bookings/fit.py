@@ -1,6 +1,7 @@
 """A log of bookings as advice on fares and an airfare scenario, with its findings in words."""
 
 from collections import defaultdict
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -57,15 +58,17 @@ class BookingFit:
         self._compare_sales(flights)
         found = [*log.notices, *self._on_data(flights), *self._on_model(), self.verdict.words]
         self.findings = list(map(printable, found))
-        self.scenario_text = scenarios.scenario_text(self._data, self.source, self.findings)
 
-    def demand_draws(self, count: int, seed: int = 0) -> list[dict[str, Any]]:
-        """Other `[demand]` tables for the scenario, from the posterior."""
+    @cached_property
+    def scenario_text(self) -> str:
+        doubt = scenarios.uncertainty(self._data, self.demand_draws, self._advisor.supported)
+        return scenarios.scenario_text(self._data, self.source, self.findings, doubt)
+
+    def demand_draws(self, count: int, seed: int = 0) -> Floats:
+        """[draw, segment, fare]: the scenario's mean demand, from the posterior."""
         draws = self._advisor.draws(count, np.random.default_rng(seed))
-        return [
-            scenarios.demand_table(demand, self.layout, self._advisor.cancellations)
-            for demand in draws
-        ]
+        cancellations = self._advisor.cancellations
+        return np.array([scenarios.mean_demand(each, self.layout, cancellations) for each in draws])
 
     @property
     def supported_fares(self) -> list[list[float]]:

@@ -1,10 +1,11 @@
 """The scenario that a log of bookings gives: the average flight, with Poisson demand."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Flags, Floats, Ints
 from engine.config.messages import spell
 from engine.fit import writing
 from engine.fit.bookings.demand import Demand
@@ -15,6 +16,10 @@ from engine.fit.reading.log import significant
 
 LOGGED, ADVICE = "logged", "advice"
 _START_RANGES = 10
+_MOST_FACTORS = 200_000  # what a scenario file has room for
+# Where the log is silent the fit only follows its prior's curve. So there, the log of demand has a
+# further sd: the first, plus the second (an elasticity) times the distance to a supported fare.
+_LEAST_DOUBT, _ELASTICITY_DOUBT = 0.05, 0.75
 MARKET = {
     "capacity": "seats on the aircraft",
     "base_fare": "fares are set in percent above or below this",
@@ -35,13 +40,13 @@ _POLICIES = {
 }
 
 
-def demand_table(demand: Demand, layout: Layout, cancellations: Cancellations) -> dict[str, Any]:
+def mean_demand(demand: Demand, layout: Layout, cancellations: Cancellations) -> Floats:
     """In a scenario nobody cancels in the segment in which they book, so those are left out."""
     so_far, starts = cancellations.hazard.cumsum(), layout.starts
     by_its_end = np.maximum.reduceat(so_far, starts)[spans(starts, len(so_far))]
     staying = demand.customers * np.exp(so_far - by_its_end)[:, np.newaxis]
     means = np.add.reduceat(staying, starts).clip(0, 999_999)
-    return {"model": "poisson", "mean": significant(means, 5).tolist()}
+    return significant(means, 5)
 
 
 def scenario_data(
@@ -74,10 +79,30 @@ def scenario_data(
         "segment_days": layout.segment_days,
         "bands": layout.states.lowest.tolist(),
         "start": [{"booked": [int(g.min()), int(g.max())], "weight": len(g)} for g in groups],
-        "demand": demand_table(demand, layout, cancellations),
+        "demand": {"model": "poisson", "mean": mean_demand(demand, layout, cancellations).tolist()},
         **({"cancellations": cancelling} if flights.cancelled.any() else {}),
         "policies": {name: {"bands": bands, "table": table} for name, table in tables.items()},
     }
+
+
+def uncertainty(data: dict[str, Any], draw: Callable[[int], Floats], supported: Flags) -> list[str]:
+    """`draw` gives so many posterior draws of the demand; `supported` is [segment, fare]."""
+    count, percents = (
+        min(writing.POSSIBLE_MARKETS, _MOST_FACTORS // supported.size),
+        np.array(data["adjustments"]),
+    )
+    logs = np.log(100 + percents)
+    distance = np.where(supported[:, np.newaxis], abs(logs[:, np.newaxis] - logs), np.inf).min(2)
+    spread = ~supported * (_LEAST_DOUBT + _ELASTICITY_DOUBT * distance)
+    noise = np.random.default_rng(1).standard_normal((count, *spread.shape))
+    unsupported = [percents[~tried].tolist() for tried in supported]
+    return writing.uncertainty(
+        draw(count) * np.exp(spread * noise),
+        np.array(data["demand"]["mean"]),
+        "a list for each segment with one for each adjustment",
+        writing.comment(["Adjustments that too few flights had; the markets differ widely there."]),
+        writing.grid("unsupported", unsupported),
+    )
 
 
 def _mix(chances: Floats, percents: Floats) -> float | dict[str, float]:
@@ -87,7 +112,7 @@ def _mix(chances: Floats, percents: Floats) -> float | dict[str, float]:
     return mix if len(mix) > 1 else float(percents[chances.argmax()])
 
 
-def scenario_text(data: dict[str, Any], source: str, findings: list[str]) -> str:
+def scenario_text(data: dict[str, Any], source: str, findings: list[str], doubt: list[str]) -> str:
     lines = [
         *writing.opening("airfare", source, findings),
         *(writing.setting(key, data[key], note) for key, note in MARKET.items()),
@@ -104,4 +129,4 @@ def scenario_text(data: dict[str, Any], source: str, findings: list[str]) -> str
     for name, policy in data["policies"].items():
         lines += ["", writing.comment([_POLICIES[name]]), f"[policies.{name}]"]
         lines += [writing.setting("bands", policy["bands"]), writing.grid("table", policy["table"])]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *doubt]) + "\n"

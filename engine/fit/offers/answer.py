@@ -1,12 +1,11 @@
 """Everything that a price test says about one product."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.bandit.demand import Curve, Logit
+from engine.bandit.demand import Curve, Demand, DemandTable, Logit
 from engine.bandit.market import best_on_curve
 from engine.errors import InputError
 from engine.experiment.statistics import wilson_interval
@@ -121,12 +120,12 @@ class Answer:
     def scenario_prices(self) -> Floats:
         return self.prices if self.current is None else np.union1d(self.prices, self.current)
 
-    def demand(self) -> dict[str, Any]:
+    def demand(self) -> Demand:
         """The scenario's [demand]."""
         if self.formula:
-            return self.formula.model_dump()
+            return self.formula
         chances = [float(f"{self._chance(price):.6g}") for price in self.scenario_prices]
-        return {"curve": "table", "probabilities": chances}
+        return DemandTable(curve="table", probabilities=chances)
 
     def rows(self) -> list[dict[str, object]]:
         chances = self.model.at(self.prices)
@@ -170,8 +169,8 @@ class Answer:
             "best_price": self.best_price,
             "best_price_interval": dict(zip(("low", "high"), self.interval, strict=True)),
             "best_reward": self.best_reward,
-            "curve": self.demand()["curve"],
-            "demand": self.demand(),
+            "curve": self.demand().curve,
+            "demand": self.demand().model_dump(),
             "logit": self.logit._asdict(),
             "dispersion": self.model.dispersion,
             "candidates": list(map(self._describe, self.candidates)),

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from engine.arrays import Floats
+from engine.bandit.demand import chances
 from engine.errors import InputError, printable
 from engine.fit import writing
 from engine.fit.offers import words
@@ -98,11 +99,10 @@ class OfferFit:
             *shared,
         ]
 
-    def demand_draws(self, count: int, seed: int = 0) -> list[dict[str, Any]]:
-        """Draws of the scenario's [demand] from the posterior, as tables for its prices."""
-        chances = self.main.model.at(self.main.scenario_prices)
-        draws = np.random.default_rng(seed).choice(chances, count, replace=count > len(chances))
-        return [{"curve": "table", "probabilities": draw} for draw in draws.tolist()]
+    def demand_draws(self, count: int, seed: int = 0) -> Floats:
+        """[draw, price of the scenario]: chances of a sale, from the posterior."""
+        every = self.main.model.at(self.main.scenario_prices)
+        return np.random.default_rng(seed).choice(every, count, replace=count > len(every))
 
     def rows(self) -> list[dict[str, object]]:
         if not self.split_by:
@@ -141,12 +141,18 @@ class OfferFit:
             writing.setting("prices", prices, "what the shop may charge"),
             writing.setting("unit_cost", answer.unit_cost, "a sale earns price - unit_cost"),
             "",
-            f"# The chance that a customer buys: {FORMULAS[demand['curve']]}.",
+            f"# The chance that a customer buys: {FORMULAS[demand.curve]}.",
             "[demand]",
-            *(writing.setting(key, value) for key, value in demand.items()),
+            *(writing.setting(key, value) for key, value in demand.model_dump().items()),
         ]
         for kind in ("curve", "thompson"):
             lines += ["", f"[strategies.{kind}]", writing.setting("kind", kind)]
         for name, price in fixed.items():
             lines += ["", f"[strategies.{name}]", 'kind = "fixed"', writing.setting("price", price)]
+        lines += writing.uncertainty(
+            self.demand_draws(writing.POSSIBLE_MARKETS),
+            np.array(chances(demand, prices, prices)),
+            "one for each price",
+            writing.setting("prices", prices),
+        )
         return "\n".join(lines) + "\n"

@@ -256,7 +256,7 @@ def test_hidden_changes_of_fare_widen_the_interval(fitted, logged):
 
 def test_draws_of_demand_spread_as_its_errors_do(fitted, logged):
     result = fitted(logged(Route()), study="airfare")
-    draws = np.array([draw["mean"] for draw in result.demand_draws(200)])
+    draws = result.demand_draws(200)
     truth = np.add.reduceat([Route.rate(day, result.fares) for day in range(60)], [0, 20, 40, 50])
     assert (abs(result.fitted_demand - truth) < 4 * draws.std(axis=0)).all()
     # Most flights open at 100, where the error is that of a Poisson mean.

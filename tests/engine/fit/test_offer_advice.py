@@ -135,7 +135,7 @@ def test_todays_price_may_lie_between_those_tried_but_not_beyond():
 
 
 def test_draws_of_demand_are_as_unsure_as_the_log(fitted):
-    draws = fitted([("price", "visitors", "sales"), (5, 900, 300), (7, 900, 180)]).demand_draws(999)
-    chances = np.array([draw["probabilities"] for draw in draws])
+    result = fitted([("price", "visitors", "sales"), (5, 900, 300), (7, 900, 180)])
+    chances = result.demand_draws(999)
     assert chances.mean(axis=0) == pytest.approx([1 / 3, 0.2], abs=0.005)
     assert chances.std(axis=0) == pytest.approx(np.sqrt([2 / 9, 0.16]) / 30, rel=0.15)

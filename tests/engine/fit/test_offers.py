@@ -36,7 +36,7 @@ def test_the_logit_through_two_prices_has_its_textbook_estimates(fitted):
 def test_each_curve_is_recovered_and_its_scenario_agrees(fitted, scenario_of, family):
     chance, parameters = CURVES[family]
     result = fitted(totals(PRICES, 10**8, (10**8 * chance(PRICES)).round()), unit_cost="5")
-    demand = result.main.demand()
+    demand = result.main.demand().model_dump()
     assert demand.pop("curve") == family
     assert demand == pytest.approx(parameters, rel=1e-4)
     grid = np.linspace(20, 60, 40_001)
