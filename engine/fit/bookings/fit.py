@@ -191,7 +191,7 @@ class BookingFit:
             )
         if self.cancellations:
             found.append(
-                f"Rows below zero are cancellations: {count(int(flights.cancelled.sum()), 'seat')}"
+                f"The log has cancellations: {count(int(flights.cancelled.sum()), 'seat')}"
                 f", with {percent(self.cancellations.refund)} of the fare paid back. The gain "
                 "and the scenario allow for them."
             )

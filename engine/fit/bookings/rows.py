@@ -10,6 +10,7 @@ from engine.airfare.scenario import MAX_CAPACITY
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError
 from engine.fit.reading.log import Log
+from engine.fit.reading.names import CANCELLED
 from engine.fit.reading.rules import Sold, mixed_products, read_sold
 from engine.fit.reading.sheet import Column, listing
 from engine.formatting import count, plain
@@ -44,7 +45,7 @@ class Bookings(NamedTuple):
         """Where each flight's rows of each day begin."""
         return np.flatnonzero(np.append(True, ~self.follows | (np.diff(self.days) != 0)))
 
-    def only(self, kept: Flags) -> "Bookings":
+    def only(self, kept: Flags | Ints) -> "Bookings":
         return self._replace(**{name: getattr(self, name)[kept] for name in self._fields[:-1]})
 
 
@@ -65,7 +66,27 @@ def read_bookings(log: Log) -> Bookings:
     log.refuse(price, free, "but a fare must be above zero")
     _refuse_fare_classes(log, rows.only(rows.sold >= 0))
     _refuse_merged_flights(log, rows)
-    return rows
+    return _with_cancellations(log, rows)
+
+
+def _with_cancellations(log: Log, rows: Bookings) -> Bookings:
+    """In a log with a row a day, a column that counts cancellations becomes rows below zero."""
+    column = next(filter(None, map(log.called, CANCELLED)), None)
+    if column is None or len(rows.each_day) < len(rows.days) or (rows.sold < 0).any():
+        return rows
+    cancelled = log.counts(column)[rows.row].astype(np.int64)
+    # It does not say what was paid back, so each gets the mean fare of earlier sales.
+    sums = (each.cumsum() - each for each in (rows.fare * rows.sold, rows.sold))
+    paid, sold = (each - each[rows.firsts][rows.flight] for each in sums)
+    refund = np.where(sold > 0, paid / sold.clip(1), rows.fare)
+    log.notices.append(f"{column.name} counts cancellations, taken as refunded in full.")
+    each = np.repeat(np.arange(len(cancelled)), 1 + (cancelled > 0))
+    added = np.diff(each, append=-1) == 0  # the first of a row's two copies
+    rows = rows.only(each)
+    return rows._replace(
+        fare=np.where(added, refund[each], rows.fare),
+        sold=np.where(added, -cancelled[each], rows.sold),
+    )
 
 
 def _drop_repeats_of_a_trace(log: Log) -> None:

@@ -51,7 +51,7 @@ class Log:
         return named + len(names.recognise(row, self._study))
 
     def _useful(self, header: list[str]) -> set[int]:
-        named = [*self._named, *(names.TRACE if self._study == "airfare" else ())]
+        named = [*self._named, *(names.TRACE + names.CANCELLED if self._study == "airfare" else ())]
         return {index for index, name in enumerate(header) if names.is_product(name)}.union(
             *names.recognise(header, self._study).values(),
             *(names.called(name, header) for name in named),

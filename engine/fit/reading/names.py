@@ -40,6 +40,8 @@ ROLES = {
 }
 # Columns of pricelab's own traces.
 TRACE = ("policy", "evaluator", "state", "adjustment")
+# A column that counts the bookings cancelled on a day.
+CANCELLED = ("cancelled", "canceled", "cancellations")
 
 # A longer name with one of these words is about something else: order id, sales amount.
 _ELSE = {

@@ -351,3 +351,11 @@ def test_the_scenario_has_the_logs_cancellations(fitted, logged, tmp_path):
     real = (1 + route.real_gain(advice)) * result.logged_revenue.mean
     assert Solution(scenario).policies["advice"].revenue == pytest.approx(real, rel=0.02)
     assert fitted(daily_log(), study="airfare").scenario.cancellations is None
+
+
+def test_a_traces_cancellations_come_back(fitted):
+    run = new_run(load("airfare-overbooking", ["overbooking={}", "episodes=200"])).advance()
+    rows = list(run.rows(range(run.length)))
+    scenario = fitted([list(rows[0]), *(row.values() for row in rows)], study="airfare").scenario
+    # All three policies lose the same share, so there are 200 flights' worth of draws.
+    assert scenario.cancellations.chance == pytest.approx([0.04, 0.04, 0.02, 0.02], abs=0.003)
