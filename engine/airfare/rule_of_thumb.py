@@ -9,7 +9,7 @@ import numpy as np
 from engine.airfare.demand import mean_demand
 from engine.airfare.market import Bands, Market, Plan, sell
 from engine.airfare.schema import MarketScenario, Policy
-from engine.arrays import Floats
+from engine.arrays import Floats, Ints
 
 # Values are interpolated between points this many to a seat, or fewer on a large market.
 FINEST, MOST_POINTS = 32, 2_000_000
@@ -18,12 +18,17 @@ FINEST, MOST_POINTS = 32, 2_000_000
 def plan_of(policy: Policy, scenario: MarketScenario) -> Plan:
     """A listed policy, whether it gives a table or names the rule."""
     if policy.kind:
-        return rule_of_thumb(Market.of(scenario), mean_demand(scenario))
+        actions = rule_of_thumb(Market.of(scenario), mean_demand(scenario))
+        bands = Bands.of(scenario.counts_held, scenario.booking_limit)
+        return Plan.certain(bands, actions[:, bands.lowest], len(scenario.adjustments))
     return Plan.of(policy, scenario)
 
 
-def rule_of_thumb(market: Market, demand: Floats) -> Plan:
-    """V(n) = max [fare × sold + V′(staying + sold)], for a sure `demand[segment, action]`."""
+def rule_of_thumb(market: Market, demand: Floats) -> Ints:
+    """[segment, seats booked]: the best action if `demand[segment, action]` were sure.
+
+    V(n) = max [fare × sold + V′(staying + sold)]
+    """
     fine = int(np.clip(MOST_POINTS // (demand.size * market.limit), 1, FINEST))
     counts, attrition = np.arange(fine * market.limit + 1) / fine, market.attrition
     actions = np.zeros((market.segments, market.limit + 1), np.int64)
@@ -37,4 +42,4 @@ def rule_of_thumb(market: Market, demand: Floats) -> Plan:
             q -= market.denied_cost * np.maximum(held * attrition.show_up - market.capacity, 0)
         actions[segment] = dearest_first[q[dearest_first, ::fine].argmax(axis=0)]
         later = q.max(axis=0)
-    return Plan.certain(Bands.each_count(market.limit), actions, len(market.fares))
+    return actions

@@ -126,7 +126,7 @@ class AirfareScenario(MarketScenario):
     def bands_of(self, name: str) -> list[int]:
         """The lowest seat count of each band that a policy or a learner tells apart."""
         if policy := self.policies.get(name):
-            return [*range(self.booking_limit + 1)] if policy.kind else policy.bands or self.bands
+            return self.counts_held if policy.kind else policy.bands or self.bands
         width = self.learners[name].seats_per_band
         if not isinstance(width, int):
             return self.bands

@@ -182,6 +182,11 @@ class MarketScenario(BaseScenario):
         return max(0, int(mean - 5 * math.sqrt(mean * (1 - stay))))
 
     @property
+    def counts_held(self) -> list[int]:
+        """Every count of bookings from there to the limit."""
+        return [*range(self.fewest_held, self.booking_limit + 1)]
+
+    @property
     def fares(self) -> Floats:
         """[action], in money."""
         return np.array([self.fare(adjustment) for adjustment in self.adjustments])

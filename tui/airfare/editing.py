@@ -52,7 +52,9 @@ def editor_for(
         plan = solution.policies[name].plan
         firsts = np.flatnonzero(np.diff(plan.first_actions, prepend=-1).any(axis=0))
         table = np.array(scenario.adjustments)[plan.first_actions[:, firsts]]
-        copy = Policy.model_construct(table=table.tolist(), bands=firsts.tolist())
+        copy = Policy.model_construct(
+            table=table.tolist(), bands=plan.bands.lowest[firsts].tolist()
+        )
         return Editor(source, solution, f"{name[:30]}-table", copy)
 
     def try_it(table: object) -> None:

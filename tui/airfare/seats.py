@@ -102,7 +102,7 @@ def seat_maps(
     scenario, words = solution.scenario, Words(solution.scenario)
     ink, days = ink_of(scenario, name), np.cumsum([0.0, *scenario.segment_days])
     floor, by_band = int(curve.low.min()), solution.bid_prices_by_band
-    highest = float(np.nan_to_num(solution.bid_prices[:, floor:]).max())  # at least 0, when full
+    highest = float(np.nan_to_num(solution.bid_prices[:, floor:]).max())
     # Near the limit a price may be that of a passenger left behind, which would flatten the rest.
     dearest = min(highest, 1.5 * float(scenario.fares.max())) or 1.0
     scale = Scale.sequential(next(round_numbers(dearest, (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8))))
@@ -136,7 +136,7 @@ def seat_maps(
     block = panels(width, height - 1, Panel(title, bookings), Panel(worth, bid_prices))
     key: Line = line(swatch(ink.colour, 1), faint(" mean  "), swatch(palette.BAND))
     key += line(faint(words.say(" 9 in 10 flights")))
-    legend = scale.legend(lambda price: words.price(price, 3))
+    legend = scale.legend(lambda price: words.price(price, 3) + "+" * (0 < price < highest))
     this = line("  ", swatch(LEARNS, 1), faint(" this one"))
     if path and width_of(key + this + legend) + 4 <= width:
         key += this

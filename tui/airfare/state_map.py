@@ -103,6 +103,7 @@ class StateMap:
         capacity, room = self._scenario.capacity, self.canvas.width - self._left
         name = self._scenario.names.say(f" {count(capacity, 'seat')} ") * named
         row = min(int(self.y(capacity)), self.rows - 1)
+        self.canvas.write(0, row, f"{capacity:,}".rjust(self._left - 1), palette.GREY)
         self.canvas.write(self._left, row, ("┈" * (room // 8) + name).ljust(room, "┈"))
 
     def make_clickable(self, bands: Bands, action: str = "inspect") -> None:

@@ -235,7 +235,7 @@ def test_the_rule_of_thumb_takes_the_first_fare_of_the_best_sure_plan():
             sold = np.minimum(means[segment, actions], 560 - held)
             held, earned = held + sold, earned + sold * solution.market.net_fares[segment, actions]
         earned -= 3 * (0.92 * held - 500).clip(0)
-        chosen = rule.plan.first_actions[0, booked]
+        chosen = rule.plan.by_seats(0)[:, booked].argmax()
         assert earned[plans[0] == chosen].max() > earned.max() - 0.03  # it interpolates seats
     assert solution.policies["standard"].revenue < rule.revenue < solution.optimum.value
 
