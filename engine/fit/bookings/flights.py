@@ -1,6 +1,7 @@
 """A log's rows as a grid of flights by steps. A step is a day on which any flight has a row."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -31,7 +32,7 @@ class Flights:
     sold: Ints
     cancelled: Ints
     refunded: Floats
-    revenue: Floats  # less refunds
+    paid: Floats
 
     def __len__(self) -> int:
         return len(self.sold)
@@ -40,6 +41,13 @@ class Flights:
     def lengths(self) -> Ints:
         """[step]: its days."""
         return -np.diff(self.days, append=0 if self.days[-1] else -1)
+
+    @cached_property
+    def revenue(self) -> Floats:
+        """Less refunds. Bookings held at opening earned nothing in the log, and so cost nothing."""
+        stay = 1 - self.cancelled / np.maximum(self.booked, self.cancelled).clip(1)
+        first = self.booked[:, :1] * np.insert(stay[:, :-1], 0, 1, axis=1).cumprod(axis=1)
+        return np.asarray(self.paid - self.refunded * (1 - first / self.booked.clip(1)))
 
     @property
     def on_sale(self) -> Flags:
@@ -122,7 +130,7 @@ def lay_out(log: Log, rows: Bookings) -> Flights:
         sold=totals(sold).astype(np.int64),
         cancelled=totals(cancelled).astype(np.int64),
         refunded=totals(rows.fare * cancelled),
-        revenue=totals(rows.fare * rows.sold),
+        paid=totals(rows.fare * sold),
     )
     flights = _whole_flights(log, rows, flights)
     every_step = len(days) <= MOST_REPRICINGS or log.called("evaluator")
@@ -170,6 +178,6 @@ def _whole_flights(log: Log, rows: Bookings, flights: Flights) -> Flights:
         f"Set aside {count(len(numbers), 'flight')} ({partial[rows.flight].sum():,} rows) that "
         f"the log covers only in part, such as any still on sale: see row {listing(numbers, 5)}."
     )
-    grids = ("booked", "fare", "sold", "cancelled", "refunded", "revenue")
+    grids = ("booked", "fare", "sold", "cancelled", "refunded", "paid")
     flights = replace(flights, **{name: getattr(flights, name)[~partial] for name in grids})
     return replace(flights, departure=None if rows.departure is None else rows.departure[~partial])

@@ -27,7 +27,7 @@ class Cancellations(NamedTuple):
         )
         hazard = -np.log1p(-(daily[spans(starts, len(held))] * lengths).clip(0, 0.99))
         # The log does not say which booking cancelled, so each stands for the average so far.
-        paid, sold = (flights.revenue + flights.refunded).cumsum(axis=1), flights.sold.cumsum(1)
+        paid, sold = flights.paid.cumsum(axis=1), flights.sold.cumsum(1)
         fare = np.where(sold > 0, paid / sold.clip(1), layout.base_fare)
         refund = flights.refunded.sum() / ((flights.cancelled * fare).sum() or 1)
         return cls(hazard, -np.expm1(-np.add.reduceat(hazard, starts)), min(1.0, float(refund)))

@@ -10,6 +10,7 @@ from scipy import stats
 from engine import recording
 from engine.airfare.attrition import Binomials
 from engine.airfare.demand import mean_demand
+from engine.airfare.evaluators import EVALUATORS
 from engine.airfare.learners import LEARNERS
 from engine.airfare.rule import Rule
 from engine.airfare.schema import cell_mix
@@ -84,7 +85,9 @@ def test_every_figure_agrees_with_flights_that_pay_literal_refunds():
 
 
 def test_simulation_and_evaluators_reach_their_exact_targets():
-    summary = summary_of(NAME, "runs=20", "overbooking.limit=560", "overbooking.denied_cost=40")
+    every = [f"evaluators.{kind}.kind={kind}" for kind in EVALUATORS]
+    dear = ["overbooking.limit=560", "overbooking.denied_cost=40"]
+    summary = summary_of(NAME, "runs=20", "evaluators={}", *dear, *every)
     for name, policy in summary.solution.policies.items():
         earned = Stats.of(summary.revenues(name))
         assert abs(earned.mean - policy.revenue) < 4 * earned.se

@@ -354,8 +354,15 @@ def test_the_scenario_has_the_logs_cancellations(fitted, logged, tmp_path):
 
 
 def test_a_traces_cancellations_come_back(fitted):
-    run = new_run(load("airfare-overbooking", ["overbooking={}", "episodes=200"])).advance()
+    run = new_run(
+        load("airfare-overbooking", ["overbooking={}", "cancellations.refund=1", "episodes=200"])
+    ).advance()
     rows = list(run.rows(range(run.length)))
-    scenario = fitted([list(rows[0]), *(row.values() for row in rows)], study="airfare").scenario
+    result = fitted([list(rows[0]), *(row.values() for row in rows)], study="airfare")
+    earned = np.mean([run.flight_revenues(name, run.length) for name in run.names])
+    assert result.logged_revenue.mean == pytest.approx(earned, rel=0.003)
+    assert result.fitted_revenue == pytest.approx(earned, rel=0.01)
     # All three policies lose the same share, so there are 200 flights' worth of draws.
-    assert scenario.cancellations.chance == pytest.approx([0.04, 0.04, 0.02, 0.02], abs=0.003)
+    assert result.scenario.cancellations.chance == pytest.approx(
+        [0.04, 0.04, 0.02, 0.02], abs=0.003
+    )
