@@ -16,7 +16,7 @@ from tui.draw.text import Block, Line, clip, faint, fit, line, widest
 # Beyond this a value has diverged, and would flatten everything else.
 LARGEST = 1e30
 DOT_AT_HEIGHT = "⡀⠄⠂⠁"  # in quarters of a row
-LONGEST_LABEL = 26
+LONGEST_LABEL = 28
 
 
 class Series(NamedTuple):

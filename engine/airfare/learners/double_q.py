@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from engine.airfare.action_values import ActionValues, Epsilon, EpsilonDecay, TabularControl
+from engine.airfare.action_values import ActionValues, Epsilon, TabularControl
 from engine.airfare.explanation import Explanation, Wording
 from engine.airfare.learners import LEARNERS
 from engine.airfare.loop import Flight, Step
@@ -53,8 +53,7 @@ class DoubleQ(TabularControl):
 
     kind: Literal["double-q"] = "double-q"
     epsilon: Epsilon = 0.8
-    epsilon_decay: EpsilonDecay = 0.0001
-    decay: Decay = 0.3
+    decay: Decay = 0.2
 
     def columns(self, problem: Problem, demand_edits: Sequence[int]) -> Layout:
         return super().columns(problem, demand_edits) | {"table": Column("u1", low=0, high=1)}

@@ -51,10 +51,10 @@ class DynaQ(TabularControl):
         int,
         whole(0, 200),
         about("Planning steps", "How many remembered sales it replays after each real one."),
-    ] = 30
-    epsilon: Epsilon = 0.7
-    epsilon_decay: EpsilonDecay = 0.001
-    decay: Decay = 0.05
+    ] = 50
+    epsilon: Epsilon = 1.0
+    epsilon_decay: EpsilonDecay = 0.005
+    decay: Decay = 0.03
 
     def columns(self, problem: Problem, demand_edits: Sequence[int]) -> Layout:
         each, states = (1 + self.planning_steps,), problem.segments * len(problem.bands)
