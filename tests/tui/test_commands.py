@@ -108,7 +108,9 @@ def test_sweep(cli):
         == {"strategies.ucb1-tuned.c": 0.7}
     )
     assert "clearly better" in " ".join(cli(command).out.split())
-    assert "* is the best" in cli(command, "--vary", "demand.b=0.04,0.05").out
+    two_keys = cli(command, "--vary", "demand.b=0.04,0.05").out
+    assert "* is the best" in two_keys
+    assert all(label in two_keys for label in (" by b ", "● c 0.7", "■ c 9"))
 
 
 @pytest.mark.parametrize("log", ["sample-offers", "sample-bookings"])

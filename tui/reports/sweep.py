@@ -82,6 +82,8 @@ def _family(summary: SweepSummary, width: int, height: int) -> Block:
     clipped = bool(summary.best and 0 < 2 * (enough - best) < worst - best)
     low, high = sorted((sign * best, sign * (enough if clipped else worst)))
     title = line(bold(summary.measure.title), faint(f" by {along.path[-1]}"))
+    if len(shown) < len(drawn):
+        title += line(faint(f", for {len(shown)} of {len(drawn)} values of {name}"))
     curves = Panel(
         title,
         lambda w, h: chart(w, h, x_axis, series, y_range=(low, high)),
