@@ -85,6 +85,8 @@ def random_bandit(seed):
         data["changes"] = [{"step": int(rng.integers(40)), "demand": demand()}]
     if rng.random() < 0.2:
         data["season"] = {"period": int(rng.integers(1, 90)), "swing": 0.5}
+    if rng.random() < 0.2:
+        data["delay"] = int(rng.integers(1, 40))
     return validate(plain_data(data), "made up")
 
 

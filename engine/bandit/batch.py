@@ -6,10 +6,11 @@ import numpy as np
 
 from engine.arrays import aligned
 from engine.bandit import loop
-from engine.bandit.customers import Customers, Tally
+from engine.bandit.customers import Customers, Shelf, Tally
 from engine.bandit.lanes import Choices, Lanes, blank_states
 from engine.bandit.market import Market
 from engine.bandit.memory import Known, Memory
+from engine.bandit.optimum import blocks
 from engine.bandit.plugins import PluginRuns
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategies.plugin import Plugin
@@ -35,8 +36,11 @@ class Batch:
         self.tally = Tally.blank(segments, arms, len(runs))
         self._known = Known.blank(np.array(scenario.prices) - scenario.unit_cost, len(runs))
         self._choices = Choices.blank(arms, len(runs))
-        self._memory = Memory.blank(groups, arms, len(runs), strategy.forgetting[0])
-        self._at_once = groups == 1 and all(when.sees_everything(form) for when, form in forms)
+        delay = max(when.delay for when, _ in forms)
+        self._memory = Memory.blank(groups, arms, len(runs), strategy.forgetting[0], delay)
+        if strategy.informed and scenario.history:
+            self._memory.start_from(scenario.history, scenario.prices)
+        self._at_once = groups == 1 and all(_needs_no_memory(*form) for form in forms)
         self._keys = {purpose: stream_keys(scenario.seed, runs, purpose) for purpose in Purpose}
         self._columns, self._spacing, self._edited = columns, spacing, len(forms) > 1
         self._start(scenario, strategy)
@@ -46,13 +50,15 @@ class Batch:
     ) -> None:
         self._take_up_edits(scenario, strategy)
         keys = self._keys[Purpose.CUSTOMERS], self._keys[Purpose.OPENING]
-        customers = Customers.of(market, steps, *keys)
         memory = None if self._at_once else self._memory
-        shared = (customers, self.tally, self._known, memory, self._choices, self._log)
-        if isinstance(strategy, Plugin):
-            self._plugin.answer(strategy, self._memory.batch, loop.sell_by_asking(*shared))
-        else:
-            loop.sell(record(strategy.rule()), self._lanes, *shared)
+        for rows in blocks(steps) if market.stock else [steps]:
+            customers = Customers.of(market, rows, *keys, strategy.unlisted_price(scenario.prices))
+            shelf = Shelf.of(market, rows, self.tally) if market.stock else None
+            shared = (customers, shelf, self.tally, self._known, memory, self._choices, self._log)
+            if isinstance(strategy, Plugin):
+                self._plugin.answer(strategy, scenario, loop.sell_by_asking(*shared))
+            else:
+                loop.sell(record(strategy.rule()), self._lanes, *shared)
 
     def _take_up_edits(self, scenario: BanditScenario, strategy: Strategy) -> None:
         if strategy.kind != self._kind:
@@ -60,7 +66,8 @@ class Batch:
         memory, batch = self._memory, scenario.batch_of(strategy)
         if batch != memory.batch:
             memory.reported[:] = memory.counts
-        self._memory = memory._replace(discount=strategy.forgetting[1], batch=batch)
+        discount = strategy.forgetting[1]
+        self._memory = memory._replace(discount=discount, batch=batch, delay=scenario.delay)
 
     def _start(self, scenario: BanditScenario, strategy: Strategy) -> None:
         """Give a kind of strategy its blank state. It inherits the pulls and sales so far."""
@@ -90,3 +97,9 @@ class Batch:
             arm_states=arm_states.view(np.float64).reshape(*arm_states.shape, -1),
             **{key: self._columns[key] for key in loop.Log._fields if key in self._columns},
         )
+
+
+def _needs_no_memory(scenario: BanditScenario, strategy: Strategy) -> bool:
+    """Whether every customer is offered a listed price, and the answer is known at once."""
+    listed = not scenario.stock and strategy.unlisted_price(scenario.prices) is None
+    return listed and scenario.sees_everything(strategy)

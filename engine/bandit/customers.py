@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints, Keys, aligned
+from engine.bandit.decision import EXTRA_ARMS, NOTHING, Reason
 from engine.bandit.market import REACTIVITY_AFTER, REACTIVITY_HITS, REACTIVITY_SHARE, Market
+from engine.bandit.optimum import best_offer
 from engine.jit.compiling import jitable
 from engine.jit.streams import uniform
 
@@ -19,22 +21,27 @@ class Tally(NamedTuple):
 
     segment: Ints  # of the latest customer
     bought: Floats
-    offers: Floats  # [segment, arm, run]
+    offers: Floats  # [segment, arm, run], with the two arms after the listed prices
     revenue: Floats
     expected_regret: Floats
     hits: Ints  # steps so far that count toward reactivity
     reactivity: Ints  # steps taken until there were enough hits, or until now
+    # Kept only where stock is limited.
+    sold: Ints
+    lasted: Ints  # customers who found some left
 
     @classmethod
     def blank(cls, segments: int, arms: int, runs: int) -> "Tally":
         return cls(
             segment=aligned(runs, np.int64),
             bought=aligned(runs),
-            offers=aligned((segments, arms, runs)),
+            offers=aligned((segments, arms + EXTRA_ARMS, runs)),
             revenue=aligned(runs),
             expected_regret=aligned(runs),
             hits=aligned(runs, np.int64),
             reactivity=aligned(runs, np.int64),
+            sold=aligned(runs, np.int64),
+            lasted=aligned(runs, np.int64),
         )
 
 
@@ -53,9 +60,16 @@ class Customers(NamedTuple):
     arrival_keys: Keys  # [run]
 
     @classmethod
-    def of(cls, market: Market, rows: range, purchases: Keys, arrivals: Keys) -> "Customers":
+    def of(
+        cls,
+        market: Market,
+        rows: range,
+        purchases: Keys,
+        arrivals: Keys,
+        unlisted: float | None = None,
+    ) -> "Customers":
         steps = np.arange(rows.start, rows.stop) + 1
-        truth = (market.margins, market.chances, market.shortfalls, market.shares.cumsum())
+        truth = (*market.offers(unlisted), market.shares.cumsum())
         schedule = (market.regimes(steps), market.benchmark(steps))
         return cls(rows.start + 1, rows.stop, *truth, *schedule, purchases, arrivals)
 
@@ -88,3 +102,45 @@ class Customers(NamedTuple):
         for run in range(runs):
             tally.reactivity[run] += tally.hits[run] < REACTIVITY_HITS
             tally.hits[run] += tally.revenue[run] >= target
+
+
+class Shelf(NamedTuple):
+    """A limited stock, for some steps within one of the optimum's blocks."""
+
+    stock: int
+    fewest: int  # units sold in any run, as these steps began
+    bids: Floats  # [step − first, units sold − fewest]: what a unit is worth to the optimum
+
+    @classmethod
+    def of(cls, market: Market, rows: range, tally: Tally) -> "Shelf":
+        optimum, fewest = market.optimum, int(tally.sold.min())
+        return cls(optimum.stock, fewest, optimum.bids(rows, fewest, int(tally.sold.max())))
+
+    @jitable
+    def take_stock(self, tally: Tally, left: Floats) -> None:
+        for run in range(len(left)):
+            left[run] = max(self.stock - tally.sold[run], 0)
+
+    @jitable
+    def serve(
+        self, step: int, customers: Customers, arms: Ints, reasons: Ints, tally: Tally
+    ) -> None:
+        """As `Customers.serve`, but a shop that has sold out offers nothing.
+
+        Expected regret grows by what the optimum would gain from here, less what this offer does.
+        Over a run, that adds up on average to the optimum's revenue less the strategy's.
+        """
+        row, listed = step - customers.first, len(customers.margins) - EXTRA_ARMS
+        margins = customers.margins
+        for run in range(len(arms)):
+            if tally.sold[run] >= self.stock:
+                arms[run], reasons[run] = listed + NOTHING, Reason.SOLD_OUT.value
+                continue
+            chances = customers.chances[customers.regimes[row], tally.segment[run]]
+            bid, arm = self.bids[row, tally.sold[run] - self.fewest], arms[run]
+            _, best = best_offer(margins[:listed], chances, bid)
+            tally.expected_regret[run] += best - chances[arm] * (margins[arm] - bid)
+            tally.lasted[run] += 1
+        customers.serve(step, arms, tally)
+        for run in range(len(arms)):
+            tally.sold[run] += tally.bought[run] > 0

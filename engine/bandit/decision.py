@@ -24,9 +24,14 @@ class Reason(IntEnum):
     TESTING = 6
     COMMITTED = 7
     OWN_RULE = 8  # a plugin named a price without scores
+    PACED = 9  # by lot between two offers, to make the stock last
+    SOLD_OUT = 10
 
 
-UNSCORED = (Reason.FIXED, Reason.NO_SALE_YET, Reason.OWN_RULE)
+UNSCORED = (Reason.FIXED, Reason.NO_SALE_YET, Reason.OWN_RULE, Reason.SOLD_OUT)
+# Two more arms follow the listed prices, this far on: no offer, and a strategy's unlisted price.
+NOTHING, UNLISTED = 0, 1
+EXTRA_ARMS = 2
 
 
 class Counts(NamedTuple):
@@ -53,6 +58,8 @@ class Decision(NamedTuple):
     margins: Floats
     known: Counts
     logged: Floats  # [field, arm]: the state that its `LOG` names
+    stock: float  # units left; infinite if there is no limit
+    customers_left: int  # this one included
 
     @property
     def means(self) -> Floats:

@@ -9,7 +9,7 @@ from engine.bandit.study import BanditStudy
 from engine.bandit.summary import BanditSummary
 from engine.experiment.definition import Definition, Measure
 
-LEARNING_KEYS = frozenset({"strategies", "batch"})
+LEARNING_KEYS = frozenset({"strategies", "batch", "delay", "history"})
 
 
 def _loss(name: str) -> Measure[BanditScenario, BanditSummary]:

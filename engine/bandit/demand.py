@@ -2,11 +2,22 @@
 
 import math
 from bisect import bisect_right
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from engine.config.schema import MAX_STEPS, Name, Probability, Step, Table, entries, number, whole
+from engine.config.schema import (
+    MAX_STEPS,
+    Name,
+    NotAllowed,
+    Probability,
+    Step,
+    Table,
+    entries,
+    number,
+    require_one_each,
+    whole,
+)
 
 MAX_PRICES = 500
 # A season moves demand in this many equal stages, each of which can be solved exactly.
@@ -79,6 +90,26 @@ class Segment(Table):
 
     weight: Annotated[float, number(0, 10**9, above=True)] = 1.0
     demand: Demand
+
+
+Totals = Annotated[list[Annotated[int, whole(0, 10**12)]], entries(1, MAX_PRICES)]
+
+
+class History(Table):
+    """What was offered and sold before the run, for the strategies that ask to start from it."""
+
+    prices: Annotated[list[Money], entries(1, MAX_PRICES)]
+    offers: Totals
+    sales: Totals
+
+    @model_validator(mode="after")
+    def _adds_up(self) -> Self:
+        require_one_each(self.offers, len(self.prices), "price", "offers")
+        require_one_each(self.sales, len(self.prices), "price", "sales")
+        for index, (offers, sales) in enumerate(zip(self.offers, self.sales, strict=True)):
+            if sales > offers:
+                raise NotAllowed(f"must be at most that price's {offers:,} offers.", "sales", index)
+        return self
 
 
 class Change(Table):

@@ -84,7 +84,7 @@ def decide(
 
 @jitable
 def share_among_untried(turns: Ints, choices: Choices) -> None:
-    """Within a batch no news comes, so untried prices take turns: the first would get it all."""
+    """While no news comes, untried prices take turns: the first would get every customer."""
     arms, runs = choices.scores.shape
     for run in range(runs):
         if choices.reason[run] == Reason.UNTRIED.value:
@@ -118,6 +118,7 @@ def _shop(
         step,
         step if at_once else known.turn[run],
         lanes.steps,
+        math.inf if at_once else known.stock[run],
         lanes.arm_states[group, run],
         lanes.tables,
         lanes.keys[run],

@@ -1,13 +1,13 @@
 """The loop that joins a market and a strategy, for one run on screen or a batch in a study.
 
-The compiler leaves out whichever side of each test of `memory` is not needed.
+The compiler leaves out whichever side of each test of `memory` and `shelf` is not needed.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from engine.arrays import Array, Floats, Ints
-from engine.bandit.customers import Customers, Tally
+from engine.bandit.customers import Customers, Shelf, Tally
 from engine.bandit.lanes import Choices, Lanes, decide, share_among_untried
 from engine.bandit.memory import Known, Memory
 from engine.bandit.strategy import Strategy
@@ -36,6 +36,7 @@ def sell(
     rule: Strategy,
     lanes: Lanes,
     customers: Customers,
+    shelf: Shelf | None,
     tally: Tally,
     known: Known,
     memory: Memory | None,
@@ -43,16 +44,17 @@ def sell(
     log: Log,
 ) -> None:
     for step in range(customers.first, customers.last + 1):
-        _observe(step, customers, tally, known, memory)
+        _observe(step, customers, shelf, tally, known, memory)
         decide(rule, step, known, lanes, choices, memory is None)
-        if memory is not None and memory.batch > 1:
+        if memory is not None and (memory.batch > 1 or memory.delay > 0):
             share_among_untried(known.turn, choices)
-        _offer(step, customers, tally, known, memory, choices, log)
+        _offer(step, customers, shelf, tally, known, memory, choices, log)
 
 
 @kernel
 def sell_by_asking(
     customers: Customers,
+    shelf: Shelf | None,
     tally: Tally,
     known: Known,
     memory: Memory | None,
@@ -61,16 +63,23 @@ def sell_by_asking(
 ) -> Iterator[int]:
     """The same, but it yields each step for the caller to fill in `choices`."""
     for step in range(customers.first, customers.last + 1):
-        _observe(step, customers, tally, known, memory)
+        _observe(step, customers, shelf, tally, known, memory)
         yield step
-        _offer(step, customers, tally, known, memory, choices, log)
+        _offer(step, customers, shelf, tally, known, memory, choices, log)
 
 
 @jitable
 def _observe(
-    step: int, customers: Customers, tally: Tally, known: Known, memory: Memory | None
+    step: int,
+    customers: Customers,
+    shelf: Shelf | None,
+    tally: Tally,
+    known: Known,
+    memory: Memory | None,
 ) -> None:
     customers.arrive(step, tally)
+    if shelf is not None:
+        shelf.take_stock(tally, known.stock)
     if memory is not None:
         memory.recall(tally.segment, known)
 
@@ -79,13 +88,17 @@ def _observe(
 def _offer(
     step: int,
     customers: Customers,
+    shelf: Shelf | None,
     tally: Tally,
     known: Known,
     memory: Memory | None,
     choices: Choices,
     log: Log,
 ) -> None:
-    customers.serve(step, choices.arm, tally)
+    if shelf is None:
+        customers.serve(step, choices.arm, tally)
+    else:
+        shelf.serve(step, customers, choices.arm, choices.reason, tally)
     if step % log.spacing == 0 or step == customers.last:
         _write_row(log, (step - 1) // log.spacing, known, choices, tally)
     if memory is None:

@@ -1,14 +1,18 @@
 """The truth about a bandit market, which the strategies never see."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
+from engine.bandit.decision import EXTRA_ARMS
 from engine.bandit.demand import Curve, Demand, DemandTable, Logit, chances
+from engine.bandit.optimum import Optimum, Pace, Truth, best_pace
 from engine.bandit.peak import peak
 from engine.bandit.scenario import BanditScenario
+from engine.bandit.uncertainty import Rescaled
 
 # Reactivity is the tenth step after step 100 with mean reward at 95% of the benchmark.
 REACTIVITY_AFTER = 100
@@ -39,6 +43,19 @@ class Crowd:
             best = max(best, top, key=lambda candidate: candidate[1])
         return cls(demand, level, listed, rewards, float(best[0]), float(best[1]))
 
+    def chance(self, price: float) -> float:
+        """At any price on a curve."""
+        assert isinstance(self.demand, Curve | Logit | Rescaled)
+        return self.demand.chance(price / self.level)
+
+
+class Offers(NamedTuple):
+    """The truth about each arm: the listed prices, then no offer, then an unlisted price."""
+
+    margins: Floats  # [arm]
+    chances: Floats  # [regime, segment, arm]
+    shortfalls: Floats  # the same: expected reward lost against the best listed price
+
 
 class Market:
     """A regime is a stretch of time with one demand: a stage of the season, between changes."""
@@ -55,14 +72,36 @@ class Market:
             for level in levels
         ]
         self.chances: Floats = np.array([[c.chances for c in regime] for regime in self.crowds])
-        rewards = self.margins * self.chances
-        # Expected reward lost against the best listed price.
-        self.shortfalls: Floats = rewards.max(axis=2, keepdims=True) - rewards
         best = np.array([[c.best_reward for c in regime] for regime in self.crowds]) @ self.shares
         self._era_starts = np.array([step for step, _ in eras])
         self._stage_edges = np.array(scenario.cycle.edges)
         by_stage = best.reshape(len(eras), len(levels)) * np.diff(self._stage_edges)
         self._earned_by_edge = np.pad(by_stage.cumsum(axis=1), [(0, 0), (1, 0)])
+        self._cost, self._steps, self.stock = scenario.unit_cost, scenario.steps, scenario.stock
+        self._offers: dict[float | None, Offers] = {}
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        """Of a market with limited stock."""
+        assert self.stock
+        truth = Truth(self.margins, self.chances, self.shares)
+        return Optimum(truth, self.regimes, self.stock, self._steps)
+
+    @cached_property
+    def pace(self) -> Pace:
+        return best_pace([(range(self._steps), self.optimum)])
+
+    def offers(self, unlisted: float | None = None) -> Offers:
+        if unlisted not in self._offers:
+            margins = np.append(self.margins, [0, 0 if unlisted is None else unlisted - self._cost])
+            table = np.pad(self.chances, [(0, 0), (0, 0), (0, EXTRA_ARMS)])
+            if unlisted is not None:
+                table[..., -1] = [[crowd.chance(unlisted) for crowd in r] for r in self.crowds]
+            best = (self.margins * self.chances).max(axis=2, keepdims=True)
+            # With stock, what an offer costs depends on the units left: see customers.Shelf.
+            shortfalls = np.zeros_like(table) if self.stock else best - margins * table
+            self._offers[unlisted] = Offers(margins, table, shortfalls)
+        return self._offers[unlisted]
 
     @property
     def is_steady(self) -> bool:
@@ -95,7 +134,9 @@ class Market:
         return blended
 
     def benchmark(self, steps: Array) -> Floats:
-        """What the best price for each customer is expected to earn by each of these steps."""
+        """What the best offer to each customer is expected to earn by each of these steps."""
+        if self.stock:
+            return np.asarray(self.pace.revenue[np.asarray(steps, np.int64)])
         starts, edges = self._era_starts, self._stage_edges
         total = np.zeros(np.shape(steps))
         for start, stop, by_edge in zip(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, aligned
+from engine.bandit.demand import History
 from engine.jit.compiling import jitable
 
 # A discounted count below this is dropped, before it becomes a slow, meaningless float.
@@ -30,14 +31,14 @@ class Known(NamedTuple):
     group: Ints  # [run]
     turn: Ints  # [run]: this customer's number within the group
     log_t: Floats  # [run]
+    stock: Floats  # [run]: units left
 
     @classmethod
     def blank(cls, margins: Floats, runs: int) -> "Known":
         grid = (len(margins), runs)
         counts = aligned(grid), aligned(grid), aligned(grid), aligned(grid)
-        return cls(
-            margins, *counts, aligned(runs, np.int64), aligned(runs, np.int64), aligned(runs)
-        )
+        group, turn = aligned(runs, np.int64), aligned(runs, np.int64)
+        return cls(margins, *counts, group, turn, aligned(runs), np.full(runs, math.inf))
 
     @jitable
     def learn(self, arms: Ints, bought: Floats) -> None:
@@ -58,16 +59,27 @@ class Known(NamedTuple):
 class Memory(NamedTuple):
     discount: float
     batch: int
+    delay: int
+    window: int
     counts: Floats  # [pulls or sales, group, arm, run]
     reported: Floats  # the counts at the end of the last batch
     turns: Ints  # [group, run]
-    recent: Array  # [step % window, group or arm or bought, run]
+    recent: Array  # [step % its length, group or arm or bought, run]
+    heard: Ints  # one number: the customers whose outcomes have been counted
 
     @classmethod
-    def blank(cls, groups: int, arms: int, runs: int, window: int) -> "Memory":
+    def blank(cls, groups: int, arms: int, runs: int, window: int, delay: int = 0) -> "Memory":
+        """`delay` is the longest that it must allow for."""
         counts, reported = np.zeros((2, 2, groups, arms, runs))
-        turns, recent = np.zeros((groups, runs), np.int64), np.zeros((window, 3, runs), np.int16)
-        return cls(1.0, 1, counts, reported, turns, recent)
+        turns, heard = np.zeros((groups, runs), np.int64), np.zeros(1, np.int64)
+        recent = np.zeros((window + delay + 1, 3, runs), np.int16)
+        return cls(1.0, 1, delay, window, counts, reported, turns, recent, heard)
+
+    def start_from(self, history: History, prices: list[float]) -> None:
+        for price, offers, sales in zip(history.prices, history.offers, history.sales, strict=True):
+            self.counts[0, :, prices.index(price)] += offers
+            self.counts[1, :, prices.index(price)] += sales
+        self.reported[:] = self.counts
 
     @jitable
     def recall(self, segments: Ints, known: Known) -> None:
@@ -88,8 +100,8 @@ class Memory(NamedTuple):
 
     @jitable
     def remember(self, step: int, group_of: Ints, chosen: Ints, bought: Floats) -> None:
-        """Count this customer in, and let older ones fade or fall out of the window."""
-        counts, window = self.counts, len(self.recent)
+        """Count in the outcome that is now due, and let older ones fade or leave the window."""
+        counts, latest = self.counts, self.recent[step % len(self.recent)]
         _, groups, arms, runs = counts.shape
         for group in range(groups if self.discount < 1 else 0):
             for arm in range(arms):
@@ -98,14 +110,20 @@ class Memory(NamedTuple):
                     counts[0, group, arm, run] *= keep
                     counts[1, group, arm, run] *= keep
         for run in range(runs):
-            counts[0, group_of[run], chosen[run], run] += 1
-            counts[1, group_of[run], chosen[run], run] += bought[run]
-        for run in range(runs if window else 0):
-            oldest = self.recent[step % window]
-            if step > window:
-                counts[0, oldest[0, run], oldest[1, run], run] -= 1
-                counts[1, oldest[0, run], oldest[1, run], run] -= oldest[2, run]
-            oldest[0, run], oldest[1, run], oldest[2, run] = group_of[run], chosen[run], bought[run]
+            latest[0, run], latest[1, run], latest[2, run] = group_of[run], chosen[run], bought[run]
+        while self.heard[0] < step - self.delay:  # more than once only if a what-if cut the delay
+            self.heard[0] += 1
+            self._count(self.heard[0], 1)
+            if 0 < self.window < self.heard[0]:
+                self._count(self.heard[0] - self.window, -1)
         if self.batch > 1 and step % self.batch == 0:
             for cell in range(counts.size):
                 self.reported.flat[cell] = counts.flat[cell]
+
+    @jitable
+    def _count(self, step: int, sign: int) -> None:
+        counts, outcome = self.counts, self.recent[step % len(self.recent)]
+        for run in range(counts.shape[3]):
+            if outcome[1, run] < counts.shape[2]:  # a listed price
+                counts[0, outcome[0, run], outcome[1, run], run] += sign
+                counts[1, outcome[0, run], outcome[1, run], run] += sign * outcome[2, run]

@@ -3,6 +3,7 @@
 import inspect
 import math
 import random
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
-from engine.bandit.decision import Reason
+from engine.bandit.decision import NOTHING, Reason
 from engine.bandit.lanes import Choices, Lanes
 from engine.bandit.memory import Known
+from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategies.plugin import Plugin
 from engine.config import plugins
 from engine.config.retuning import retuned
@@ -35,6 +37,7 @@ class Shop:
     step: int
     steps: int
     random: random.Random
+    stock: float = math.inf  # units left
 
 
 @dataclass(slots=True)
@@ -75,9 +78,9 @@ class PluginRuns:
         self._plugin: Plugin | None = None
         self._players: dict[tuple[int, int], _Player] = {}
         self._serving: list[_Player] = []  # [run]
-        self._untold: list[tuple[_Player, int, float]] = []
+        self._untold: deque[tuple[int, _Player, int, float]] = deque()  # step, who, arm, bought
 
-    def answer(self, plugin: Plugin, batch: int, steps: Iterator[int]) -> None:
+    def answer(self, plugin: Plugin, scenario: BanditScenario, steps: Iterator[int]) -> None:
         """Make the choices for each step that the loop yields."""
         by_segment = len(self._lanes.states) > 1
         for step in steps:
@@ -85,11 +88,11 @@ class PluginRuns:
                 if plugin is not self._plugin:
                     self._take_up(plugin)
                 if self._serving and self._serving[0].learn:
-                    self._tell_outcomes(due=(step - 1) % batch == 0)
+                    self._tell_outcomes(step - 1, scenario.heard_by(plugin, step))
                 if by_segment or not self._serving:
                     groups = enumerate(self._known.group.tolist())
                     self._serving = [self._player(plugin, *key) for key in groups]
-                self._ask(plugin, step)
+                self._ask(plugin, step, limited=bool(scenario.stock))
             except KeyboardInterrupt:
                 raise
             except InputError as error:
@@ -102,21 +105,22 @@ class PluginRuns:
     def _take_up(self, plugin: Plugin) -> None:
         earlier, self._plugin = self._plugin, plugin
         if not earlier or earlier.function != plugin.function:
-            self._players, self._serving, self._untold = {}, [], []
+            self._players, self._serving, self._untold = {}, [], deque()
         elif earlier.settings != plugin.settings:
             for player in self._players.values():
                 player.take_up(plugin, earlier)
 
-    def _tell_outcomes(self, *, due: bool) -> None:
-        arms, bought = self._choices.arm.tolist(), self._bought.tolist()
-        self._untold += zip(self._serving, arms, bought, strict=True)
-        if due:
-            for player, arm, sold in self._untold:
+    def _tell_outcomes(self, latest: int, heard: int) -> None:
+        """Note the outcomes of the `latest` step, and pass on those up to step `heard`."""
+        arms, bought, untold = self._choices.arm.tolist(), self._bought.tolist(), self._untold
+        untold += zip([latest] * len(arms), self._serving, arms, bought, strict=True)
+        while untold and untold[0][0] <= heard:
+            _, player, arm, sold = untold.popleft()
+            if arm < len(self._prices):
                 if player.learn:
                     player.learn(self._prices[arm], sold > 0)
                 if self._edited:
                     player.history.append((self._prices[arm], sold > 0))
-            self._untold.clear()
 
     def _player(self, plugin: Plugin, run: int, group: int) -> _Player:
         if player := self._players.get((run, group)):
@@ -131,22 +135,27 @@ class PluginRuns:
         player.take_up(plugin)
         return player
 
-    def _ask(self, plugin: Plugin, step: int) -> None:
-        """The strategy answers with a listed price, or with a score for each."""
+    def _ask(self, plugin: Plugin, step: int, *, limited: bool) -> None:
+        """The strategy answers with a listed price, a score for each, or None to save its stock."""
         arm_of, (_, arms, reasons) = self._arm_of, self._choices
         for run, player in enumerate(self._serving):
             player.shop.step = step
-            answer = player.choose(player.shop)
+            if limited:
+                player.shop.stock = int(self._known.stock[run])
+            answer = player.choose(player.shop) if player.shop.stock else None
             if isinstance(answer, PRICES) and (arm := arm_of.get(answer)) is not None:
                 arms[run], reasons[run] = arm, NAMED
             elif (arm := _best(answer, player.scores)) is not None:
                 arms[run], reasons[run] = arm, SCORED
+            elif answer is None and limited:
+                arms[run], reasons[run] = len(arm_of) + NOTHING, NAMED
             else:
+                hint = " None offers nothing only where there is a stock." * (answer is None)
                 listed = ", ".join(f"{price:g}" for price in arm_of)
                 raise InputError(
                     f"{plugins.home_of(plugin.code())}: {plugin.function} returned "
                     f"{repr(answer)[:60]} at step {step:,}. It must return one of the prices "
-                    f"({listed:.200}) or a number for each."
+                    f"({listed:.200}) or a number for each.{hint}"
                 )
 
 

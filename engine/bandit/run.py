@@ -9,16 +9,27 @@ import numpy as np
 
 from engine.arrays import Array, Floats
 from engine.bandit.batch import Batch
-from engine.bandit.decision import UNSCORED, Counts, Decision, Reason, Reasoning
+from engine.bandit.decision import (
+    EXTRA_ARMS,
+    NOTHING,
+    UNLISTED,
+    UNSCORED,
+    Counts,
+    Decision,
+    Reason,
+    Reasoning,
+    Scores,
+)
 from engine.bandit.market import Market
+from engine.bandit.optimum import Pace, best_pace
+from engine.bandit.person import Person
 from engine.bandit.scenario import BanditScenario
-from engine.bandit.strategies.fixed import Fixed
 from engine.bandit.strategy import Strategy
 from engine.config.schema import YOU
 from engine.errors import StepError
 from engine.experiment.run import Run, Simulator
 from engine.experiment.statistics import ratio, significant
-from engine.formatting import plain
+from engine.formatting import count, plain
 from engine.storage.trace import Column, Columns, Keyframes
 
 
@@ -30,13 +41,15 @@ def trace_layout(
     arms, logs = len(scenario.prices), [strategy.LOG for _, strategy in forms if strategy.LOG]
     partly = not all(phase.sees_everything(strategy) for phase, strategy in forms)
     kept = arms * reasons
+    unlisted = any(strategy.unlisted_price(scenario.prices) is not None for _, strategy in forms)
+    last_arm = arms + (UNLISTED if unlisted else NOTHING if scenario.stock else -1)
     return {
-        "arm": Column("<u2", low=0, high=arms - 1),
+        "arm": Column("<u2", low=0, high=last_arm),
         "reason": Column("u1", low=0, high=max(Reason)),
         "segment": Column("u1", low=0, high=len(scenario.crowds) - 1),
         "bought": Column("u1", low=0, high=1),
         "revenue": Column("<f8"),
-        "expected_regret": Column("<f8", low=0),
+        "expected_regret": Column("<f8", low=-1e30 if unlisted else 0),
         "scores": Column("<f4", (kept,), low=-math.inf, high=math.inf),
         "recalled": Column("<f4", (2, kept * partly), low=0),
         **{
@@ -47,11 +60,12 @@ def trace_layout(
 
 
 class Pull(NamedTuple):
-    arm: int
+    arm: int  # beyond the listed prices for no offer, or for an unlisted price
     reason: Reason
     segment: int
     bought: bool
     scores: Floats
+    price: float | None  # None if nothing was offered
 
 
 class Standing(NamedTuple):
@@ -69,7 +83,22 @@ class BanditRun(Run[BanditScenario]):
     @cached_property
     def markets(self) -> list[Market]:
         """The truth in each phase between edits."""
-        return [Market(scenario.of_run(self.number)) for scenario in self.phases]
+        markets = [Market(self.scenario.of_run(self.number))]
+        for edit, scenario in zip(self.edits, self.phases[1:], strict=True):
+            same = edit.setting.startswith(("strategies", "batch", "delay"))
+            markets.append(markets[-1] if same else Market(scenario.of_run(self.number)))
+        return markets
+
+    @cached_property
+    def pace(self) -> Pace:
+        """The optimum's, if stock is limited."""
+        if len(set(self.markets)) == 1:
+            return self.markets[0].pace
+        return best_pace([(rows, market.optimum) for rows, market in self._eras()])
+
+    def stock_left(self, name: str, step: int) -> float:
+        """Units, after `step`; infinite if there is no limit."""
+        return self._unsold(name, step, step)
 
     def market_at(self, step: int) -> Market:
         return self.markets[self.phase(step)]
@@ -82,12 +111,13 @@ class BanditRun(Run[BanditScenario]):
         return [(phase, _strategy(phase, name)) for phase in self.phases]
 
     def benchmark(self, steps: Array) -> Floats:
-        """What the best price would have earned by each of these steps."""
-        edges = [0, *(edit.step for edit in self.edits), self.scenario.steps]
+        """What the best offers would have earned by each of these steps."""
+        if self.scenario.stock:
+            return np.asarray(self.pace.revenue[np.asarray(steps, np.int64)])
         total = np.zeros(np.shape(steps))
-        for market, start, stop in zip(self.markets, edges, edges[1:], strict=False):
-            total += market.benchmark(np.clip(steps, start, stop))
-            total -= market.benchmark(np.array(start))
+        for rows, market in self._eras():
+            total += market.benchmark(np.clip(steps, rows.start, rows.stop))
+            total -= market.benchmark(np.array(rows.start))
         return total
 
     def pull(self, name: str, step: int) -> Pull:
@@ -95,20 +125,29 @@ class BanditRun(Run[BanditScenario]):
         arm, reason, segment, bought = (
             int(track[column][row]) for column in ("arm", "reason", "segment", "bought")
         )
-        return Pull(arm, Reason(reason), segment, bool(bought), track["scores"][row].astype(float))
+        scores = track["scores"][row].astype(float)
+        price = self.scenario.offers_of(self.strategy_at(name, step))[arm]
+        return Pull(arm, Reason(reason), segment, bool(bought), scores, price)
+
+    def prices_offered(self, name: str, rows: range) -> Floats:
+        """NaN where there was no offer."""
+        tables = np.array([phase.offers_of(form) for phase, form in self.forms(name)], float)
+        phases = np.searchsorted([edit.step for edit in self.edits], rows, side="right")
+        prices: Floats = tables[phases, self.tracks[name]["arm"][rows.start : rows.stop]]
+        return prices
 
     def offers(self, name: str, step: int) -> Floats:
         """[segment, arm]: how often each price has been offered to each segment."""
-        offers: Floats = self._counts[name].at(step)[0]
+        offers: Floats = self._counts[name].at(step)[0, :, :-EXTRA_ARMS]
         return offers
 
     def counts(self, name: str, step: int, segment: int | None = None) -> Counts:
         """All that has happened by `step`, in one segment or in all."""
-        counts = self._counts[name].at(step)
+        counts = self._counts[name].at(step)[..., :-EXTRA_ARMS]
         return self._with_means(*(counts.sum(axis=1) if segment is None else counts[:, segment]))
 
     def known(self, name: str, step: int) -> Counts:
-        """What a strategy knew when it chose: less than all, if it forgets or waits for batches."""
+        """What a strategy knew when it chose: less than all, if it forgets or must wait."""
         recalled = self.tracks[name]["recalled"][step - 1].astype(float)
         if step and recalled.size:
             return self._with_means(*recalled)
@@ -127,18 +166,29 @@ class BanditRun(Run[BanditScenario]):
     def reasoning(self, name: str, step: int) -> Reasoning:
         """Why a strategy picked its price at `step` (from 1), from the numbers that it had then."""
         pull, market = self.pull(name, step), self.market_at(step)
+        if pull.reason == Reason.SOLD_OUT:
+            blank = Scores(np.full(len(market.prices), math.nan))
+            return Reasoning(pull.arm, pull.reason, blank, "Sold out: nothing is left to offer.")
         had = (market.prices, market.margins, self.known(name, step), self._logged(name, step))
-        decision = Decision(pull.arm, pull.reason, pull.scores, *had)
-        strategy, price = self.strategy_at(name, step), plain(market.prices[pull.arm])
-        sentence = f"You offered {price}." if name == YOU else strategy.sentence(decision, price)
+        left = self._unsold(name, step - 1, step), self.scenario.steps - step + 1
+        decision = Decision(pull.arm, pull.reason, pull.scores, *had, *left)
+        strategy = self.strategy_at(name, step)
+        sentence = strategy.sentence(
+            decision, "nothing" if pull.price is None else plain(pull.price)
+        )
         return Reasoning(pull.arm, pull.reason, strategy.picture(decision), sentence)
 
     def explain(self, name: str, step: int) -> str:
         """The reason for the price at `step`, and what came of it."""
-        pull = self.pull(name, step)
-        earned = plain(self.market_at(step).margins[pull.arm], signed=True)
+        pull, why = self.pull(name, step), self.reasoning(name, step).sentence
+        if pull.price is None:
+            return why
+        if (delay := self.scenario_at(step).delay) and name == YOU:
+            return f"{why} The answer comes {count(delay, 'customer')} later."
+        earned = plain(pull.price - self.scenario.unit_cost, signed=True)
         outcome = f"The customer bought: {earned}." if pull.bought else "The customer left."
-        return f"{self.reasoning(name, step).sentence} {outcome}"
+        late = f" It hears so {count(delay, 'customer')} later." if delay else ""
+        return f"{why} {outcome}{late}"
 
     def standing(self, name: str, step: int) -> Standing:
         revenue, expected_regret = (
@@ -149,33 +199,54 @@ class BanditRun(Run[BanditScenario]):
 
     def arrays(self, name: str) -> Columns:
         track, scenario = self.tracks[name], self.scenario
-        prices, bought = np.array(scenario.prices)[track["arm"]], track["bought"].astype(bool)
+        prices, bought = self.prices_offered(name, range(self.steps)), track["bought"].astype(bool)
         rewards = np.where(bought, prices - scenario.unit_cost, 0.0)
         kept = {key: track[key] for key in ("expected_regret", "scores")}
         return {"price": prices, "bought": bought, "reward": rewards, **kept}
 
     def rows(self, steps: range) -> Iterator[dict[str, object]]:
-        prices, margins = self.scenario.prices, self.markets[0].margins.tolist()
+        prices = {name: self.prices_offered(name, steps).tolist() for name in self.names}
+        sold = {name: self._sold(name, steps.start) for name in self.names}
         segments = list(self.scenario.segments)
         reasons = [reason.name.lower().replace("_", "-") for reason in Reason]
         benchmark = self.benchmark(np.arange(steps.start, steps.stop) + 1).tolist()
         window = {name: _records(track, steps) for name, track in self.tracks.items()}
         for row, step in enumerate(steps):
             for name, records in window.items():
-                arm, reason, segment, bought, revenue, expected_regret, scores = records[row]
+                reason, segment, bought, revenue, expected_regret, scores = records[row]
+                price, stock = (
+                    prices[name][row],
+                    self.scenario.stock and self.scenario_at(step + 1).stock,
+                )
+                sold[name] += bought
                 yield {
                     "step": step + 1,
                     "strategy": name,
                     **({"segment": segments[segment]} if segments else {}),
-                    "price": prices[arm],
+                    "price": None if math.isnan(price) else price,
                     "bought": bool(bought),
-                    "reward": margins[arm] if bought else 0.0,
+                    "reward": price - self.scenario.unit_cost if bought else 0.0,
+                    **({"stock": max(stock - sold[name], 0)} if stock else {}),
                     "revenue": revenue,
                     "regret": benchmark[row] - revenue,
                     "expected_regret": expected_regret,
                     "reason": reasons[reason],
                     "scores": scores,
                 }
+
+    def _eras(self) -> Iterator[tuple[range, Market]]:
+        """The rows of each phase, and its truth."""
+        last = self.scenario.steps
+        edges = [0, *(min(edit.step, last) for edit in self.edits), last]
+        return zip(map(range, edges, edges[1:]), self.markets, strict=True)
+
+    def _sold(self, name: str, step: int) -> int:
+        return int(self._counts[name].at(step)[1].sum())
+
+    def _unsold(self, name: str, after: int, step: int) -> float:
+        """What the sales up to step `after` leave of the stock that holds at `step`."""
+        stock = self.scenario_at(step).stock
+        return max(stock - self._sold(name, after), 0) if stock else math.inf
 
     def _logged(self, name: str, step: int) -> Floats:
         log = self.strategy_at(name, step).LOG
@@ -186,7 +257,7 @@ class BanditRun(Run[BanditScenario]):
 
     @cached_property
     def _counts(self) -> dict[str, Keyframes]:
-        empty = np.zeros((2, len(self.scenario.crowds), len(self.scenario.prices)))
+        empty = np.zeros((2, len(self.scenario.crowds), len(self.scenario.prices) + EXTRA_ARMS))
         return {name: Keyframes(empty, partial(_count, t)) for name, t in self.tracks.items()}
 
     def _outcomes(self, name: str, steps: int) -> Array:
@@ -197,10 +268,7 @@ class BanditRun(Run[BanditScenario]):
 
 
 def _strategy(scenario: BanditScenario, name: str, choice: int = 0) -> Strategy:
-    """The person playing counts as a fixed price that they keep changing."""
-    if name == YOU:
-        return Fixed(price=scenario.prices[choice], batch=1)
-    return scenario.strategies[name]
+    return Person(arm=choice, batch=1) if name == YOU else scenario.strategies[name]
 
 
 def _records(track: Columns, steps: range) -> list[tuple[Any, ...]]:
@@ -208,7 +276,7 @@ def _records(track: Columns, steps: range) -> list[tuple[Any, ...]]:
     rows = slice(steps.start, steps.stop)
     scores = significant(track["scores"][rows].astype(float), 7)
     blank = ~np.isfinite(scores) | np.isin(track["reason"][rows], UNSCORED)[:, np.newaxis]
-    simple = ("arm", "reason", "segment", "bought", "revenue", "expected_regret")
+    simple = ("reason", "segment", "bought", "revenue", "expected_regret")
     shown = scores.astype(object)
     shown[blank] = None
     return list(zip(*(track[c][rows].tolist() for c in simple), shown.tolist(), strict=True))

@@ -10,6 +10,7 @@ from engine.bandit.demand import (
     Change,
     Demand,
     DemandTable,
+    History,
     Money,
     Season,
     Segment,
@@ -41,6 +42,10 @@ MAX_SEGMENTS = 100
 MAX_CHANGES = 200
 MAX_CURVES = 10_000
 MAX_CHANCES = 2_000_000
+MAX_DELAY = 1_000_000
+# The optimum with stock has a state for each customer and unit, and weighs each offer in each.
+MAX_STOCK_STATES = 2_500_000_000
+MAX_STOCK_OFFERS = 25_000_000_000
 
 MARKET_FACTS = ("step", "best_price", "best_reward")
 STRATEGY_FACTS = (
@@ -72,7 +77,16 @@ def _published_strategies() -> dict[str, Strategy]:
 
 class BanditScenario(BaseScenario):
     VIEWS: ClassVar = ("pulls", "race", "allocation", "demand", "study")
-    EDITABLE: ClassVar = ("strategies", "demand", "segments", "changes", "season", "batch")
+    EDITABLE: ClassVar = (
+        "strategies",
+        "demand",
+        "segments",
+        "changes",
+        "season",
+        "batch",
+        "delay",
+        "stock",
+    )
     KIND_KEYS: ClassVar = (
         "strategies.*.kind",
         "demand.curve",
@@ -87,6 +101,9 @@ class BanditScenario(BaseScenario):
     prices: Annotated[list[Money], entries(1, MAX_PRICES)]
     unit_cost: Money = 0.0
     batch: BatchSize = 1
+    delay: Annotated[int, whole(0, MAX_DELAY)] = 0
+    stock: Annotated[int, whole(1, MAX_STEPS)] | None = None
+    history: History | None = None
     demand: Demand | None = None
     segments: Annotated[dict[str, Segment], named, entries(0, MAX_SEGMENTS)] = {}
     changes: Annotated[list[Change], entries(0, MAX_CHANGES)] = []
@@ -142,13 +159,25 @@ class BanditScenario(BaseScenario):
         return strategy.batch or self.batch
 
     def sees_everything(self, strategy: Strategy) -> bool:
-        """Whether it knows each earlier customer's answer: none forgotten, and none held back."""
-        return strategy.forgetting == (0, 1.0) and self.batch_of(strategy) == 1
+        """Whether it knows just this run's answers so far: none forgotten, held back or added."""
+        at_once = self.batch_of(strategy) == 1 and not self.delay
+        return at_once and strategy.forgetting == (0, 1.0) and not strategy.informed
+
+    def heard_by(self, strategy: Strategy, step: int) -> int:
+        """How many customers' answers have reached it when it chooses at `step`."""
+        batch = self.batch_of(strategy)
+        return max((step - 1) // batch * batch - self.delay, 0)
+
+    def offers_of(self, strategy: Strategy) -> list[float | None]:
+        """The price of each arm, the two after the listed ones included."""
+        return [*self.prices, None, strategy.unlisted_price(self.prices)]
 
     def fixtures(self) -> dict[str, object]:
         return {
             "the list of strategies": self.contenders,
             "the list of segments": list(self.crowds),
+            "whether stock is limited": bool(self.stock),
+            **{f"{name}'s use_history": s.informed for name, s in self.strategies.items()},
             **{f"{name}'s window": s.forgetting[0] for name, s in self.strategies.items()},
             **{f"{name}'s per_segment": s.per_segment for name, s in self.strategies.items()},
         }
@@ -170,12 +199,44 @@ class BanditScenario(BaseScenario):
         if self.uncertainty:
             self.uncertainty.check(self.prices)
         for name, strategy in self.strategies.items():
-            try:
-                strategy.check(self.prices)
-            except NotAllowed as fault:
-                raise NotAllowed(str(fault), "strategies", name, *fault.path) from fault
+            if strategy.informed:
+                self._check_history(name)
+            if (price := strategy.unlisted_price(self.prices)) is not None:
+                self._check_unlisted(price, ("strategies", name, "price"))
+        if self.stock:
+            self._check_stock(self.stock)
         kept = self.runs * len(self.strategies) * max(len(self.prices), len(self.segments))
         require_at_most(kept, MAX_STUDY_NUMBERS, "runs × strategies × prices", "runs")
+
+    def _check_stock(self, stock: int) -> None:
+        states = self.steps * min(stock, self.steps) * max(self.possible_markets, 1)
+        product = "steps × stock" + " × possible markets" * bool(self.possible_markets)
+        require_at_most(states, MAX_STOCK_STATES, product, "stock")
+        offers = states * len(self.prices) * len(self.crowds)
+        require_at_most(offers, MAX_STOCK_OFFERS, f"{product} × prices × segments", "stock")
+
+    def _check_history(self, name: str) -> None:
+        if not self.history:
+            rule = "needs a [history] in the scenario, with prices, offers and sales."
+            raise NotAllowed(rule, "strategies", name, "use_history")
+        for index, price in enumerate(self.history.prices):
+            if price not in self.prices:
+                rule = f"must be a listed price, for {name} to start from it."
+                raise NotAllowed(rule, "history", "prices", index)
+
+    def _check_unlisted(self, price: float, path: KeyPath) -> None:
+        if self.uncertainty:
+            self.uncertainty.require_known([price], *path)
+        for _, demands in self.eras():
+            for demand in demands:
+                if isinstance(demand, DemandTable):
+                    listed = ", ".join(f"{price:g}" for price in self.prices)
+                    raise NotAllowed(
+                        f"must be a listed price, as demand is a table: {listed}.", *path
+                    )
+                if (chance := demand.chance(price / max(self.cycle.levels))) > 1:
+                    rule = f"makes the chance of a sale {chance:.4g}; it must be at most 1."
+                    raise NotAllowed(rule, *path)
 
     def _check_customers(self) -> None:
         if not self.demand and not self.segments:

@@ -44,6 +44,7 @@ class Shop(NamedTuple):
     step: int  # this customer's number, from 1
     turn: int  # the same, counting only this shop's customers
     steps: int
+    stock: float  # units left, whatever it has been told; infinite if there is no limit
     arm_states: Any  # an instance of the strategy's ARM_STATE for each price
     tables: Any  # what its `tables` returned
     key: np.uint64  # of its own random stream
@@ -55,6 +56,11 @@ class Shop(NamedTuple):
     def state(self) -> Any:
         """An instance of the strategy's STATE."""
         return self.states[self.run]
+
+    @jitable
+    def customers_left(self) -> int:
+        """This one included."""
+        return self.steps - self.step + 1
 
     @jitable
     def coin(self) -> float:

@@ -44,6 +44,8 @@ class Strategy(Algorithm):
     ARM_STATE: ClassVar[type] = Stateless
     LOG: ClassVar[Logged | None] = None
     OPTIMISTIC: ClassVar[bool] = False  # whether doubt can win over a better mean
+    FIXED: ClassVar = frozenset({"use_history"})  # settings that no what-if may change
+    PACES: ClassVar[bool] = False  # whether it heeds a limited stock
     QUICK: ClassVar[bool] = False  # a study leaves these to last, so that its cores end together
 
     per_segment: Annotated[
@@ -59,8 +61,14 @@ class Strategy(Algorithm):
         """(window, discount), where (0, 1) forgets nothing."""
         return 0, 1.0
 
-    def check(self, prices: list[float]) -> None:
-        """Raise NotAllowed if the settings do not suit these prices."""
+    @property
+    def informed(self) -> bool:
+        """Whether it starts from the scenario's history."""
+        return False
+
+    def unlisted_price(self, prices: list[float]) -> float | None:
+        """The one price beside these that it offers, if any."""
+        return None
 
     def rule(self) -> "Strategy":
         """Whose rule it follows: its own, unless it is a special case of another."""
@@ -91,6 +99,8 @@ class Strategy(Algorithm):
 
     def sentence(self, decision: Decision, price: str) -> str:
         """Why it picked `price`."""
+        if decision.arm >= len(decision.prices):
+            return f"Offered {price}."
         match decision.reason:
             case Reason.NO_SALE_YET:
                 return f"Picked {price} at random: it knows of no price that has earned yet."
@@ -127,6 +137,13 @@ class Forgetful(Strategy):
         number(0, 1, above=True),
         about("Discount", "Multiply all counts by this at each step, so that old ones fade."),
     ] = 1.0
+    use_history: Annotated[
+        bool, about("Use the history", "Start from the offers and sales in the scenario's history.")
+    ] = False
+
+    @property
+    def informed(self) -> bool:
+        return self.use_history
 
     @property
     def forgetting(self) -> tuple[int, float]:
@@ -136,6 +153,16 @@ class Forgetful(Strategy):
     def _forgets_one_way(self) -> Self:
         if self.window and self.discount < 1:
             raise NotAllowed("cannot go with a window: choose one way to forget.", "discount")
+        return self
+
+    @model_validator(mode="after")
+    def _can_use_history(self) -> Self:
+        if self.use_history and self.window:
+            rule = "cannot go with a window, as a history has no order. A discount can fade it."
+            raise NotAllowed(rule, "use_history")
+        if self.use_history and self.per_segment:
+            rule = "cannot go with per_segment, as a history has no segments."
+            raise NotAllowed(rule, "use_history")
         return self
 
 

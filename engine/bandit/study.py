@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.bandit.batch import Batch
+from engine.bandit.decision import EXTRA_ARMS, NOTHING
 from engine.bandit.market import REACTIVITY_HITS, Market
 from engine.bandit.run import trace_layout
 from engine.bandit.scenario import BanditScenario
@@ -36,7 +37,7 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
         fitting = max(16, CACHED_SCORES // len(scenario.prices) // 16 * 16)
         # Two batches at least, for two cores; and smaller for long runs, so that results fill in.
         timely = min(-(-scenario.runs // 2), max(128, PULLS_PER_BATCH // scenario.steps))
-        largest = min(BATCH_SIZE, fitting, timely, MOST_REMEMBERED // window)
+        largest = min(BATCH_SIZE, fitting, timely, MOST_REMEMBERED // (window + scenario.delay))
         if markets := scenario.possible_markets:  # runs go together only if they share a market
             largest = markets * min(largest, RUNS_OF_A_MARKET)
         super().__init__(scenario, batch_size or largest)
@@ -45,7 +46,9 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
 
     @cached_property
     def _market(self) -> Market:
-        return Market(self.scenario)
+        market = Market(self.scenario)
+        market.benchmark(self._curve_steps)  # any optimum is solved once, not on each core
+        return market
 
     def _jobs(self, runs: range) -> Iterator[Callable[[], Part]]:
         """The slower strategies first, so that the cores finish together."""
@@ -69,13 +72,16 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
             self._report(len(steps) * len(runs))
         tally = batch.tally
         regret_curves = market.benchmark(self._curve_steps)[:, np.newaxis] - log["revenue"]
+        tally.offers[:, len(scenario.prices) + NOTHING] = 0  # it is nobody's favourite price
         result = StrategyResult(
+            sold=tally.sold,
+            lasted=tally.lasted,
             regret=regret_curves[-1].copy(),
             revenue=log["revenue"][-1].copy(),
             expected_regret=tally.expected_regret,
             reactivity=tally.reactivity.astype(float),
             reacted=tally.hits >= REACTIVITY_HITS,
-            allocation=tally.offers.sum(axis=0).T / scenario.steps,
+            allocation=tally.offers.sum(axis=0)[:-EXTRA_ARMS].T / scenario.steps,
             favourites=tally.offers.argmax(axis=1).T.astype(np.uint16),
             regret_curve=regret_curves.mean(axis=1),
             expected_regret_curve=log["expected_regret"].mean(axis=1),

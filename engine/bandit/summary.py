@@ -14,14 +14,17 @@ from engine.experiment.statistics import Interval
 from engine.experiment.study import Summary, notable_runs
 
 FEEDBACK_KEYS = Forgetful.model_fields.keys() - {"kind"}
+STOCK_FIGURES = ("sold", "lasted")
 
 
 @dataclass(frozen=True)
 class StrategyResult:
     """A strategy's results. The curves are means; the rest have an entry for each run."""
 
-    regret: Floats
     revenue: Floats
+    sold: Array  # units, if stock is limited
+    lasted: Array  # the same: customers who found some left
+    regret: Floats
     expected_regret: Floats
     reactivity: Floats
     reacted: Array
@@ -49,7 +52,7 @@ class StrategyResult:
 
 
 class Twins(NamedTuple):
-    """One strategy with and without one of forgetting, batches, or learning by segment."""
+    """One strategy with and without forgetting, batches, a history or learning by segment."""
 
     variant: str
     plain: str
@@ -87,7 +90,8 @@ class BanditSummary(Summary[BanditScenario]):
                 )
 
     def arrays(self, name: str) -> dict[str, Array]:
-        figures = ("regret", "expected_regret", "reactivity", "allocation")
+        figures = ["revenue", "regret", "expected_regret", "reactivity", "allocation"]
+        figures += STOCK_FIGURES if self.scenario.stock else ()
         return {figure: getattr(self.strategies[name], figure) for figure in figures}
 
     def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
@@ -97,18 +101,25 @@ class BanditSummary(Summary[BanditScenario]):
     def optimum(self) -> tuple[float | None, float]:
         """The best price, if one is best throughout, and the benchmark's reward a customer."""
         prices = {crowd.best_price for regime in self.market.crowds for crowd in regime}
-        steps = self.scenario.steps
-        reward = float(self.market.benchmark(np.array(steps))) / steps
-        return prices.pop() if len(prices) == 1 else None, reward
+        reward = self.best_revenue / self.scenario.steps
+        return prices.pop() if len(prices) == 1 and not self.scenario.stock else None, reward
+
+    @property
+    def best_revenue(self) -> float:
+        """The benchmark for a whole run."""
+        return float(self.market.benchmark(np.array(self.scenario.steps)))
 
     def as_data(self) -> dict[str, object]:
-        scenario = self.scenario
+        scenario, (price, reward) = self.scenario, self.optimum
+        whole_run = {"revenue": self.best_revenue} if scenario.stock else {}
         return {
-            **scenario.model_dump(include={"format", "study", "seed", "steps"}),
+            **scenario.model_dump(
+                include={"format", "study", "seed", "steps", "stock"}, exclude_none=True
+            ),
             "runs": self.runs,
             "prices": scenario.prices,
-            "optimum": dict(zip(("price", "reward"), self.optimum, strict=True)),
-            "strategies": {name: self._data_of(result) for name, result in self.strategies.items()},
+            "optimum": {"price": price, "reward": reward} | whole_run,
+            "strategies": {name: self._data_of(name) for name in self.strategies},
             "twins": list(self.twins()),
         }
 
@@ -144,9 +155,14 @@ class BanditSummary(Summary[BanditScenario]):
                     "expected_regret": expected,
                 }
 
-    def _data_of(self, result: StrategyResult) -> dict[str, object]:
+    def _data_of(self, name: str) -> dict[str, object]:
+        result = self.strategies[name]
+        prices = self.scenario.offers_of(self.scenario.strategies[name])
+        of_stock = STOCK_FIGURES if self.scenario.stock else ()
         learned = (result.learned_arm(index) for index in range(len(self.scenario.segments)))
         return {
+            "revenue": self.stats(result.revenue),
+            **{figure: self.stats(getattr(result, figure)) for figure in of_stock},
             "regret": self.stats(result.regret),
             "expected_regret": self.stats(result.expected_regret),
             "reactivity": self.stats(result.reactivity),
@@ -154,14 +170,15 @@ class BanditSummary(Summary[BanditScenario]):
             "allocation": result.allocation.mean(axis=0),
             "allocation_stats": [self.stats(shares) for shares in result.allocation.T],
             "segments": {
-                segment: {"price": self.scenario.prices[arm], "share_of_runs": share}
+                segment: {"price": prices[arm], "share_of_runs": share}
                 for segment, (arm, share) in zip(self.scenario.segments, learned, strict=True)
             },
         }
 
     def _is_plain(self, strategy: Strategy) -> bool:
         remembers = strategy.forgetting == (0, 1.0) and not strategy.per_segment
-        return remembers and self.scenario.batch_of(strategy) == self.scenario.batch
+        usual_batch = self.scenario.batch_of(strategy) == self.scenario.batch
+        return remembers and usual_batch and not strategy.informed
 
 
 def _core(strategy: Strategy) -> str:

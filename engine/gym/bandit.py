@@ -1,9 +1,12 @@
 """Shops, stepped from outside. An episode is one run."""
 
+from collections import deque
+
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Flags, Floats, Ints
 from engine.bandit.customers import Customers, Tally
+from engine.bandit.decision import NOTHING
 from engine.bandit.market import Market
 from engine.bandit.scenario import BanditScenario
 from engine.formatting import amount, decimals_for, plain
@@ -16,8 +19,9 @@ STEPS_AT_A_TIME = 4_096
 class Shops:
     def __init__(self, scenario: BanditScenario, copies: int) -> None:
         self._scenario, self._copies, self._market = scenario, copies, Market(scenario)
-        self.choices = len(scenario.prices)
-        self.sizes = [scenario.steps + 1, len(scenario.crowds)]
+        self._nothing, stock = len(scenario.prices) + NOTHING, scenario.stock
+        self.choices = len(scenario.prices) + bool(stock)
+        self.sizes = [scenario.steps + 1, len(scenario.crowds), *([stock + 1] if stock else [])]
         self._served = scenario.steps
 
     @property
@@ -33,7 +37,8 @@ class Shops:
         self._keys = [
             stream_keys(self._seed, runs, p) for p in (Purpose.CUSTOMERS, Purpose.OPENING)
         ]
-        self._tally = Tally.blank(len(self._scenario.crowds), self.choices, self._copies)
+        self._tally = Tally.blank(self.sizes[1], len(self._scenario.prices), self._copies)
+        self._untold: deque[tuple[Ints, Floats, Flags]] = deque()
         self._call_customers()
         _arrive(self._customers, 1, self._tally)
         return self._observations()
@@ -41,28 +46,52 @@ class Shops:
     def step(self, actions: Ints) -> tuple[Ints, Floats, dict[str, Array]]:
         if self._served == self._customers.last:
             self._call_customers()
+        if stock := self._scenario.stock:
+            actions = np.where(self._tally.sold < stock, actions, self._nothing)
         self._served, self._actions = self._served + 1, actions
         _serve(self._customers, self._served, actions, self._tally)
-        bought = self._tally.bought
-        rewards = self._market.margins.take(actions) * bought
-        return self._observations(), rewards, {"bought": bought > 0}
+        bought = self._tally.bought > 0
+        if stock:
+            self._tally.sold[:] += bought
+        rewards, info = self._customers.margins.take(actions) * bought, {"bought": bought}
+        if self._scenario.delay:
+            rewards, info = self._late(actions, rewards, bought)
+        return self._observations(), rewards, info
 
     def describe(self, copy: int) -> str:
         text = f"Customer {self._served:,} of {self._scenario.steps:,}"
         if not self._served:
             return text
+        if self._actions[copy] == self._nothing:
+            return f"{text} was offered nothing"
         price, revenue = self._scenario.prices[self._actions[copy]], self._tally.revenue[copy]
         answer = "bought" if self._tally.bought[copy] else "refused"
         earned = amount(revenue, decimals_for(max(self._scenario.prices)))
         return f"{text} {answer} at {plain(price)}, earned {earned}"
 
+    def _late(
+        self, actions: Ints, rewards: Floats, bought: Flags
+    ) -> tuple[Floats, dict[str, Array]]:
+        """The outcome that is now due. The last step also pays all that is still owed."""
+        self._untold.append((actions, rewards, bought))
+        if len(self._untold) > self._scenario.delay:
+            actions, rewards, bought = self._untold.popleft()
+        else:
+            actions, rewards, bought = np.full_like(actions, -1), 0 * rewards, bought & False
+        if self.finished:
+            rewards = rewards + sum(owed for _, owed, _ in self._untold)
+        return rewards, {"bought": bought, "action": actions}
+
     def _call_customers(self) -> None:
         rows = range(self._served, self._scenario.steps)[:STEPS_AT_A_TIME]
-        self._customers = Customers.of(self._market, rows, *self._keys)
+        purchases, arrivals = self._keys
+        self._customers = Customers.of(self._market, rows, purchases, arrivals)
 
     def _observations(self) -> Ints:
-        observations = np.empty((self._copies, 2), np.int64)
+        observations = np.empty((self._copies, len(self.sizes)), np.int64)
         observations[:, 0], observations[:, 1] = self._served, self._tally.segment
+        if stock := self._scenario.stock:
+            observations[:, 2] = stock - self._tally.sold
         return observations
 
 

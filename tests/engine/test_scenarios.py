@@ -64,7 +64,7 @@ def test_an_error_names_the_file_key_value_and_what_is_allowed():
         ("bandit", "runs=true", "must be a whole number"),
         ("bandit", "format=2", "needs a newer pricelab"),
         ("bandit", 'title="\\u001b[2J"', "all printable"),
-        ("bandit", 'strategies.x={kind="fixed", price=21}', "must be a listed price: 20, 30"),
+        ("bandit", "delay=-1", "from 0 to 1,000,000"),
         ("bandit", "steps", "write it as KEY=VALUE"),
         ("bandit-tour", 'tour.0.caption="{greedy.secret}"', "not a figure of this run"),
         ("airfare", "policies.standard.table.P2.O1=7", "(P2O1) must use the adjustments"),

@@ -143,6 +143,7 @@ def _about_twins(summary: BanditSummary, twins: Twins) -> str:
     strategy = scenario.strategies[twins.variant]
     habits = {
         "learning each segment separately": strategy.per_segment,
+        "starting from the history": strategy.informed,
         "forgetting": strategy.forgetting != (0, 1),
         f"learning every {count(scenario.batch_of(strategy), 'customer')}": (
             scenario.batch_of(strategy) != scenario.batch

@@ -2,11 +2,10 @@
 
 from typing import Annotated, ClassVar, Literal
 
-from engine.bandit.decision import Decision, Reason
+from engine.bandit.decision import UNLISTED, Decision, Reason
 from engine.bandit.demand import Money
 from engine.bandit.shop import Choice, Shop
 from engine.bandit.strategy import STRATEGIES, Strategy
-from engine.config.schema import NotAllowed
 from engine.config.settings import about
 from engine.jit.compiling import jitable
 
@@ -18,19 +17,17 @@ class Fixed(Strategy):
     QUICK: ClassVar = True
 
     kind: Literal["fixed"] = "fixed"
-    price: Annotated[Money, about("Price", "The listed price that it offers.")]
+    price: Annotated[Money, about("Price", "Any price on a curve, or a listed one.")]
 
-    def check(self, prices: list[float]) -> None:
-        if self.price not in prices:
-            listed = ", ".join(f"{price:g}" for price in prices)
-            raise NotAllowed(f"must be a listed price: {listed}.", "price")
+    def unlisted_price(self, prices: list[float]) -> float | None:
+        return None if self.price in prices else self.price
 
     @jitable
     def choose(self, best: int, shop: Shop) -> Choice:
-        arm = 0
-        while shop.prices[arm] != self.price:
-            arm += 1
-        return arm, Reason.FIXED
+        for arm in range(len(shop.prices)):
+            if shop.prices[arm] == self.price:
+                return arm, Reason.FIXED
+        return len(shop.prices) + UNLISTED, Reason.FIXED
 
     def sentence(self, decision: Decision, price: str) -> str:
         return f"Offered {price}, as always."

@@ -8,14 +8,11 @@ from engine.bandit.strategy import STRATEGIES, Forgetful
 from engine.jit.compiling import jitable
 
 
-@STRATEGIES.register
-class Thompson(Forgetful):
-    TITLE: ClassVar = "Thompson sampling"
-    IDEA: ClassVar = "The best draw from its beliefs."
+class Sampler(Forgetful):
+    """A strategy that scores each price by a draw from its belief."""
+
     SCORE: ClassVar = "draw"
     OPTIMISTIC: ClassVar = True
-
-    kind: Literal["thompson"] = "thompson"
 
     @jitable
     def score(self, arm: Arm, shop: Shop) -> float:
@@ -24,3 +21,11 @@ class Thompson(Forgetful):
     def picture(self, decision: Decision) -> Picture:
         pulls, sales, _ = decision.known
         return Beliefs(decision.margins, 1 + sales, 1 + pulls - sales, decision.scores)
+
+
+@STRATEGIES.register
+class Thompson(Sampler):
+    TITLE: ClassVar = "Thompson sampling"
+    IDEA: ClassVar = "The best draw from its beliefs."
+
+    kind: Literal["thompson"] = "thompson"

@@ -127,6 +127,12 @@ class Answer:
         chances = [float(f"{self._chance(price):.6g}") for price in self.scenario_prices]
         return DemandTable(curve="table", probabilities=chances)
 
+    def history(self) -> dict[str, object]:
+        """The scenario's [history]: as many offers as the log is worth, at its fair rates."""
+        offers = np.rint(self.offers / self.model.dispersion).astype(int)
+        sales = np.rint(offers * self.rates.clip(0, 1)).astype(int)
+        return {"prices": self.prices.tolist(), "offers": offers.tolist(), "sales": sales.tolist()}
+
     def rows(self) -> list[dict[str, object]]:
         chances = self.model.at(self.prices)
         (low, high), gains = np.quantile(chances, TAILS, axis=0), np.array(self.gains).T

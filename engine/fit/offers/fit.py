@@ -144,6 +144,11 @@ class OfferFit:
             f"# The chance that a customer buys: {FORMULAS[demand.curve]}.",
             "[demand]",
             *(writing.setting(key, value) for key, value in demand.model_dump().items()),
+            "",
+            "# What the log saw, allowing for its days and groups. A strategy with",
+            "# use_history = true starts from it.",
+            "[history]",
+            *(writing.setting(key, value) for key, value in answer.history().items()),
         ]
         for kind in ("curve", "thompson"):
             lines += ["", f"[strategies.{kind}]", writing.setting("kind", kind)]
