@@ -8,7 +8,7 @@ from tui.draw.svg import svg
 
 PICTURES = {  # the scenario, the size, the step and the keys
     "airfare": ("airfare", (116, 36), 402, []),
-    "bandit": ("bandit-tour", (110, 38), 2_917, ["escape", "1", "up", "up"]),
+    "bandit": ("bandit", (120, 38), 803, []),
     "curve": ("bandit-curve", (104, 28), 400, ["4"]),
 }
 

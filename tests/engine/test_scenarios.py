@@ -141,24 +141,6 @@ def test_saving_a_policy_keeps_every_comment():
     assert all(comment in edited for comment in comments)
 
 
-def test_the_story_of_the_bandit_tour_is_true():
-    run = run_of("bandit-tour")
-    assert run.column("greedy", "bought")[:3].tolist() == [0, 0, 1]
-    for stuck in ("greedy", "ucb1"):
-        counts = run.counts(stuck, 10_000)
-        assert (counts.pulls[1], counts.sales[1], counts.pulls.argmax()) == (1, 0, 0)
-    assert run.pull("epsilon-greedy", 14).reason.name == "EXPLORING"
-    early, late = (
-        [
-            run.standing(name, step).expected_regret
-            for name in ("ucb1-tuned", "thompson", "epsilon-greedy")
-        ]
-        for step in (1_000, 10_000)
-    )
-    assert early[1] > early[2]
-    assert late == sorted(late)
-
-
 @pytest.mark.parametrize("name", ["airfare-tour", "bandit-tour"])
 def test_every_figure_in_a_tour_is_filled_in(name):
     run = run_of(name)

@@ -90,11 +90,6 @@ async def test_frames_dropped_for_a_held_key_leave_nothing_stale(monkeypatch):
         assert person.picture == fresh
 
 
-async def test_greedys_table_has_the_mean_after_a_sale_and_the_score_before_it():
-    async with opened("bandit", "seed=41") as person:
-        assert "▶ 20 1 1 20.00 12.06 · SOLD" in await person.press(*["right"] * 3)
-
-
 async def test_flat_out_plays_to_the_end():
     async with opened("bandit") as person:
         assert "flat out" in await person.press(*["plus"] * 9)
@@ -104,6 +99,7 @@ async def test_flat_out_plays_to_the_end():
 
 async def test_marks():
     async with opened("bandit", "seed=41") as person:
+        await person.press("down", "down")
         assert "Step 3: The first sale by greedy." in await person.press("n")
         await person.press("right", "M")
         await person.enter("[bold]mine[/]")
@@ -115,9 +111,9 @@ async def test_marks():
 async def test_the_study_fills_in_and_opens_its_worst_run():
     worst = summary_of("bandit", "runs=200").strategies["greedy"].expected_regret
     async with opened("bandit", "runs=200") as person:
-        assert "ucb1-tuned does best" in await person.press("5")
+        assert "ucb1-tuned does best" in await person.press("down", "down", "5")
         assert f"Run {worst.argmax()}, the worst of 200 for greedy" in await person.press("w")
-        assert f"{worst.max():,.0f}" in await person.press("end")
+        assert f"{worst.max():,.0f}" in await person.press("2", "end")
 
 
 async def test_a_long_study_leaves_keys_working_and_can_be_cancelled():
@@ -129,7 +125,7 @@ async def test_a_long_study_leaves_keys_working_and_can_be_cancelled():
 
 async def test_what_if_keeps_the_unchanged_curve_and_can_be_taken_back():
     async with opened("bandit") as person:
-        await person.press("down", "2", "end")
+        await person.press("up", "up", "2", "end")
         plain = person.body
         await person.press("home", ON, "e")
         assert "must be a number from 0 to 1" in await person.enter("7")
@@ -250,7 +246,7 @@ async def test_a_failing_plugin_is_named_on_screen():
 
 async def test_all_eight_segments_fit_a_small_terminal():
     async with opened("bandit-segments") as person:
-        assert "exact best 50 35 25 40 45 20 30 55" in await person.press("3")
+        assert "true best 50 35 25 40 45 20 30 55" in await person.press("3")
 
 
 async def test_a_small_window_says_so():

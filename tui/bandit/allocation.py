@@ -1,152 +1,197 @@
-"""Which prices were offered: in all, and as time went on."""
+"""Where do the offers go?"""
 
-from collections.abc import Mapping, Sequence
-from textwrap import wrap
+from itertools import pairwise
 
 import numpy as np
-from rich.segment import Segment
 
-from engine.arrays import Floats
-from engine.bandit.market import Market
-from engine.bandit.scenario import BanditScenario
-from engine.formatting import MISSING, percent, plain
-from tui.bandit.prices import BanditScene
-from tui.bandit.race import step_axis
-from tui.draw.marks import bar, shade
-from tui.draw.palette import BOLD, FAINT, PLAIN
-from tui.draw.text import (
-    Block,
-    Panel,
-    Part,
-    bold,
-    cells_to_line,
-    faint,
-    fit,
-    line,
-    table,
-    widest,
-    window,
+from engine.arrays import Array, Floats
+from engine.formatting import count, percent
+from tui.bandit.shares import best_arms, segment_table, share_table
+from tui.bandit.words import (
+    NO_CUSTOMER,
+    ROOMY,
+    BanditScene,
+    by_price,
+    customer_axis,
+    heading,
+    named,
+    price_of,
+    sentence,
 )
-from tui.scene import LONGEST_NAME, ink_of, label_of
+from tui.clicks import clickable
+from tui.draw.canvas import Canvas
+from tui.draw.chart import Series, chart, samples
+from tui.draw.marks import bar
+from tui.draw.palette import PANEL, SLATE, STEEL, TEAL, YELLOW, Ink
+from tui.draw.scales import Scale
+from tui.draw.text import Block, Line, Panel, Part, bold, faint, flowed, line, panels, table
+
+MOST_LINES = 6
+LEAST_CHART = 8  # rows
+SHARES = Scale.sequential(1)
 
 
-def share_table(
-    scenario: BanditScenario, shares: Mapping[str, Floats], best: int | None, width: int, focus: str
-) -> Block:
-    """Each strategy's share of offers at each price; with many prices, those offered most."""
-    room = width - min(LONGEST_NAME, 2 + max(map(len, shares)))
-    narrowest = 2 + max(4, *(len(plain(price)) + 1 for price in scenario.prices))
-    popularity = sum(shares.values(), np.zeros(len(scenario.prices)))
-    if best is not None:
-        popularity[best] = np.inf
-    arms = sorted(np.argsort(-popularity, kind="stable")[: max(1, room // narrowest)])
-    length = min(14, room // len(arms) - 6)
-    header = [f"{'*' * (arm == best)}{plain(scenario.prices[arm])}" for arm in map(int, arms)]
-    rows: list[list[Part]] = []
-    for name, own in shares.items():
-        style = ink_of(scenario, name).style
-        cells = [
-            line(
-                f"{percent(own[arm]):>4}",
-                line(" ", bar(own[arm], length, style)) if length > 2 else [],
-            )
-            for arm in arms
-        ]
-        rows.append([label_of(scenario, name, focus), *cells])
-    corner = "price" if len(arms) == len(popularity) else f"{len(arms)} of {len(popularity)}"
-    header = [name.rjust(4) + " " * (length + 1) * (length > 2) for name in header]
-    return table([corner, *header], rows, gap=1 if length > 2 else 2)
-
-
-def segment_table(
-    scenario: BanditScenario,
-    best: Sequence[int] | None,
-    favourites: Mapping[str, Sequence[int | None]],
-    width: int,
-    focus: str,
-) -> Block:
-    """The price that each strategy offers each segment most, in bold where it is the best."""
-
-    def cell(segment: int, arm: int | None) -> Part:
-        price = MISSING if arm is None else plain(scenario.prices[arm])
-        return bold(f"*{price}") if best and arm == best[segment] else price
-
-    rows: list[list[Part]] = [
-        [label_of(scenario, name, focus), *(cell(*entry) for entry in enumerate(arms))]
-        for name, arms in favourites.items()
-    ]
-    if best:
-        rows.insert(0, ["exact best", *(plain(scenario.prices[arm]) for arm in best)])
-    names, gap = [name[:12] for name in scenario.segments], 1 if width < 100 else 2
-    if widest(table(["", *names], rows, gap=gap)) > width:
-        names = ["\n".join(wrap(name, 6)[:2]) for name in names]
-    cut = widest(table(["", *names], rows, gap=gap)) > width
-    return table([f"first of {len(names)}" * cut, *names], rows, gap=gap, width=width)
-
-
-def best_arms(market: Market, step: int) -> list[int]:
-    return [int(crowd.rewards.argmax()) for crowd in market.crowds_at(step)]
-
-
-def shares_panel(scene: BanditScene) -> Panel:
-    what = (
-        "Price offered most to each segment" if scene.run.scenario.segments else "Share of offers"
-    )
-    note = "" if scene.hidden else " · * the best price"
-    return Panel(line(bold(what), faint(note)), scene.slowly(_shares))
-
-
-def _shares(scene: BanditScene, width: int, height: int) -> Block:
-    run, step = scene.run, scene.step
-    best = None if scene.hidden else best_arms(run.market_at(step), step)
-    room = height - 1 - 2 * bool(run.scenario.segments)
-    names = [run.names[i] for i in window(len(run.names), run.names.index(scene.focus), room)]
+def allocation(scene: BanditScene, width: int, height: int) -> Block:
+    run, foot = scene.run, sentence(scene.keep("offers", lambda: _in_words(scene)), width)
+    room = height - len(foot)
+    rivals = scene.keep(("rivals", width, room), lambda: _everyone(scene, width, room))
+    room -= len(rivals)
+    if room < LEAST_CHART // 2:
+        return rivals + foot
+    key = SHARES.legend(percent)
     if run.scenario.segments:
+        title = heading("Its offers to each segment", "" if scene.hidden else "* the best price")
+        return panels(width, room, Panel(title, scene.slowly(_segments), end=key)) + rivals + foot
+    strip = min(len(run.scenario.prices), 10) + 3 if height >= ROOMY else 0
+    strip *= room - strip >= LEAST_CHART
+    title = heading("Each price's share of its offers", "% so far")
+    block = panels(width, room - strip, Panel(title, scene.slowly(_shares_so_far)))
+    title = heading("When it offered each", "" if scene.hidden else "─ the best price then")
+    return block + panels(width, strip, Panel(title, scene.slowly(_when), end=key)) + rivals + foot
+
+
+def own_shares(scene: BanditScene, width: int, _: int) -> Block:
+    shares, arms = scene.run.counts(scene.focus, scene.step).shares, by_price(scene)
+    length = width - max(len(price_of(scene, arm)) for arm in arms) - 7
+    look = scene.ink(scene.focus).style
+    rows: list[list[Part]] = [
+        [price_of(scene, arm), percent(shares[arm]).rjust(4), bar(shares[arm], length, look)]
+        for arm in arms
+    ]
+    lines = table(["", "", ""], rows, gap=1)[1:]
+    return [clickable(row, f"inspect({arm})") for arm, row in zip(arms, lines, strict=True)]
+
+
+def _best(scene: BanditScene) -> list[int] | None:
+    """For each segment."""
+    return None if scene.hidden else best_arms(scene.run.market_at(scene.step), scene.step)
+
+
+def _in_words(scene: BanditScene) -> Line:
+    if not scene.step:
+        return line(NO_CUSTOMER)
+    offers, best = scene.run.offers(scene.focus, scene.step), _best(scene)
+    shares, who = offers.sum(axis=0) / scene.step, scene.label(scene.focus)
+    top = int(shares.argmax())
+    if best and len(best) > 1:
+        right = bold(percent(offers[range(len(best)), best].sum() / scene.step))
+        return line(who, " has offered ", right, " of its customers their segment's best price.")
+    words = line(who, f" has offered {price_of(scene, top)} to ", bold(percent(shares[top])))
+    words += line(f" of {count(scene.step, 'customer')}.")
+    if not best:
+        return words
+    now = "" if scene.run.market_at(scene.step).is_steady else " now"
+    if best[0] == top:
+        return line(words, f" That is the best price{now}.")
+    share = bold(percent(shares[best[0]]))
+    return line(words, f" The best price{now}, {price_of(scene, best[0])}, has had ", share, ".")
+
+
+def _everyone(scene: BanditScene, width: int, room: int) -> Block:
+    """A table if it leaves room for the picture, and otherwise each one's favourite."""
+    run, best, focus = scene.run, _best(scene), scene.focus
+    offers = {name: run.offers(name, scene.step) for name in run.names}
+    if run.scenario.segments:
+        title = heading("Price offered most")
         favourites = {
-            name: [int(row.argmax()) if row.any() else None for row in run.offers(name, step)]
-            for name in names
+            name: [int(row.argmax()) if row.any() else None for row in each]
+            for name, each in offers.items()
         }
-        return segment_table(run.scenario, best, favourites, width, scene.focus)
-    shares = {name: run.counts(name, step).shares for name in names}
-    return share_table(run.scenario, shares, best[0] if best else None, width, scene.focus)
+        block = segment_table(run.scenario, best, favourites, width - 2, focus)
+    else:
+        title = heading("Every strategy's shares", "* the best price" * bool(best))
+        shares = {name: each[0] / max(1, scene.step) for name, each in offers.items()}
+        block = share_table(run.scenario, shares, best[0] if best else None, width - 2, focus)
+    if room - len(block) - 1 < LEAST_CHART:
+        title = heading("Price offered most")
+        tops = {name: price_of(scene, each.sum(axis=0).argmax()) for name, each in offers.items()}
+        parts = [line(named(run.scenario, n, focus), f" {top}") for n, top in tops.items()]
+        block = flowed(parts, width - 2)
+    return panels(width, len(block) + 1, Panel(title, block))
 
 
-def history_panel(scene: BanditScene) -> Panel:
-    note = " · offers by customer" + ("" if scene.hidden else ", ┈ the best price")
-    return Panel(line(scene.label(scene.focus), faint(note)), scene.slowly(_history))
+def _offers_between(scene: BanditScene, edges: Array) -> Floats:
+    """[stretch, arm]"""
+    arms, prices = scene.run.tracks[scene.focus]["arm"], len(scene.run.scenario.prices)
+    offers = [np.bincount(arms[a : max(b, a + 1)], minlength=prices) for a, b in pairwise(edges)]
+    return np.array(offers, float).reshape(-1, prices)
 
 
-def _history(scene: BanditScene, width: int, height: int) -> Block:
-    """A row for each price, shaded by its share of the offers at that time."""
-    run, axis, prices = scene.run, step_axis(scene), np.array(scene.run.scenario.prices)
-    groups = np.array_split(np.argsort(prices), max(1, min(len(prices), height - 1)))
-    labels = [plain(prices[g[0]]) + ("+" if len(g) > 1 else "") for g in groups]
-    margin = max(map(len, labels))
-    columns = max(1, width - margin - 1)
-    edges = np.linspace(0, axis.high, columns + 1)
-    starts = edges[:-1].astype(int)
-    starts = starts[starts < scene.step]
-    stops = np.minimum(np.maximum(edges[1 : len(starts) + 1].astype(int), starts + 1), scene.step)
-    arms = run.tracks[scene.focus]["arm"]
-    offers = np.zeros((len(starts), len(prices)))
-    best = np.full(len(starts), -1)
-    for column, (start, stop) in enumerate(zip(starts, stops, strict=True)):
-        offers[column] = np.bincount(arms[start:stop], minlength=len(prices)) / (stop - start)
-        if not scene.hidden and not run.scenario.segments:
-            [best[column]] = best_arms(run.market_at(int(stop)), int(stop))
-    style, thickness = scene.ink(scene.focus).style, max(1, min(3, (height - 1) // len(groups)))
-    block: Block = []
-    for group, label in reversed(list(zip(groups, labels, strict=True))):
-        shares, is_best = offers[:, group].sum(axis=1), np.isin(best, group)
-        cells = [
-            ("┈", FAINT) if wanted and not share else (shade(share), style if share else PLAIN)
-            for share, wanted in zip(shares, is_best, strict=True)
-        ]
-        starred = len(is_best) > 0 and is_best[-1]
-        for layer in range(thickness):
-            middle = layer == thickness // 2
-            name = fit(Segment(label * middle, BOLD if starred else FAINT), margin, ">")
-            block.append(
-                line(name, bold("*") if starred and middle else faint("│"), cells_to_line(cells))
-            )
-    return [*block, line(" " * margin, faint("└"), axis.line(columns))]
+def _shares_so_far(scene: BanditScene, width: int, height: int) -> Block:
+    """The best price is in colour; while that is hidden, the favourite."""
+    axis, best = customer_axis(scene), _best(scene)
+    steps = samples(scene.step, int(axis.high), width)
+    shares = _offers_between(scene, np.append(0, steps)).cumsum(axis=0) / steps[:, np.newaxis]
+    now = scene.run.counts(scene.focus, scene.step).shares
+    most = np.argsort(-now, kind="stable")[: min(MOST_LINES, height - 3)].tolist()
+    inks = dict.fromkeys(most, Ink(SLATE, ""))
+    inks[most[0]] = Ink(STEEL, "•")
+    if best:
+        inks[best[0]] = Ink(TEAL, "*")
+    if scene.selected is not None:
+        inks[scene.selected] = Ink(YELLOW, "▶")
+    series = []
+    for arm, ink in inks.items():
+        label = f"{price_of(scene, arm)}: {percent(now[arm])}" + ", best" * ([arm] == best)
+        series.append(Series(steps, 100 * shares[:, arm], ink, label))
+    return chart(width, height, axis, series, y_range=(0, 100))
+
+
+def _colours(shares: Floats) -> Array:
+    return np.where(shares > 0, SHARES.colour(shares), PANEL)
+
+
+def _when(scene: BanditScene, width: int, height: int) -> Block:
+    """A row for each price, coloured by its share of the offers at that time."""
+    arms = by_price(scene)
+    groups = np.array_split(arms, max(1, min(len(arms), height - 2)))
+    labels = [price_of(scene, group[0]) + "+" * (len(group) > 1) for group in groups]
+    left, axis = max(3, *map(len, labels)) + 1, customer_axis(scene)
+    columns = max(1, width - left - len(axis.title) - 1)
+    edges = np.linspace(0, axis.high, columns + 1).astype(int)
+    edges = np.minimum(edges[: np.count_nonzero(edges < scene.step) + 1], scene.step)
+    offers, canvas = _offers_between(scene, edges), Canvas(width, len(groups) + 1)
+    ends = np.maximum(edges[1:], edges[:-1] + 1).tolist()
+    best = [best_arms(scene.run.market_at(end), end)[0] for end in ends if not scene.hidden]
+    for y, (group, label) in enumerate(zip(groups, labels, strict=True)):
+        canvas.put(left - 1 - len(label), y, faint(label))
+        colours = _colours(offers[:, group].sum(axis=1) / offers.sum(axis=1))
+        canvas.paint(left, y, np.tile(colours, (2, 1)))
+        for x in np.flatnonzero(np.isin(best, group)).tolist():
+            canvas.write(left + x, y, "─")
+        canvas.on_click(0, y, width, 1, f"inspect({group[0]})")
+    canvas.put(left, len(groups), line(axis.line(columns), faint(f" {axis.title}")))
+    return canvas.block()
+
+
+def _segments(scene: BanditScene, width: int, height: int) -> Block:
+    """Segments down and prices across, coloured by the price's share of that segment's offers."""
+    names, best, arms = list(scene.run.scenario.segments), _best(scene), by_price(scene)
+    offers = scene.run.offers(scene.focus, scene.step)
+    if len(names) >= height:
+        names = [*names[: max(0, height - 2)], f"{len(names) - height + 2} more"]
+    left, rows = min(14, max(map(len, names))) + 1, max(1, min(4, (height - 1) // len(names)))
+    groups = np.array_split(arms, max(1, min(len(arms), width - left)))
+    size, canvas = (width - left) // len(groups), Canvas(width, rows * len(names) + 1)
+    for segment, name in enumerate(names):
+        top, y = segment * rows, segment * rows + rows // 2
+        canvas.put(0, y, name[: left - 1])
+        if len(offers) > len(names) == segment + 1:
+            break
+        shares = np.array([offers[segment, g].sum() for g in groups]) / max(
+            1, offers[segment].sum()
+        )
+        canvas.paint(left, top, np.tile(_colours(shares).repeat(size), (2 * rows, 1)))
+        for column, (group, share) in enumerate(zip(groups, shares, strict=True)):
+            star = "*" * bool(best and best[segment] in group)
+            words = star + percent(share) * bool(size > 5 and share >= 0.1)
+            canvas.write(left + column * size + (size - len(words)) // 2, y, words, bold=bool(star))
+    free = 0
+    for column, group in enumerate(groups):
+        label, x = price_of(scene, group[0]), left + column * size
+        canvas.on_click(x, 0, size, canvas.height, f"inspect({group[0]})")
+        if (x := x + (size - len(label)) // 2) >= free and x + len(label) <= width:
+            canvas.put(x, canvas.height - 1, faint(label))
+            free = x + len(label) + 1
+    canvas.put(0, canvas.height - 1, faint("price"[: left - 1]))
+    return canvas.block()

@@ -1,50 +1,134 @@
-"""Demand and revenue at each price: the truth against one strategy's estimates."""
+"""How near are a strategy's estimates to true demand?"""
 
 import numpy as np
 
-from tui.bandit.prices import BanditScene, chance_belief, counts_shown, segment_shown
+from engine.arrays import Floats
+from engine.experiment.statistics import wilson_interval
+from engine.formatting import amount, percent
+from tui.bandit.words import (
+    NO_CUSTOMER,
+    ROOMY,
+    BanditScene,
+    by_price,
+    counts_shown,
+    heading,
+    price_of,
+    reward,
+    segment_shown,
+    sentence,
+    true_rewards,
+    whose_counts,
+)
+from tui.clicks import clickable
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, Spans, chart
+from tui.draw.marks import labelled
 from tui.draw.palette import TRUTH
-from tui.draw.text import Block, Panel, bold, faint, line
+from tui.draw.text import (
+    Block,
+    Line,
+    Panel,
+    Part,
+    bold,
+    faint,
+    indented,
+    line,
+    panels,
+    table,
+    widest,
+)
 
 
-def demand_panel(scene: BanditScene) -> Panel:
-    return Panel(line(bold("Chance of a sale, %"), faint(" by price")), scene.slowly(_demand))
+def demand(scene: BanditScene, width: int, height: int) -> Block:
+    foot = [line(" ", _key(scene))]
+    if height >= ROOMY:
+        foot += scene.keep(("evidence", width), lambda: _evidence(scene, width - 2))
+    foot += sentence(scene.keep("peaks", lambda: _in_words(scene)), width)
+    left = Panel(heading("Who buys", "% at each price"), scene.slowly(_chances))
+    right = Panel(heading("What each price earns", "a customer"), scene.slowly(_rewards))
+    return panels(width, height - len(foot), left, right) + foot
 
 
-def revenue_panel(scene: BanditScene) -> Panel:
-    return Panel(line(bold("Reward a customer"), faint(" by price")), scene.slowly(_revenue))
+def _has_curve(scene: BanditScene) -> bool:
+    return scene.run.belief(scene.focus, scene.step) is not None
 
 
-def _demand(scene: BanditScene, width: int, height: int) -> Block:
+def _estimates(scene: BanditScene) -> tuple[Floats, Floats, Floats]:
+    """(low, centre, high) for each price's chance of a sale."""
+    if (belief := scene.run.belief(scene.focus, scene.step)) is not None:
+        return belief[0], belief[1], belief[2]
+    counts = counts_shown(scene)
+    low, high = wilson_interval(np.minimum(counts.sales, counts.pulls), counts.pulls)
+    return np.where(counts.pulls > 0, low, np.nan), counts.rates, high
+
+
+def _key(scene: BanditScene) -> Line:
+    ink, whose = scene.ink(scene.focus), whose_counts(scene)
+    what, doubt = (
+        ("its curve", "shaded: 90% likely")
+        if _has_curve(scene)
+        else ("its sales", "│ 95% range, for luck")
+    )
+    own = labelled(ink, f"{what} {whose}".rstrip())
+    return line(own, faint(f"   {doubt}"), "   ┈ the truth" * (not scene.hidden))
+
+
+def _in_words(scene: BanditScene) -> Line:
+    rewards, truth = scene.run.markets[0].margins * _estimates(scene)[1], true_rewards(scene)
+    if np.isnan(rewards).all():
+        words = line("It knows of no customer's answer yet." if scene.step else NO_CUSTOMER)
+    else:
+        top = int(np.nanargmax(rewards))
+        words = line("To ", scene.label(scene.focus), ", ", bold(price_of(scene, top)))
+        words += line(f" looks best, at {reward(scene, rewards[top])} a customer.")
+    if scene.hidden:
+        return words
+    best = int(truth.argmax())
+    earns = f" is best, at {reward(scene, truth[best])}."
+    return line(words, " In truth ", bold(price_of(scene, best)), earns)
+
+
+def _evidence(scene: BanditScene, width: int) -> Block:
+    """The figures behind the points, if there is room for every price."""
+    arms, counts, seen = by_price(scene), counts_shown(scene), _estimates(scene)[1]
+    truth = scene.run.market_at(scene.step).chances_at(scene.step, segment_shown(scene))
+    prices = [clickable(bold(price_of(scene, arm)), f"inspect({arm})") for arm in arms]
+    rows: list[list[Part]] = [
+        [faint("price"), *prices],
+        [faint("offers"), *(amount(counts.pulls[arm], 0) for arm in arms)],
+        [faint("its estimate"), *(percent(seen[arm], 1) for arm in arms)],
+    ]
+    if not scene.hidden:
+        rows.append([faint("true chance"), *(percent(truth[arm], 1) for arm in arms)])
+    block = table([""] * len(rows[0]), rows, least=7)
+    return [*indented(block), []] if widest(block) <= width else []
+
+
+def _chances(scene: BanditScene, width: int, height: int) -> Block:
     return _against_truth(scene, width, height, as_reward=False)
 
 
-def _revenue(scene: BanditScene, width: int, height: int) -> Block:
+def _rewards(scene: BanditScene, width: int, height: int) -> Block:
     return _against_truth(scene, width, height, as_reward=True)
 
 
 def _against_truth(scene: BanditScene, width: int, height: int, *, as_reward: bool) -> Block:
-    run, ink = scene.run, scene.ink(scene.focus)
-    market = run.market_at(scene.step)
-    order = np.argsort(market.prices)
+    run, ink, order = scene.run, scene.ink(scene.focus), by_price(scene)
+    market, joined = run.market_at(scene.step), _has_curve(scene)
     prices = market.prices[order]
     scale = market.margins[order] if as_reward else 100
-    low, centre, high = (scale * part[order] for part in chance_belief(scene, counts_shown(scene)))
-    joined = run.belief(scene.focus, scene.step) is not None
-    label = "belief, 90% band" if joined else "seen, 95% range"
-    series = [Series(prices, centre, ink, label, "joined points" if joined else "points")]
-    top = float(np.max(scale))
-    bottom = 0.0
+    low, centre, high = (scale * part[order] for part in _estimates(scene))
+    series = [Series(prices, centre, ink, form="joined points" if joined else "points")]
+    bottom, top = 0.0, float(np.max(scale))
     if not scene.hidden:
         # A table says nothing of the prices between its own.
         tabled = any(crowd.demand.curve == "table" for crowd in market.crowds_at(scene.step))
         fine = np.union1d(prices, np.linspace(prices[0], prices[-1], 0 if tabled else 40))
         chances = market.curve_at(scene.step, segment_shown(scene), fine)
         truth = chances * (fine - run.scenario.unit_cost if as_reward else 100)
-        series.insert(0, Series(fine, truth, TRUTH, "truth"))
-        top, bottom = min(top, 1.4 * truth.max()), min(0, truth.min())
+        series.insert(0, Series(fine, truth, TRUTH))
+        highest = np.nanmax([1.4 * truth.max(), *centre])
+        bottom, top = min(0, truth.min()), min(top, highest)
     spans = Spans(prices, np.minimum(low, high), np.maximum(low, high), ink, filled=joined)
     edge = (prices[-1] - prices[0]) / 25
     axis = Horizontal(prices[0] - edge, prices[-1] + edge)

@@ -7,6 +7,7 @@ from engine.formatting import count, decimals_for
 from tui.bandit import inspector, results
 from tui.bandit.guides import GLOSSARY, GUIDES
 from tui.bandit.views import VIEWS
+from tui.bandit.words import by_price
 from tui.draw.text import Block
 from tui.presentation import Presentation
 from tui.reports.columns import Column, money_column, name_column, price_column
@@ -16,7 +17,7 @@ from tui.scene import Scene
 class BanditPresentation(Presentation[BanditScenario, BanditRun, BanditSummary]):
     views, guides, glossary = VIEWS, GUIDES, GLOSSARY
     contender = "strategy"
-    speed = 5
+    speed = 10
     arrival_column = "segment"
     down_is_dearer = True
 
@@ -26,11 +27,21 @@ class BanditPresentation(Presentation[BanditScenario, BanditRun, BanditSummary])
     def run_length(self, scenario: BanditScenario) -> str:
         return count(scenario.steps, "customer")
 
+    def first_focus(self, scenario: BanditScenario) -> str:
+        """One with beliefs, if there is any: they have the most to show in a short while."""
+        strategies = scenario.strategies
+        believers = (n for n, each in strategies.items() if each.LOG or each.SCORE == "draw")
+        return next(believers, scenario.contenders[0])
+
     def prepare(self, run: BanditRun) -> None:
         run.market_at(0)
 
     def subject_in_focus(self, scene: Scene[BanditRun]) -> int:
         return inspector.price_in_focus(scene)
+
+    def next_subject(self, scene: Scene[BanditRun], view: str) -> int | None:
+        cycle = [None, *by_price(scene), None]
+        return cycle[cycle.index(scene.selected) + 1]
 
     def inspect(self, scene: Scene[BanditRun], subject: int, width: int) -> Block:
         return inspector.about_price(scene, subject % len(scene.run.scenario.prices), width)

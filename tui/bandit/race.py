@@ -1,4 +1,4 @@
-"""All strategies on the same customers."""
+"""Which strategy loses least, on the same customers?"""
 
 from collections.abc import Callable
 
@@ -7,109 +7,142 @@ from rich.segment import Segment
 
 from engine.arrays import Array, Floats
 from engine.bandit.run import BanditRun
-from engine.formatting import MISSING, amount, decimals_for, percent, plain
-from tui.bandit.prices import BanditScene
-from tui.draw.axes import Horizontal, growing_end
+from engine.formatting import MISSING, count, percent
+from tui.bandit.words import (
+    NO_CUSTOMER,
+    ROOMY,
+    BanditScene,
+    customer_axis,
+    focusing,
+    heading,
+    named,
+    price_of,
+    sentence,
+    total,
+)
 from tui.draw.chart import Series, chart, samples
 from tui.draw.palette import FAINT, GHOST, GOOD
-from tui.draw.text import Block, Line, Panel, Part, faint, line, table, widest, window
+from tui.draw.text import (
+    Block,
+    Line,
+    Panel,
+    Part,
+    bold,
+    faint,
+    indented,
+    line,
+    panels,
+    table,
+    widest,
+)
 
 Curve = Callable[[BanditRun, str, Array], Floats]
+LEAST_CHART = 14  # rows
 
 
-def step_axis(scene: BanditScene) -> Horizontal:
-    return Horizontal(0, growing_end(scene.step, scene.run.steps, 100), whole=True)
+def race(scene: BanditScene, width: int, height: int) -> Block:
+    foot = sentence(scene.keep("leader", lambda: _leader(scene)), width)
+    if height - len(foot) - len(scene.run.names) - 1 >= LEAST_CHART:
+        air: Block = [[]] * (height >= ROOMY)
+        figures = scene.keep(("standings", width), lambda: _standings(scene, width - 2))
+        foot = [*air, *indented(figures), *air, *foot]
+    charts = [race_panel(scene)]
+    if width >= 150 and not scene.hidden:
+        title = heading("Regret", "with the luck left in")
+        charts.append(Panel(title, scene.slowly(_regret_chart), width // 3))
+    return panels(width, height - len(foot), *charts) + foot
 
 
-def standings(scene: BanditScene, width: int, height: int) -> Block:
-    """The fullest table that fits, and beside it the latest offers if there is room."""
+def race_panel(scene: BanditScene) -> Panel:
+    if scene.hidden:
+        return Panel(heading("Revenue", "more is better"), scene.slowly(_race_chart))
+    return Panel(heading("Expected regret", "less is better"), scene.slowly(_race_chart))
+
+
+def _leader(scene: BanditScene) -> Line:
+    if not scene.step:
+        return line(NO_CUSTOMER)
+    standings = {name: scene.run.standing(name, scene.step) for name in scene.run.names}
+    figures = {n: s.revenue if scene.hidden else s.expected_regret for n, s in standings.items()}
+    best = (max if scene.hidden else min)(figures, key=figures.__getitem__)
+    verb, most = ("earned", "most") if scene.hidden else ("lost", "least")
+    words = line(f"After {count(scene.step, 'customer')}, ", scene.label(best))
+    words += line(f" has {verb} {most}: ", bold(total(scene, figures[best])))
+    words += line("." if scene.hidden else " against the best price.")
+    if scene.focus != best:
+        own = bold(total(scene, figures[scene.focus]))
+        words += line(" ", scene.label(scene.focus), f" has {verb} ", own, ".")
+    return words
+
+
+def _standings(scene: BanditScene, width: int) -> Block:
+    """With the latest offers beside them, if there is room."""
     run, step = scene.run, scene.step
-    shown = window(len(run.names), run.names.index(scene.focus), height - 1)
-    names = [run.names[index] for index in shown]
-    decimals = max(0, decimals_for(float(run.markets[0].margins.max()), 2))
-    figures = [run.standing(name, step) for name in names]
-    columns: dict[str, list[Part]] = {
-        "latest": [_offer(run, name, step) if step else MISSING for name in names],
-        "favourite": [_favourite(run, name, step) for name in names] if width > 60 else [],
-        "revenue": [amount(each.revenue, decimals) for each in figures],
-    }
-    if not scene.hidden:
-        columns["regret"] = [amount(each.regret, decimals) for each in figures]
-        columns["exp. regret"] = [amount(each.expected_regret, decimals) for each in figures]
-    if width <= 60:
-        columns = {key: columns[key] for key in ("latest", list(columns)[-1])}
-    rows = [
-        [scene.label(name), *(cells[row] for cells in columns.values())]
-        for row, name in enumerate(names)
-    ]
-    heading = "" if len(names) == len(run.names) else f"{len(names)} of {len(run.names)}"
-    block = table([heading, *columns], rows, gap=1, least=6 if width <= 60 else 9, width=width)
-    cell = max(len(plain(price)) for price in run.scenario.prices) + 2
+    rows: list[list[Part]] = []
+    for name in run.names:
+        revenue, regret, expected = (total(scene, each) for each in run.standing(name, step))
+        figures = [revenue] if scene.hidden else [expected, regret, revenue]
+        rows.append([named(run.scenario, name, scene.focus), *figures, _favourite(scene, name)])
+    header = ["revenue"] if scene.hidden else ["expected regret", "regret", "revenue"]
+    block = table(["", *header, "favourite"], rows, gap=2, least=9, width=width)
+    cell = max(len(price_of(scene, arm)) for arm in range(len(run.scenario.prices))) + 2
     room = (width - widest(block) - 3) // cell
-    if room < 6 or not step:
+    if room < 8 or not step:
         return block
-    latest = range((step - 1) // room * room + 1, step + 1)
-    tapes = [line(*(_offer(run, name, at, cell) for at in latest)) for name in names]
-    heads = line(faint(" latest offers: ✓ sold"))
+    latest = range(max(1, step - room + 1), step + 1)
+    tapes = [line(*(_offer(scene, name, at, cell) for at in latest)) for name in run.names]
+    heads = line(faint(" the same customers: ✓ bought"))
     return [line(row, "  ", tape) for row, tape in zip(block, [heads, *tapes], strict=True)]
 
 
-def _offer(run: BanditRun, name: str, step: int, width: int = 0) -> Line:
-    track = run.tracks[name]
-    price, bought = plain(run.scenario.prices[track["arm"][step - 1]]), track["bought"][step - 1]
-    return line(Segment((price + " ✓"[bought]).rjust(width), GOOD if bought else FAINT))
+def _offer(scene: BanditScene, name: str, step: int, width: int) -> Segment:
+    arm, bought = (scene.run.tracks[name][column][step - 1] for column in ("arm", "bought"))
+    return Segment((price_of(scene, arm) + " ✓"[bought]).rjust(width), GOOD if bought else FAINT)
 
 
-def _favourite(run: BanditRun, name: str, step: int) -> str:
-    shares = run.counts(name, step).shares
+def _favourite(scene: BanditScene, name: str) -> str:
+    shares = scene.run.counts(name, scene.step).shares
     arm = int(shares.argmax())
-    return f"{plain(run.scenario.prices[arm])} {percent(shares[arm]):>4}" if step else MISSING
+    return f"{price_of(scene, arm)} {percent(shares[arm]):>4}" if scene.step else MISSING
 
 
 def _expected_regret(run: BanditRun, name: str, steps: Array) -> Floats:
     return np.asarray(run.tracks[name]["expected_regret"][steps - 1])
 
 
-def _regret(run: BanditRun, name: str, steps: Array) -> Floats:
-    return np.asarray(run.benchmark(steps) - run.tracks[name]["revenue"][steps - 1])
-
-
 def _revenue(run: BanditRun, name: str, steps: Array) -> Floats:
     return np.asarray(run.tracks[name]["revenue"][steps - 1])
 
 
-def _curves(scene: BanditScene, curve: Curve, width: int, height: int) -> Block:
-    axis = step_axis(scene)
+def _regret(run: BanditRun, name: str, steps: Array) -> Floats:
+    return run.benchmark(steps) - _revenue(run, name, steps)
 
-    def series(run: BanditRun, name: str) -> tuple[Array, Floats]:
+
+def _curves(scene: BanditScene, curve: Curve, width: int, height: int) -> Block:
+    axis = customer_axis(scene)
+
+    def points(run: BanditRun, name: str) -> tuple[Array, Floats]:
         steps = samples(min(scene.step, run.length), int(axis.high), width)
         return np.append(0, steps), np.append(0, curve(run, name, steps))
 
-    # The strategy in focus is drawn last, on top.
-    names = sorted(scene.run.names, key=lambda name: name == scene.focus)
-    lines = [Series(*series(scene.run, name), scene.ink(name), name) for name in names]
+    lines, names = [], {}
+    for name in scene.run.names:
+        (steps, values), ink = points(scene.run, name), scene.line_ink(name)
+        label = f"{name[:16]} {total(scene, values[-1])}" if width >= 70 else name
+        lines.append(Series(steps, values, ink, label))
+        names[f"{ink.symbol} {label}"] = name
     if scene.unchanged:
-        lines.insert(0, Series(*series(scene.unchanged, scene.focus), GHOST, "unchanged"))
-    return chart(width, height, axis, lines, legend=width > 54)
+        lines.append(Series(*points(scene.unchanged, scene.focus), GHOST, "unchanged"))
+
+    def linked(part: Segment) -> Part:
+        return focusing(scene.run.scenario, names[part.text], part) if part.text in names else part
+
+    return [line(*map(linked, row)) for row in chart(width, height, axis, lines)]
 
 
-def _expected_regret_chart(scene: BanditScene, width: int, height: int) -> Block:
+def _race_chart(scene: BanditScene, width: int, height: int) -> Block:
     return _curves(scene, _revenue if scene.hidden else _expected_regret, width, height)
 
 
 def _regret_chart(scene: BanditScene, width: int, height: int) -> Block:
     return _curves(scene, _regret, width, height)
-
-
-def lead_panel(scene: BanditScene) -> Panel:
-    title = "Revenue" if scene.hidden else "Expected regret"
-    note = " by customer" + (" · ○ unchanged" if scene.unchanged else "")
-    return Panel(title + note, scene.slowly(_expected_regret_chart))
-
-
-def regret_panel(scene: BanditScene) -> Panel:
-    return Panel("Regret, luck included, by customer", scene.slowly(_regret_chart))
-
-
-def standings_panel(scene: BanditScene, width: int | None = None) -> Panel:
-    return Panel("The same customers for all", lambda w, h: standings(scene, w, h), width)

@@ -9,14 +9,32 @@ import numpy as np
 from engine.bandit.summary import BanditSummary, Twins
 from engine.experiment.statistics import Interval, Stats
 from engine.formatting import amount, count, decimals_for, listing, percent, plain
-from tui.bandit.allocation import best_arms, segment_table, share_table
+from tui.bandit.shares import best_arms, segment_table, share_table
+from tui.bandit.words import heading, named
 from tui.draw.axes import Horizontal
-from tui.draw.chart import Series, chart
-from tui.draw.palette import FAINT
-from tui.draw.text import FRAME, Block, Panel, Part, indented, panels, paragraph, table
+from tui.draw.canvas import Canvas
+from tui.draw.chart import Series, Spans, chart
+from tui.draw.histogram import hill
+from tui.draw.palette import FAINT, WHITE
+from tui.draw.text import (
+    FRAME,
+    Block,
+    Panel,
+    Part,
+    bold,
+    faint,
+    fit,
+    indented,
+    line,
+    panels,
+    paragraph,
+    table,
+    widest,
+)
 from tui.reports import verdict
-from tui.scene import ink_of, label_of
+from tui.scene import ink_of
 
+TALLEST, LEAST_CHART = 4, 7  # rows
 TERMS = (
     "Regret is the revenue lost against the best price. Expected regret leaves out luck and "
     "counts against the best listed price."
@@ -29,37 +47,72 @@ TABLE_TERMS = (
 
 
 def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -> Block:
-    """The table and the first chart fit in `height`, if they can; the rest follows."""
+    """The spread of the runs and the chart fit in `height`, if they can; the rest follows."""
+    names, inner = summary.ranking(), width - FRAME
+    focus = focus if focus in names else ""
+    rows = max(1, min(TALLEST, (height - 2) // 2 // len(names)))
+    title = heading("Expected regret, run by run", "less is better")
+    key = line(bold("┃"), faint(" mean"))
+    fitted = summary.scenario.possible_markets
+    block = [*verdict.standings(summary, _money(summary), width, focus), []] if fitted else []
+    block += panels(width, None, Panel(title, _spread(summary, focus, inner, rows), end=key))
+    shown = focus or names[0]
+    title = heading("Mean expected regret", f"│ where 9 in 10 runs of {shown} end")
+    charts = [Panel(title, lambda w, h: _curves(summary, shown, w, h, expected=True))]
+    if width >= 150:
+        title = heading("Mean regret", "with the luck left in")
+        charts.append(Panel(title, lambda w, h: _curves(summary, shown, w, h, expected=False)))
+    if height - len(block) <= LEAST_CHART:
+        block.pop()  # the gap
+    block += panels(width, max(LEAST_CHART, height - len(block) - 1), *charts)
+    block += [[], *_allocation(summary, width, focus)]
+    if not fitted:
+        block += panels(width, None, Panel("In figures", _regret_table(summary, inner, focus)))
+    return block + indented(paragraph(TERMS + TABLE_TERMS * (not fitted), inner, FAINT))
+
+
+def _spread(summary: BanditSummary, focus: str, width: int, rows: int) -> Block:
+    """A histogram of each strategy's runs, the best first. The last bin takes any beyond it."""
+    scenario, names = summary.scenario, summary.ranking()
+    samples = [summary.strategies[name].expected_regret for name in names]
+    figures: list[list[Part]] = [
+        [named(scenario, name, focus), bold(amount(sample.mean(), _decimals(summary)))]
+        for name, sample in zip(names, samples, strict=True)
+    ]
+    labels = table(["", ""], figures)[1:]
+    left = widest(labels) + 2
+    columns = max(8, width - left)
+    furthest = max(max(np.percentile(sample, 97), sample.mean()) for sample in samples)
+    axis, canvas = Horizontal(0, 1.02 * float(furthest) or 1), Canvas(columns, rows * len(names))
+    for lane, (name, sample) in enumerate(zip(names, samples, strict=True)):
+        places = axis.place(np.minimum(sample, axis.high), columns).astype(int)
+        runs = np.bincount(places, minlength=columns).astype(float)
+        bottom = (lane + 1) * rows - 1
+        for up, text in enumerate(hill(runs, rows, 0.8)[::-1]):
+            canvas.write(0, bottom - up, text, ink_of(scenario, name).colour)
+        mean = int(axis.place(sample.mean(), columns))
+        canvas.write(mean, bottom, "┃", WHITE, bold=True)
+    margins = [row for label in labels for row in [*[line()] * (rows - 1), label]]
+    lanes = zip([*margins, []], [*canvas.block(), axis.line(columns)], strict=True)
+    return [line(fit(label, left), row) for label, row in lanes]
+
+
+def _allocation(summary: BanditSummary, width: int, focus: str) -> Block:
     scenario, inner = summary.scenario, width - FRAME
-    if scenario.possible_markets:
-        block = verdict.standings(summary, _money(summary), width, focus)
-    else:
-        block = indented(_regret_table(summary, width - 2, focus), 2)
     best = best_arms(summary.market, scenario.steps) if summary.market.is_steady else None
     shares = {name: result.allocation.mean(axis=0) for name, result in summary.strategies.items()}
     single = best[0] if best and not scenario.segments else None
-    title = "Mean share of offers" + (" · * the best price" if single is not None else "")
-    allocation = panels(
-        width, None, Panel(title, share_table(scenario, shares, single, inner, focus))
-    )
-    if scenario.segments:
-        learned = {
-            name: [result.learned_arm(segment)[0] for segment in range(len(scenario.segments))]
-            for name, result in summary.strategies.items()
-        }
-        title = "Price offered most to each segment, in most runs"
-        by_segment = segment_table(scenario, best, learned, inner, focus)
-        allocation = panels(width, None, Panel(title, by_segment)) + allocation
-    room = height - len(block)
-    room = max(9, room - len(allocation) if room - len(allocation) >= 14 else room)
-    expected = Panel("Mean expected regret by customer", lambda w, h: _curves(summary, w, h, True))
-    realised = Panel("Mean regret by customer", lambda w, h: _curves(summary, w, h, False))
-    if width >= 118:
-        block += panels(width, room, expected, realised) + allocation
-    else:
-        block += panels(width, room, expected) + allocation + panels(width, room, realised)
-    terms = TERMS + TABLE_TERMS * (not scenario.possible_markets)
-    return block + indented(paragraph(terms, width - 2, FAINT))
+    title = heading("Mean share of offers", "* the best price" * (single is not None))
+    block = panels(width, None, Panel(title, share_table(scenario, shares, single, inner, focus)))
+    if not scenario.segments:
+        return block
+    learned = {
+        name: [result.learned_arm(segment)[0] for segment in range(len(scenario.segments))]
+        for name, result in summary.strategies.items()
+    }
+    title = heading("Price offered most to each segment", "in most runs")
+    by_segment = segment_table(scenario, best, learned, inner, focus)
+    return panels(width, None, Panel(title, by_segment)) + block
 
 
 def _decimals(summary: BanditSummary) -> int:
@@ -80,7 +133,7 @@ def _regret_table(summary: BanditSummary, width: int, focus: str) -> Block:
         figures = (expected.mean, expected.high - expected.mean, *regret[:3])
         rows.append(
             [
-                label_of(summary.scenario, name, focus),
+                named(summary.scenario, name, focus),
                 *(amount(figure, decimals) for figure in figures),
                 amount(reactivity.median, 0),
                 percent(1 - result.reacted.mean()),
@@ -92,18 +145,18 @@ def _regret_table(summary: BanditSummary, width: int, focus: str) -> Block:
     return table([*header, "never", "mean", "sd"], rows, gap=1 if width < 90 else 3, width=width)
 
 
-def _curves(summary: BanditSummary, width: int, height: int, expected: bool) -> Block:
-    steps = np.append(0, summary.curve_steps)
-    series = [
-        Series(
-            steps,
-            np.append(0, result.expected_regret_curve if expected else result.regret_curve),
-            ink_of(summary.scenario, name),
-            name,
+def _curves(summary: BanditSummary, shown: str, width: int, height: int, expected: bool) -> Block:
+    steps, series = np.append(0, summary.curve_steps), []
+    for name, result in summary.strategies.items():
+        curve = result.expected_regret_curve if expected else result.regret_curve
+        ink = ink_of(summary.scenario, name)
+        series.append(
+            Series(steps, np.append(0, curve), ink if name == shown else ink.greyed, name)
         )
-        for name, result in summary.strategies.items()
-    ]
-    return chart(width, height, Horizontal(0, summary.scenario.steps, whole=True), series)
+    low, high = np.percentile(summary.strategies[shown].expected_regret, [[5], [95]])
+    spans = [Spans(steps[-1:], low, high, ink_of(summary.scenario, shown))] * expected
+    axis = Horizontal(0, summary.scenario.steps, whole=True, title="customers")
+    return chart(width, height, axis, series, spans=spans, including=[*high] * expected)
 
 
 def conclusion(summary: BanditSummary) -> list[str]:

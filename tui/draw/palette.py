@@ -51,6 +51,7 @@ YELLOW = _named(220, 94, 136, 3)
 VIOLET = _named(141, 56, 99, 4)
 ICE = _named(159, 24, 67, 6)
 SAND = _named(187, 58, 101, 2)
+STEEL = _named(68, 67, 67, 4)  # the choices that were not taken
 PURPLE = _named(129, 129, 129, 5)  # a line that must show on every fare's colour
 RED = _named(203, 124, 167, 1)
 

@@ -205,6 +205,9 @@ class Live(Watching):
     def action_select(self, subject: int) -> None:
         self.session.selected = subject
 
+    def action_pick(self, option: int) -> None:
+        self.session.pick = option
+
     def action_layer(self) -> None:
         session = self.session
         if layers := session.presentation.layers:

@@ -23,7 +23,7 @@ KEYS = (
     Key("up,k", "choose(-1)", "Previous in focus"),
     Key("p", "next_focus(1)", "Next strategy or policy"),
     Key("v", "evaluator", "Next evaluator"),
-    Key("x", "state", "Select the next state"),
+    Key("x", "state", "Select the next state or price"),
     Key("o", "layer", "Colour by value, truth, error or visits"),
     Key("i", "inspect", "Inspect a state or price"),
     Key("pagedown", "scroll_by(1.0)", "Scroll down"),

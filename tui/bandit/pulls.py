@@ -1,0 +1,139 @@
+"""Why did this strategy offer this price?"""
+
+import re
+
+import numpy as np
+from rich.segment import Segment
+
+from engine.bandit.decision import Coin
+from engine.formatting import percent, plain
+from tui.bandit.allocation import own_shares
+from tui.bandit.figure import SCORE_MARK, Figure, figure_of, reasoning_of
+from tui.bandit.lanes import TRUTH_MARK, Lanes, lane_height
+from tui.bandit.race import race_panel
+from tui.bandit.words import (
+    NO_CUSTOMER,
+    ROOMY,
+    BanditScene,
+    by_price,
+    heading,
+    price_of,
+    sentence,
+    whose_counts,
+)
+from tui.draw.axes import Horizontal
+from tui.draw.chart import Series, Spans, chart
+from tui.draw.marks import chip
+from tui.draw.palette import BAND, GREY, PINK, STEEL, TEAL, TEXT, TRUTH, YELLOW, Ink, style, text_on
+from tui.draw.text import Block, Line, Panel, bold, faint, line, panels, width_of
+
+WIDE = 116  # columns, from which the race runs alongside
+QUEUE_ROWS = 2
+
+
+def pulls(scene: BanditScene, width: int, height: int) -> Block:
+    figure = figure_of(scene, reasoning_of(scene))
+    foot = sentence(_why(scene), width)
+    room = height - len(foot)
+    if height >= ROOMY or _queue_is_free(scene, figure, room):
+        foot = [*[[]] * (height >= ROOMY), *_queue(scene, width), *foot]
+        room = height - len(foot)
+    side = max(40, width * 3 // 10) if width >= WIDE else 0
+    key = line(figure.key, line(bold(TRUTH_MARK), faint(" truth")) * _has_truth(figure))
+    title = heading(figure.title, whose_counts(scene))
+    picture = Panel(title, lambda w, h: _picture(scene, figure, w, h), end=key)
+    block = panels(width - side, room, picture)
+    if side:
+        block = [line(*row) for row in zip(block, _alongside(scene, side, room), strict=True)]
+    return block + foot
+
+
+def _has_truth(figure: Figure) -> bool:
+    return bool(np.isfinite(figure.truth).any())
+
+
+def _queue_is_free(scene: BanditScene, figure: Figure, room: int) -> bool:
+    """Whether the lanes would be as tall with it."""
+    count, rows = len(scene.run.scenario.prices), room - 1 - isinstance(figure.form, Coin)
+    with_it = min(lane_height(figure, count, rows - QUEUE_ROWS), 3)
+    return with_it == min(lane_height(figure, count, rows), 3) and count < rows - QUEUE_ROWS
+
+
+def _why(scene: BanditScene) -> Line:
+    words = scene.run.explain(scene.focus, scene.step) if scene.step else NO_CUSTOMER
+    if scene.pick is not None:
+        words += f" ↑ ↓ pick a price, and Enter offers {price_of(scene, scene.pick)}."
+    parts = re.split(r"(\d[\d,]*(?:\.\d+)?(?<!,)%?)", words)
+    return line(*(bold(part) if index % 2 else part for index, part in enumerate(parts)))
+
+
+def _picture(scene: BanditScene, figure: Figure, width: int, height: int) -> Block:
+    arms, above = by_price(scene), []
+    if isinstance(figure.form, Coin):
+        above = [_coin(figure.form, width), *[[]] * (height >= 20)]
+    if len(arms) >= height - len(above):
+        # Too many for a lane each: all as a chart, and lanes for those that the words name.
+        offered = scene.run.pull(scene.focus, scene.step).arm if scene.step else arms[0]
+        named = [scene.pick, scene.selected, offered, figure.rival(offered)]
+        arms = [arm for arm in dict.fromkeys(named) if arm is not None][:2]
+        rows = 1 + 2 * (3 if height >= 22 else 1)
+        above += _all_prices(scene, figure, offered, width, height - len(above) - rows)
+    return above + Lanes(scene, figure, arms, width, height - len(above)).block()
+
+
+def _coin(coin: Coin, width: int) -> Line:
+    """Each side is as wide as its chance, if its words allow, and the one that came up is lit."""
+    sides = f"exploit {percent(1 - coin.chance)}", f"explore {percent(coin.chance)}"
+    title = line(bold("The coin "), faint("not tossed " * (coin.explored is None)))
+    room, least = width - width_of(title) - 1, len(sides[0]) + 5
+    explore = int(np.clip(round(coin.chance * room), least, room - least))
+
+    def side(words: str, size: int, lit: bool, colour: int) -> Segment:
+        if lit:
+            return Segment(f"● {words.upper()}".center(size), style(text_on(colour), colour, True))
+        return Segment(words.center(size), style(GREY, BAND))
+
+    exploit = side(sides[0], room - explore, coin.explored is False, TEXT)
+    return line(title, exploit, " ", side(sides[1], explore, bool(coin.explored), PINK))
+
+
+def _all_prices(scene: BanditScene, figure: Figure, offered: int, width: int, height: int) -> Block:
+    order, scale = by_price(scene), figure.scale()
+    prices, ink = np.array(scene.run.scenario.prices), Ink(STEEL, "•")
+    scores = np.clip(figure.scores, scale.low, scale.high)
+    series = [Series(prices[order], scores[order], ink, figure.word, "points")]
+    if _has_truth(figure):
+        series.append(Series(prices[order], figure.truth[order], TRUTH, "truth"))
+    if scene.step:
+        mark = Ink(YELLOW, SCORE_MARK)
+        series.append(Series(prices[[offered]], scores[[offered]], mark, "offered", "points"))
+    low, high = figure.spans or (figure.bars, scores)
+    assert low is not None
+    spans = [Spans(prices[order], low[order], high[order], ink, filled=True)]
+    axis = Horizontal(prices.min(), prices.max(), title="price")
+    return chart(width, height, axis, series, spans=spans, y_range=(scale.low, scale.high))
+
+
+def _queue(scene: BanditScene, width: int) -> Block:
+    """Customers in their order, a page at a time: scrolling would resend every cell each step."""
+    scenario, track = scene.run.scenario, scene.run.tracks[scene.focus]
+    size = max(len(plain(price)) for price in scenario.prices)
+    page = max(1, (width - 1) // (size + 3))
+    first = max(scene.step - 1, 0) // page * page
+    row: Line = []
+    for at in range(first, min(first + page, scenario.steps)):
+        if at >= scene.step:
+            row += line(faint("○".center(size + 2)), " ")
+        else:
+            price = price_of(scene, track["arm"][at]).center(size)
+            row += line(chip(price, TEAL) if track["bought"][at] else faint(f" {price} "), " ")
+    key = line(chip("bought", TEAL), faint("  left  ○ waiting"))
+    title = heading("Customers", "and the price that each saw")
+    return panels(width, QUEUE_ROWS, Panel(title, [row], end=key))
+
+
+def _alongside(scene: BanditScene, width: int, height: int) -> Block:
+    rows = len(scene.run.scenario.prices) + 2
+    rows *= height - rows >= 12
+    race = panels(width, height - rows - bool(rows), race_panel(scene)) + [[]] * bool(rows)
+    return race + panels(width, rows, Panel("Share of offers", scene.slowly(own_shares)))
