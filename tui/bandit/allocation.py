@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from rich.segment import Segment
 
 from engine.arrays import Array, Floats
 from engine.formatting import count, percent
@@ -22,13 +23,26 @@ from tui.clicks import clickable
 from tui.draw.canvas import Canvas
 from tui.draw.chart import Series, chart, samples
 from tui.draw.marks import bar
-from tui.draw.palette import PANEL, SLATE, STEEL, TEAL, YELLOW, Ink
+from tui.draw.palette import BLACK, PANEL, SLATE, STEEL, TEAL, YELLOW, Ink, style
 from tui.draw.scales import Scale
-from tui.draw.text import Block, Line, Panel, Part, bold, faint, flowed, line, panels, table
+from tui.draw.text import (
+    Block,
+    Line,
+    Panel,
+    Part,
+    bold,
+    faint,
+    flowed,
+    indented,
+    line,
+    panels,
+    table,
+)
 
 MOST_LINES = 6
 LEAST_CHART = 8  # rows
 SHARES = Scale.sequential(1)
+KEY = SHARES.legend(lambda share: "most" if share else "few")
 
 
 def allocation(scene: BanditScene, width: int, height: int) -> Block:
@@ -38,16 +52,16 @@ def allocation(scene: BanditScene, width: int, height: int) -> Block:
     room -= len(rivals)
     if room < LEAST_CHART // 2:
         return rivals + foot
-    key = SHARES.legend(percent)
     if run.scenario.segments:
         title = heading("Its offers to each segment", "" if scene.hidden else "* the best price")
-        return panels(width, room, Panel(title, scene.slowly(_segments), end=key)) + rivals + foot
-    strip = min(len(run.scenario.prices), 10) + 3 if height >= ROOMY else 0
-    strip *= room - strip >= LEAST_CHART
+        return panels(width, room, Panel(title, scene.slowly(_segments), end=KEY)) + rivals + foot
+    rows = min(len(run.scenario.prices), 10)
+    strip = rows * max(1, min(3, (room // 2 - 3) // rows)) + 3
+    strip *= height >= ROOMY and room - strip >= LEAST_CHART
     title = heading("Each price's share of its offers", "% so far")
     block = panels(width, room - strip, Panel(title, scene.slowly(_shares_so_far)))
     title = heading("When it offered each", "" if scene.hidden else "─ the best price then")
-    return block + panels(width, strip, Panel(title, scene.slowly(_when), end=key)) + rivals + foot
+    return block + panels(width, strip, Panel(title, scene.slowly(_when), end=KEY)) + rivals + foot
 
 
 def own_shares(scene: BanditScene, width: int, _: int) -> Block:
@@ -107,6 +121,8 @@ def _everyone(scene: BanditScene, width: int, room: int) -> Block:
         tops = {name: price_of(scene, each.sum(axis=0).argmax()) for name, each in offers.items()}
         parts = [line(named(run.scenario, n, focus), f" {top}") for n, top in tops.items()]
         block = flowed(parts, width - 2)
+    elif run.scenario.segments and room - len(block) < len(run.scenario.segments) + 3:
+        return indented(block)  # a heading would cost the map a segment
     return panels(width, len(block) + 1, Panel(title, block))
 
 
@@ -134,7 +150,7 @@ def _shares_so_far(scene: BanditScene, width: int, height: int) -> Block:
     for arm, ink in inks.items():
         label = f"{price_of(scene, arm)}: {percent(now[arm])}" + ", best" * ([arm] == best)
         series.append(Series(steps, 100 * shares[:, arm], ink, label))
-    return chart(width, height, axis, series, y_range=(0, 100))
+    return chart(width, height, axis, series, y_range=(0, min(100, 250 * float(now.max())) or 100))
 
 
 def _colours(shares: Floats) -> Array:
@@ -150,17 +166,19 @@ def _when(scene: BanditScene, width: int, height: int) -> Block:
     columns = max(1, width - left - len(axis.title) - 1)
     edges = np.linspace(0, axis.high, columns + 1).astype(int)
     edges = np.minimum(edges[: np.count_nonzero(edges < scene.step) + 1], scene.step)
-    offers, canvas = _offers_between(scene, edges), Canvas(width, len(groups) + 1)
+    offers, rows = _offers_between(scene, edges), max(1, (height - 2) // len(groups))
+    shares = np.array([offers[:, group].sum(axis=1) for group in groups])
+    canvas = Canvas(width, rows * len(groups) + 1)
+    canvas.paint(left, 0, _colours(shares / shares.max(axis=0)).repeat(2 * rows, axis=0))
     ends = np.maximum(edges[1:], edges[:-1] + 1).tolist()
     best = [best_arms(scene.run.market_at(end), end)[0] for end in ends if not scene.hidden]
-    for y, (group, label) in enumerate(zip(groups, labels, strict=True)):
+    for lane, (group, label) in enumerate(zip(groups, labels, strict=True)):
+        y = lane * rows + rows // 2
         canvas.put(left - 1 - len(label), y, faint(label))
-        colours = _colours(offers[:, group].sum(axis=1) / offers.sum(axis=1))
-        canvas.paint(left, y, np.tile(colours, (2, 1)))
         for x in np.flatnonzero(np.isin(best, group)).tolist():
             canvas.write(left + x, y, "─")
-        canvas.on_click(0, y, width, 1, f"inspect({group[0]})")
-    canvas.put(left, len(groups), line(axis.line(columns), faint(f" {axis.title}")))
+        canvas.on_click(0, lane * rows, width, rows, f"inspect({group[0]})")
+    canvas.put(left, canvas.height - 1, line(axis.line(columns), faint(f" {axis.title}")))
     return canvas.block()
 
 
@@ -168,24 +186,26 @@ def _segments(scene: BanditScene, width: int, height: int) -> Block:
     """Segments down and prices across, coloured by the price's share of that segment's offers."""
     names, best, arms = list(scene.run.scenario.segments), _best(scene), by_price(scene)
     offers = scene.run.offers(scene.focus, scene.step)
-    if len(names) >= height:
-        names = [*names[: max(0, height - 2)], f"{len(names) - height + 2} more"]
-    left, rows = min(14, max(map(len, names))) + 1, max(1, min(4, (height - 1) // len(names)))
+    left = min(14, max(map(len, names))) + 1
     groups = np.array_split(arms, max(1, min(len(arms), width - left)))
-    size, canvas = (width - left) // len(groups), Canvas(width, rows * len(names) + 1)
-    for segment, name in enumerate(names):
-        top, y = segment * rows, segment * rows + rows // 2
-        canvas.put(0, y, name[: left - 1])
-        if len(offers) > len(names) == segment + 1:
-            break
-        shares = np.array([offers[segment, g].sum() for g in groups]) / max(
-            1, offers[segment].sum()
-        )
-        canvas.paint(left, top, np.tile(_colours(shares).repeat(size), (2 * rows, 1)))
-        for column, (group, share) in enumerate(zip(groups, shares, strict=True)):
-            star = "*" * bool(best and best[segment] in group)
-            words = star + percent(share) * bool(size > 5 and share >= 0.1)
-            canvas.write(left + column * size + (size - len(words)) // 2, y, words, bold=bool(star))
+    size, canvas = (width - left) // len(groups), Canvas(width, min(height, 5 * len(names)))
+    shown = min(len(names), canvas.height - 1 - (len(names) >= canvas.height))
+    tops = np.linspace(0, canvas.height - 1 - (shown < len(names)), shown + 1).astype(int).tolist()
+    for segment, (top, bottom) in enumerate(pairwise(tops)):
+        y, seen = (top + bottom - 1) // 2, np.array([offers[segment, g].sum() for g in groups])
+        canvas.put(0, y, names[segment][: left - 1])
+        colours = _colours(seen / max(1, seen.max())).repeat(size)
+        canvas.paint(left, top, np.tile(colours, (2 * (bottom - top), 1)))
+        for column, (group, share) in enumerate(
+            zip(groups, seen / max(1, seen.sum()), strict=True)
+        ):
+            words = percent(share) * bool(size > 5 and share >= 0.1)
+            x = left + column * size + (size - len(words)) // 2
+            canvas.write(x, y, words)
+            if best and best[segment] in group:
+                canvas.put(x - bool(words), y, Segment("*", style(BLACK, YELLOW, bold=True)))
+    if shown < len(names):
+        canvas.put(0, tops[-1], faint(f"and {count(len(names) - shown, 'more segment')}"))
     free = 0
     for column, group in enumerate(groups):
         label, x = price_of(scene, group[0]), left + column * size

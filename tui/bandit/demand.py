@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.experiment.statistics import wilson_interval
+from engine.experiment.statistics import ratio, wilson_interval
 from engine.formatting import amount, percent
 from tui.bandit.words import (
     NO_CUSTOMER,
@@ -30,6 +30,7 @@ from tui.draw.text import (
     Panel,
     Part,
     bold,
+    clip,
     faint,
     indented,
     line,
@@ -38,9 +39,11 @@ from tui.draw.text import (
     widest,
 )
 
+MOST_POINTS = 20
+
 
 def demand(scene: BanditScene, width: int, height: int) -> Block:
-    foot = [line(" ", _key(scene))]
+    foot = [line(" ", clip(_key(scene), width - 2))]
     if height >= ROOMY:
         foot += scene.keep(("evidence", width), lambda: _evidence(scene, width - 2))
     foot += sentence(scene.keep("peaks", lambda: _in_words(scene)), width)
@@ -58,8 +61,26 @@ def _estimates(scene: BanditScene) -> tuple[Floats, Floats, Floats]:
     if (belief := scene.run.belief(scene.focus, scene.step)) is not None:
         return belief[0], belief[1], belief[2]
     counts = counts_shown(scene)
-    low, high = wilson_interval(np.minimum(counts.sales, counts.pulls), counts.pulls)
-    return np.where(counts.pulls > 0, low, np.nan), counts.rates, high
+    return _from_sales(counts.sales, counts.pulls)
+
+
+def _from_sales(sales: Floats, pulls: Floats) -> tuple[Floats, Floats, Floats]:
+    low, high = wilson_interval(np.minimum(sales, pulls), pulls)
+    return np.where(pulls > 0, low, np.nan), ratio(sales, pulls), high
+
+
+def _points(scene: BanditScene) -> tuple[Floats, tuple[Floats, ...]]:
+    """Prices from the cheapest, and their estimates. Too many to tell apart are pooled."""
+    order, prices = by_price(scene), scene.run.markets[0].prices
+    if len(order) <= MOST_POINTS or _has_curve(scene):
+        return prices[order], tuple(part[order] for part in _estimates(scene))
+    counts, groups = counts_shown(scene), np.array_split(order, MOST_POINTS // 2)
+    paid, sales, pulls = (
+        np.array([each[group].sum() for group in groups])
+        for each in (prices * counts.pulls, counts.sales, counts.pulls)
+    )
+    tried = pulls > 0
+    return paid[tried] / pulls[tried], _from_sales(sales[tried], pulls[tried])
 
 
 def _key(scene: BanditScene) -> Line:
@@ -69,6 +90,8 @@ def _key(scene: BanditScene) -> Line:
         if _has_curve(scene)
         else ("its sales", "│ 95% range, for luck")
     )
+    if len(scene.run.scenario.prices) > MOST_POINTS and not _has_curve(scene):
+        what += ", near prices pooled"
     own = labelled(ink, f"{what} {whose}".rstrip())
     return line(own, faint(f"   {doubt}"), "   ┈ the truth" * (not scene.hidden))
 
@@ -115,11 +138,11 @@ def _rewards(scene: BanditScene, width: int, height: int) -> Block:
 def _against_truth(scene: BanditScene, width: int, height: int, *, as_reward: bool) -> Block:
     run, ink, order = scene.run, scene.ink(scene.focus), by_price(scene)
     market, joined = run.market_at(scene.step), _has_curve(scene)
-    prices = market.prices[order]
-    scale = market.margins[order] if as_reward else 100
-    low, centre, high = (scale * part[order] for part in _estimates(scene))
-    series = [Series(prices, centre, ink, form="joined points" if joined else "points")]
-    bottom, top = 0.0, float(np.max(scale))
+    prices, (at, estimates) = market.prices[order], _points(scene)
+    scale = at - run.scenario.unit_cost if as_reward else 100
+    low, centre, high = (scale * part for part in estimates)
+    series = [Series(at, centre, ink, form="joined points" if joined else "points")]
+    bottom, top = 0.0, float(market.margins.max()) if as_reward else 100
     if not scene.hidden:
         # A table says nothing of the prices between its own.
         tabled = any(crowd.demand.curve == "table" for crowd in market.crowds_at(scene.step))
@@ -129,7 +152,7 @@ def _against_truth(scene: BanditScene, width: int, height: int, *, as_reward: bo
         series.insert(0, Series(fine, truth, TRUTH))
         highest = np.nanmax([1.4 * truth.max(), *centre])
         bottom, top = min(0, truth.min()), min(top, highest)
-    spans = Spans(prices, np.minimum(low, high), np.maximum(low, high), ink, filled=joined)
+    spans = Spans(at, np.minimum(low, high), np.maximum(low, high), ink, filled=joined)
     edge = (prices[-1] - prices[0]) / 25
     axis = Horizontal(prices[0] - edge, prices[-1] + edge)
     return chart(width, height, axis, series, spans=[spans], y_range=(bottom, top))

@@ -32,14 +32,17 @@ class Figure(NamedTuple):
     bars: Floats | None = None  # from zero; a bonus goes on from there to the score
     spans: tuple[Floats, Floats] | None = None  # what is thought likely
     form: Beliefs | Bonuses | Band | Chances | Coin | None = None
+    reach: float = 1  # of the scale, while there is nothing on it
 
     def scale(self) -> Horizontal:
         """Its ends are round, and ignore a draw's luck, so that they seldom move."""
         shown = self.spans or (self.scores, np.zeros(1))
-        values = np.concatenate([*shown, self.truth])
+        steady = self.scores if isinstance(self.form, Band) else []
+        values = np.concatenate([*shown, steady, self.truth])
         values = values[np.abs(values) < 1e30]
         low, high = (float(values.min()), float(values.max())) if len(values) else (0, 0)
-        step = next(round_numbers(max(high - low, 1e-6 * abs(high)) / 8 or 1))
+        high = high if low or high else self.reach
+        step = next(round_numbers(max(high - low, 1e-6 * abs(high)) / 8))
         first = math.floor(low / step)
         return Horizontal(first * step, max(math.ceil(high / step), first + 1) * step)
 
@@ -75,7 +78,8 @@ def reasoning_of(scene: BanditScene) -> Reasoning | None:
 
 def figure_of(scene: BanditScene, reasoning: Reasoning | None) -> Figure:
     truth, means = true_rewards(scene), counts_shown(scene).means
-    so_far = Figure("What each price has earned so far", "mean", means, truth, bars=means)
+    title, top = "What each price has earned so far", float(scene.run.markets[0].margins.max())
+    so_far = Figure(title, "mean", means, truth, bars=means, reach=top)
     if reasoning is None or scene.focus == YOU:
         return so_far
     match form := reasoning.picture:

@@ -7,7 +7,7 @@ from engine.formatting import amount, count, percent
 from tui.bandit.words import BanditScene, customer_axis, heading, price_of, reward
 from tui.draw.chart import Series, Spans, chart, samples
 from tui.draw.palette import TRUTH
-from tui.draw.text import Block, Part, bold, line, paragraph, rule, table
+from tui.draw.text import Block, Part, bold, line, paragraph, rule, table, wrapped
 
 HISTORY_ROWS = 9
 
@@ -26,7 +26,7 @@ def about_price(scene: BanditScene, arm: int, width: int) -> Block:
     offered = f" has offered it to {count(pulls, 'customer')}, and {sales:,} bought."
     block = [
         line(bold(f"The price {price_of(scene, arm)}")),
-        line(scene.label(scene.focus), offered),
+        *wrapped(line(scene.label(scene.focus), offered), width),
     ]
     if pulls and not scene.hidden:
         block += [[], rule("Why its mean is not the truth", width)]

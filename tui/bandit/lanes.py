@@ -27,7 +27,7 @@ TALLEST = 8  # rows in a lane
 THICKEST = 4  # rows in a bar
 OUTCOME_WIDTH = 12
 TRUTH_MARK = "┃"
-LOOK_BACK = 5_000  # customers, for a price's latest answers
+LOOK_BACK = 100_000  # customers, for a price's latest answers
 
 
 def lane_height(figure: Figure, lanes: int, height: int) -> int:
@@ -87,7 +87,8 @@ class Lanes:
         log_density = (a - 1) * np.log(p) + (b - 1) * np.log1p(-p)
         density = np.exp(log_density - log_density.max()) * (np.abs(chances - p) < 1e-6)
         grounded = self._rows > 2
-        for row, text in enumerate(hill(density * (density > 0.02), self._rows - grounded)):
+        outline = hill(density * (density > 0.02), self._rows - grounded, 1 if grounded else 0.8)
+        for row, text in enumerate(outline):
             self._canvas.write(self._left, top + row, text, colour)
         bottom = top + self._rows - 1
         if grounded:
@@ -138,6 +139,8 @@ class Lanes:
             if (end := start + len(words.text)) <= stop and not start <= mark < end:
                 self._canvas.put(start, y, words)
                 return
+        if arm == self._offered:  # the sentence quotes these
+            self._canvas.put(self._x(0), y, chip(terms, colour))
 
     def _label(self, arm: int, y: int) -> None:
         canvas, stacked, right = self._canvas, self._rows > 1, self._left + self._columns + 2

@@ -28,16 +28,15 @@ from tui.draw.palette import BAND, GREY, PINK, STEEL, TEAL, TEXT, TRUTH, YELLOW,
 from tui.draw.text import Block, Line, Panel, bold, faint, line, panels, width_of
 
 WIDE = 116  # columns, from which the race runs alongside
-QUEUE_ROWS = 2
 
 
 def pulls(scene: BanditScene, width: int, height: int) -> Block:
     figure = figure_of(scene, reasoning_of(scene))
     foot = sentence(_why(scene), width)
     room = height - len(foot)
-    if height >= ROOMY or _queue_is_free(scene, figure, room):
-        foot = [*[[]] * (height >= ROOMY), *_queue(scene, width), *foot]
-        room = height - len(foot)
+    queue = [*[line()] * (height >= ROOMY), *_queue(scene, width)]
+    if _can_spare(scene, figure, room, len(queue)):
+        foot, room = queue + foot, room - len(queue)
     side = max(40, width * 3 // 10) if width >= WIDE else 0
     key = line(figure.key, line(bold(TRUTH_MARK), faint(" truth")) * _has_truth(figure))
     title = heading(figure.title, whose_counts(scene))
@@ -52,11 +51,13 @@ def _has_truth(figure: Figure) -> bool:
     return bool(np.isfinite(figure.truth).any())
 
 
-def _queue_is_free(scene: BanditScene, figure: Figure, room: int) -> bool:
-    """Whether the lanes would be as tall with it."""
+def _can_spare(scene: BanditScene, figure: Figure, room: int, wanted: int) -> bool:
+    """Whether the picture would be as good without so many of its rows."""
     count, rows = len(scene.run.scenario.prices), room - 1 - isinstance(figure.form, Coin)
-    with_it = min(lane_height(figure, count, rows - QUEUE_ROWS), 3)
-    return with_it == min(lane_height(figure, count, rows), 3) and count < rows - QUEUE_ROWS
+    if count >= rows - wanted:
+        return count >= rows >= 22
+    before, after = (min(lane_height(figure, count, each), 3) for each in (rows, rows - wanted))
+    return before == after
 
 
 def _why(scene: BanditScene) -> Line:
@@ -70,7 +71,8 @@ def _why(scene: BanditScene) -> Line:
 def _picture(scene: BanditScene, figure: Figure, width: int, height: int) -> Block:
     arms, above = by_price(scene), []
     if isinstance(figure.form, Coin):
-        above = [_coin(figure.form, width), *[[]] * (height >= 20)]
+        fits = {min(lane_height(figure, len(arms), height - rows), 3) for rows in (1, 2)}
+        above = [_coin(figure.form, width), *[[]] * (len(fits) == 1)]
     if len(arms) >= height - len(above):
         # Too many for a lane each: all as a chart, and lanes for those that the words name.
         offered = scene.run.pull(scene.focus, scene.step).arm if scene.step else arms[0]
@@ -129,7 +131,7 @@ def _queue(scene: BanditScene, width: int) -> Block:
             row += line(chip(price, TEAL) if track["bought"][at] else faint(f" {price} "), " ")
     key = line(chip("bought", TEAL), faint("  left  ○ waiting"))
     title = heading("Customers", "and the price that each saw")
-    return panels(width, QUEUE_ROWS, Panel(title, [row], end=key))
+    return panels(width, 2, Panel(title, [row], end=key))
 
 
 def _alongside(scene: BanditScene, width: int, height: int) -> Block:

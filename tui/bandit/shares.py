@@ -66,7 +66,8 @@ def segment_table(
     if widest(table(["", *names], rows, gap=gap)) > width:
         names = ["\n".join(wrap(name, 6)[:2]) for name in names]
     cut = widest(table(["", *names], rows, gap=gap)) > width
-    return table([f"first of {len(names)}" * cut, *names], rows, gap=gap, width=width)
+    corner = f"first of {len(names)}" if cut else "favourite"
+    return table([corner, *names], rows, gap=gap, width=width)
 
 
 def best_arms(market: Market, step: int) -> list[int]:

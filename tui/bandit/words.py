@@ -24,8 +24,9 @@ def heading(title: str, note: str = "") -> Line:
 
 def sentence(words: Part, width: int) -> Block:
     """The view in words. It always takes the same room, so that the picture holds still."""
-    rows = 2 if width < 150 else 1
-    return indented(sized(wrapped(words, width - 2, rows), width - 2, rows))
+    if width >= 150:
+        return [[], *indented(sized(wrapped(words, width - 2, 1), width - 2, 1))]
+    return indented(sized(wrapped(words, width - 2, 2), width - 2, 2))
 
 
 def focusing(scenario: BanditScenario, name: str, part: Part) -> Line:
