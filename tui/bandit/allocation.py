@@ -150,7 +150,9 @@ def _shares_so_far(scene: BanditScene, width: int, height: int) -> Block:
     for arm, ink in inks.items():
         label = f"{price_of(scene, arm)}: {percent(now[arm])}" + ", best" * ([arm] == best)
         series.append(Series(steps, 100 * shares[:, arm], ink, label))
-    return chart(width, height, axis, series, y_range=(0, min(100, 250 * float(now.max())) or 100))
+    top = min(100, 250 * float(now.max())) or 100
+    spare = (height - 2) % 5 * (height >= 12)  # so that the ticks end at 100
+    return [*[[]] * spare, *chart(width, height - spare, axis, series, y_range=(0, top))]
 
 
 def _colours(shares: Floats) -> Array:

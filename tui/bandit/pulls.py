@@ -24,7 +24,7 @@ from tui.bandit.words import (
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, Spans, chart
 from tui.draw.marks import chip
-from tui.draw.palette import BAND, GREY, PINK, STEEL, TEAL, TEXT, TRUTH, YELLOW, Ink, style, text_on
+from tui.draw.palette import RULE, BAND, GREY, PINK, STEEL, TEAL, TEXT, TRUTH, YELLOW, Ink, style, text_on
 from tui.draw.text import Block, Line, Panel, bold, faint, line, panels, width_of
 
 WIDE = 116  # columns, from which the race runs alongside
@@ -90,10 +90,11 @@ def _coin(coin: Coin, width: int) -> Line:
     room, least = width - width_of(title) - 1, len(sides[0]) + 5
     explore = int(np.clip(round(coin.chance * room), least, room - least))
 
-    def side(words: str, size: int, lit: bool, colour: int) -> Segment:
-        if lit:
-            return Segment(f"● {words.upper()}".center(size), style(text_on(colour), colour, True))
-        return Segment(words.center(size), style(GREY, BAND))
+    def side(words: str, size: int, lit: bool, colour: int) -> Line:
+        label = chip(f"● {words.upper()}", colour) if lit else faint(f" {words} ")
+        dash, look = ("━", style(colour)) if lit else ("─", RULE)
+        left, odd = divmod(size - len(label.text), 2)
+        return line(Segment(dash * left, look), label, Segment(dash * (left + odd), look))
 
     exploit = side(sides[0], room - explore, coin.explored is False, TEXT)
     return line(title, exploit, " ", side(sides[1], explore, bool(coin.explored), PINK))
