@@ -164,7 +164,7 @@ async def test_a_saved_recording_replays_from_the_home_screen():
         assert "Saved demo.pricelab" in await person.enter("demo.pricelab")
         await person.press("s")
         assert "already exists" in await person.enter("demo.pricelab")
-    run, marks, _ = recording.load(Path("demo.pricelab"))
+    run, marks, *_ = recording.load(Path("demo.pricelab"))
     assert (run.counts("you", 100).pulls.tolist(), marks[0].step) == ([0, 100, 0, 0, 0], 100)
     async with opened() as person:
         assert "step 100/" in await person.press("up", "enter", "end")

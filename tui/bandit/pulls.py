@@ -24,7 +24,17 @@ from tui.bandit.words import (
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, Spans, chart
 from tui.draw.marks import chip
-from tui.draw.palette import RULE, BAND, GREY, PINK, STEEL, TEAL, TEXT, TRUTH, YELLOW, Ink, style, text_on
+from tui.draw.palette import (
+    PINK,
+    RULE,
+    STEEL,
+    TEAL,
+    TEXT,
+    TRUTH,
+    YELLOW,
+    Ink,
+    style,
+)
 from tui.draw.text import Block, Line, Panel, bold, faint, line, panels, width_of
 
 WIDE = 116  # columns, from which the race runs alongside
