@@ -37,7 +37,7 @@ class Figure(NamedTuple):
     def scale(self) -> Horizontal:
         """Its ends are round, and ignore a draw's luck, so that they seldom move."""
         shown = self.spans or (self.scores, np.zeros(1))
-        steady = self.scores if isinstance(self.form, Band) else []
+        steady = self.scores if isinstance(self.form, Band) else np.empty(0)
         values = np.concatenate([*shown, steady, self.truth])
         values = values[np.abs(values) < 1e30]
         low, high = (float(values.min()), float(values.max())) if len(values) else (0, 0)

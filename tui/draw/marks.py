@@ -29,11 +29,6 @@ def progress_bar(share: float, width: int) -> Line:
     return line(Segment("━" * done, ACCENT), Segment("─" * (width - done), RULE))
 
 
-def shade(share: float) -> str:
-    """Anything above nothing shows."""
-    return SHADES[min(4, math.ceil(4 * share))] if share > 0 else " "
-
-
 def range_bar(
     ends: tuple[float, float],
     width: int,
