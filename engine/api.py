@@ -1,5 +1,6 @@
 """The engine from a script or a notebook. This module is its stable interface."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
@@ -8,6 +9,7 @@ from typing import Any
 
 from engine import scenario as scenarios
 from engine.airfare.scenario import AirfareScenario
+from engine.airfare.score import Score
 from engine.airfare.solution import Solution
 from engine.arrays import Array
 from engine.config.messages import spell
@@ -20,7 +22,7 @@ from engine.fit.reading.sources import Columns, NamedColumns
 from engine.storage.export import plain_data
 from engine.studies import new_run, new_study
 
-__all__ = ["InputError", "exact", "fit", "load", "study", "trace"]
+__all__ = ["InputError", "exact", "fit", "load", "score", "study", "trace"]
 
 Arrays = dict[str, Array]
 
@@ -29,12 +31,19 @@ def load(
     source: str | Path,
     settings: Mapping[str, object] | None = None,
     strategies: Sequence[Callable[..., Any]] = (),
+    plugins: Sequence[Callable[..., Any] | str | PathLike[str]] = (),
 ) -> Scenario:
-    """A bundled scenario or a file, with settings by dotted key, and your own strategies."""
+    """A bundled scenario or a file, with settings by dotted key, and your own code.
+
+    Both `strategies` and `plugins` take functions and classes; `plugins` also runs files.
+    """
     written = [f"{key}={spell(plain_data(value))}" for key, value in (settings or {}).items()]
     if not isinstance(strategies, Sequence) or any(isinstance(s, Path) for s in strategies):
         raise InputError("strategies must be a list of functions or classes.")
-    return scenarios.load(source, written, strategies)
+    if not isinstance(plugins, list | tuple):
+        raise InputError("plugins must be a list of functions, classes or files.")
+    code = [Path(each) if isinstance(each, str | PathLike) else each for each in plugins]
+    return scenarios.load(source, written, [*strategies, *code])
 
 
 def study(scenario: Scenario, workers: int | None = None) -> dict[str, Arrays]:
@@ -53,10 +62,7 @@ def trace(scenario: Scenario, run: int = 0) -> dict[str, Arrays]:
 
 def exact(scenario: Scenario) -> dict[str, Any]:
     """An airfare scenario's exact answers, with nothing simulated."""
-    scenario = _checked(scenario)
-    if not isinstance(scenario, AirfareScenario):
-        raise InputError("exact takes an airfare scenario.")
-    solution = Solution(scenario)
+    solution = Solution(_airfare(scenario, "exact"))
     policies = {
         name: {
             "revenue": policy.revenue,
@@ -66,6 +72,13 @@ def exact(scenario: Scenario) -> dict[str, Any]:
         for name, policy in solution.policies.items()
     }
     return {"optimum": solution.optimum.value, "policies": policies}
+
+
+def score(scenario: Scenario, function: Callable[..., Any]) -> Score:
+    """The exact revenue of a function from a flight to an adjustment, and its gap to the best."""
+    if not (inspect.isfunction(function) or inspect.ismethod(function)):
+        raise InputError(f"{function!r:.80} must be a function that takes a flight.")
+    return Score.of(function, _airfare(scenario, "score"))
 
 
 class Fit(dict[str, Any]):
@@ -95,6 +108,12 @@ def fit(log: str | PathLike[str] | NamedColumns, **options: object) -> Fit:
     source = Path(log) if isinstance(log, str | PathLike) else Columns(log)
     result = fitting.fit(source, Options(**typed))
     return Fit(plain_data(result.as_data(), nulls=True), result.scenario_text)
+
+
+def _airfare(scenario: object, function: str) -> AirfareScenario:
+    if not isinstance(scenario := _checked(scenario), AirfareScenario):
+        raise InputError(f"{function} takes an airfare scenario.")
+    return scenario
 
 
 def _checked(scenario: object) -> Scenario:

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.config.messages import spell
 from engine.config.overrides import apply_settings
-from engine.config.plugins import Code, Entrant, PluginTable, admit
+from engine.config.plugins import Code, Entrant, PluginTable, Role, Unsuited, admit
 from engine.config.reading import checked, read_data
 from engine.config.schema import FORMAT, BaseScenario
 from engine.errors import InputError, suggestion
@@ -25,28 +25,54 @@ def load(
     data = read_data(source)
     if not settings and not plugins:
         return validate(data, str(source))
-    with suppress(InputError):  # the settings may mend the file; if not, it is raised below
-        data = validate(data, str(source)).as_written()
     roles = _definition(data, str(source)).plugin_roles if plugins else ()
-    for entrant in admit(plugins, roles):
-        _enter(entrant, data.setdefault(entrant.role.roster, {}), str(source))
+    entrants, unchanged = admit(plugins, roles), None
+    with suppress(InputError):  # the settings may mend the file; if not, it is raised below
+        unchanged = validate(data, str(source))
+        data = unchanged.as_written()
+    for entrant in entrants:
+        _enter(entrant, data, unchanged, str(source))
     kind_keys = [key for study in STUDIES.values() for key in study.scenario.KIND_KEYS]
     scenario = validate(apply_settings(data, settings, kind_keys), f"{source} (with its settings)")
-    for table in (table for role in roles for table in getattr(scenario, role.roster).values()):
-        if isinstance(table, PluginTable):
-            table.code()  # so that a missing plugin or a wrong setting is named before any run
+    for role in roles:
+        for table in getattr(scenario, role.roster).values():
+            if isinstance(table, PluginTable):
+                role.rehearse(table, scenario)  # so that a fault is named before any run
     return scenario
 
 
-def _enter(entrant: Entrant, roster: object, source: str) -> None:
-    if not isinstance(roster, dict):
+def _enter(
+    entrant: Entrant, data: dict[str, Any], scenario: BaseScenario | None, source: str
+) -> None:
+    rosters = [data.get(role.roster, {}) for role in entrant.roles]
+    if not all(isinstance(roster, dict) for roster in rosters):
         return  # validation names the fault
-    name, noun = entrant.name, entrant.role.noun
-    uses = [t for t in roster.values() if isinstance(t, dict) and t.get("function") == name]
+    name, key = entrant.name, "function" if "function" in entrant.table else "kind"
+    tables = (table for roster in rosters for table in roster.values())
+    uses = [table for table in tables if isinstance(table, dict) and table.get(key) == name]
     for table in uses:
-        table["function"] = entrant.table["function"]
-    if not uses and roster.setdefault(name, entrant.table) is not entrant.table:
-        raise InputError(f"{source} already has a {noun} called {name}. Rename the plugin's.")
+        table[key] = entrant.table[key]
+    if not uses:
+        role = _role_of(entrant, scenario)
+        article = "an" if role.noun[0] in "aeiou" else "a"
+        if data.setdefault(role.roster, {}).setdefault(name, entrant.table) is not entrant.table:
+            raise InputError(
+                f"{source} already has {article} {role.noun} called {name}. Rename the plugin's."
+            )
+
+
+def _role_of(entrant: Entrant, scenario: BaseScenario | None) -> Role:
+    """The first that suits it."""
+    for role in entrant.roles[:-1]:
+        try:
+            if scenario:
+                role.rehearse(checked(role.table, entrant.table, entrant.name), scenario)
+        except Unsuited:
+            continue
+        except InputError:  # the settings may mend it; if not, it is raised later
+            pass
+        return role
+    return entrant.roles[-1]
 
 
 def validate(data: dict[str, Any], source: str) -> BaseScenario:

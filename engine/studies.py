@@ -39,7 +39,10 @@ def new_study(scenario: S) -> Study[S, Any, Summary[S]]:
 
 def verdict_of(summary: Summary[Any]) -> Verdict:
     """For a scenario that has possible markets."""
-    return Verdict.of(summary, definition_of(summary.scenario).measures[0])
+    scenario = summary.scenario
+    measures = definition_of(scenario).measures
+    of_all = (each for each in measures if each.contenders(scenario) == scenario.contenders)
+    return Verdict.of(summary, next(of_all))
 
 
 def new_sweep(

@@ -19,7 +19,10 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("page", ["commands.md", "your-code.md", "your-data.md"])
 def test_commands(page):
-    Path("mine.py").write_text(blocks("your-code.md", "python")[0])
+    for file, source in zip(
+        ("mine.py", "fares.py"), blocks("your-code.md", "python"), strict=False
+    ):
+        Path(file).write_text(source)
     commands = "".join(blocks(page, "sh")).splitlines()
     assert commands
     for command in commands:
@@ -29,8 +32,9 @@ def test_commands(page):
             assert execute(shlex.split(words)[1:]) == 0, command
 
 
-def test_the_script_prints_what_its_comments_say(capsys):
-    script = blocks("your-code.md", "python")[1]
+@pytest.mark.parametrize("number", [2, 3, 4])  # the last one needs PyTorch
+def test_a_script_prints_what_its_comments_say(number, capsys):
+    script = blocks("your-code.md", "python")[number]
     exec(script, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"(?m)^print.*  # (.*)", script)
 

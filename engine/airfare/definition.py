@@ -3,6 +3,9 @@
 import numpy as np
 
 from engine.airfare import captions, format_1
+from engine.airfare.plugins.evaluator import EVALUATOR_ROLE
+from engine.airfare.plugins.learner import LEARNER_ROLE
+from engine.airfare.plugins.policy import POLICY_ROLE
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.study import AirfareStudy
@@ -33,7 +36,8 @@ def _usual_measure(scenario: AirfareScenario, keys: set[str]) -> str:
     of_learning = keys <= {"episodes", "discount", "seed", "runs"} and not scenario.learners
     by_state = any(rule.MEASURED_BY_STATE for rule in scenario.evaluators.values())
     error = "rms_error" if by_state else "value_error"
-    return error if "evaluators" in keys or of_learning else "revenue"
+    simulated = scenario.unscored and "policies" not in keys
+    return error if "evaluators" in keys or of_learning else "earned" if simulated else "revenue"
 
 
 AIRFARE = Definition(
@@ -47,6 +51,10 @@ AIRFARE = Definition(
             True,
             AirfareSummary.exact_revenues,
             PRICING_KEYS,
+            contenders=lambda scenario: [*scenario.policies, *scenario.scored_learners],
+        ),
+        Measure(
+            "earned", "simulated revenue a flight", True, AirfareSummary.revenues, PRICING_KEYS
         ),
         Measure(
             "value_error",
@@ -69,4 +77,5 @@ AIRFARE = Definition(
     moments=captions.moments,
     fact=captions.fact,
     format_1_layout=format_1.layout,
+    plugin_roles=[POLICY_ROLE, LEARNER_ROLE, EVALUATOR_ROLE],
 )

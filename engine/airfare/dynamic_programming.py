@@ -200,4 +200,5 @@ class PolicySolution:
 
     def value_of_flight(self, values: Floats) -> float:
         """The first segment's values, weighted by where flights open."""
-        return float(np.nansum(self.visit_chances[0] * values[0]))
+        unknown = np.isnan(values[0]).all()
+        return np.nan if unknown else float(np.nansum(self.visit_chances[0] * values[0]))

@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.airfare.market import Bands, Plan
-from engine.airfare.rule_of_thumb import plan_of
-from engine.airfare.schema import MarketScenario, Policy
+from engine.airfare.plans import plan_of
+from engine.airfare.plugins.flight import Terms
+from engine.airfare.schema import MAX_BANDS, MarketScenario, Policy
 from engine.arrays import Flags, Floats, Ints
-from engine.config.messages import spell
 from engine.formatting import plain
 
 UNKNOWN = -1
@@ -36,12 +36,10 @@ class LearnedPolicy(NamedTuple):
         return Plan(self.bands, self.chances)
 
     def as_policy(self, scenario: MarketScenario) -> Policy:
-        table = np.array(scenario.adjustments)[self.actions].tolist()
-        if self.chances is not None:
-            keys = [spell(percent) for percent in scenario.adjustments]
-            rows = self.chances.tolist()
-            table = [[dict(zip(keys, cell, strict=True)) for cell in row] for row in rows]
-        return Policy(table=table, bands=self.bands.lowest.tolist())
+        plan = self.plan(len(scenario.adjustments))
+        return (plan.merged() if len(self.bands) > MAX_BANDS else plan).as_policy(
+            scenario.adjustments
+        )
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,7 @@ class Problem:
     relative_fares: Floats  # [action], in base fares
     base_fare: float
     plan_of: Callable[[str], Plan]  # a fixed policy, by its name
+    terms: Terms  # as users' code is shown them
 
     @classmethod
     def of(cls, scenario: MarketScenario, lowest: list[int]) -> Self:
@@ -74,6 +73,7 @@ class Problem:
             scenario.relative_fares,
             scenario.base_fare,
             lambda name: plan_of(scenario.policies[name], scenario),
+            Terms.of(scenario, lowest),
         )
 
     @property

@@ -6,22 +6,11 @@ with one fare a segment. Every random count is replaced by its mean, so seats co
 
 import numpy as np
 
-from engine.airfare.demand import mean_demand
-from engine.airfare.market import Bands, Market, Plan, sell
-from engine.airfare.schema import MarketScenario, Policy
+from engine.airfare.market import Market, sell
 from engine.arrays import Floats, Ints
 
 # Values are interpolated between points this many to a seat, or fewer on a large market.
 FINEST, MOST_POINTS = 32, 2_000_000
-
-
-def plan_of(policy: Policy, scenario: MarketScenario) -> Plan:
-    """A listed policy, whether it gives a table or names the rule."""
-    if policy.kind:
-        actions = rule_of_thumb(Market.of(scenario), mean_demand(scenario))
-        bands = Bands.of(scenario.counts_held, scenario.booking_limit)
-        return Plan.certain(bands, actions[:, bands.lowest], len(scenario.adjustments))
-    return Plan.of(policy, scenario)
 
 
 def rule_of_thumb(market: Market, demand: Floats) -> Ints:

@@ -2,24 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from engine.airfare.explanation import Explanation, State, Update, Wording
 from engine.airfare.market import Bands, Plan, Sales, Streams
+from engine.airfare.plugins.learner import PluginLearner
+from engine.airfare.plugins.policy import chances_of
 from engine.airfare.problem import LearnedPolicy, Problem
 from engine.airfare.rows import trace_rows
 from engine.airfare.scenario import AirfareScenario, state_name
+from engine.airfare.schema import PluginPolicy
 from engine.airfare.simulation import LearnerSimulation, Phase, PolicySimulation
 from engine.airfare.solution import Solution
 from engine.airfare.trace import columns_of, learner_layout, policy_layout
 from engine.airfare.track import Choice, LearnerTrack, Sale, Track
 from engine.arrays import Array, Floats, Ints
 from engine.config.schema import YOU
-from engine.experiment.run import Run, Simulator
+from engine.experiment.run import Run, Simulator, advance_all
 from engine.formatting import amount, decimals_for
-from engine.storage.trace import Column, Columns
+from engine.storage.trace import Column, Columns, Layout
 
 __all__ = ["AirfareRun", "Choice", "LearnedPolicy", "Sale", "Update"]
 
@@ -34,10 +37,21 @@ class AirfareRun(Run[AirfareScenario]):
         # A what-if may bring in cancellations, which need columns from the first step.
         sales = Sales.layout(max(self.phases, key=lambda phase: phase.loses_bookings))
         if name not in self.scenario.learners:
-            return policy_layout(self.scenario) | sales
+            return policy_layout(self.scenario) | sales | self._answers_layout(name)
         changes = zip(self.edits, self.phases, self.phases[1:], strict=False)
         demand_edits = [edit.step for edit, old, new in changes if not old.same_market(new)]
         return learner_layout(self.scenario, name, demand_edits) | sales
+
+    def restore(self, stored: dict[str, Layout], length: int) -> None:
+        super().restore(stored, length)
+        for name in self.scenario.policies if length else ():
+            for phase, policy in self.plugin_forms(name).items():
+                policy.recorded.chances = self.tracks[name]["answers"][0, phase]
+
+    def plugin_forms(self, name: str) -> dict[int, PluginPolicy]:
+        """By phase, those in which a policy is a user's function."""
+        forms = enumerate(phase.policies.get(name) for phase in self.phases)
+        return {phase: form for phase, form in forms if isinstance(form, PluginPolicy)}
 
     @property
     def stride(self) -> int:
@@ -148,7 +162,9 @@ class AirfareRun(Run[AirfareScenario]):
         return self.learners[name].choice(step)
 
     def policy_revenue(self, name: str, step: int) -> float:
-        """The exact revenue of that policy, under the demand in force."""
+        """The exact revenue of that policy, under the demand in force. NaN if it states none."""
+        if name in self.scenario.unscored:
+            return math.nan
         return self.solution_at(step).revenue_of(self.policy(name, step))
 
     def revenue_curve(self, name: str, step: int) -> tuple[Ints, Floats]:
@@ -160,7 +176,9 @@ class AirfareRun(Run[AirfareScenario]):
         rows, limit = slice(self.length), self.scenario.booking_limit
         # Counts are unsigned, so losing more bookings than were held also passes the limit.
         counts = (np.maximum(s.held(rows), s.showed(rows)) for s in map(self.sales, self.names))
-        return all((each <= limit).all() for each in counts)
+        return all((each <= limit).all() for each in counts) and all(
+            np.allclose(chances.sum(axis=-1), 1) for chances in self._stated_chances()
+        )
 
     def arrays(self, name: str) -> Columns:
         """Counts are widened, so that arithmetic on them cannot wrap around."""
@@ -174,9 +192,23 @@ class AirfareRun(Run[AirfareScenario]):
         learners = {name: {"": track} for name, track in self.learners.items()}
         return trace_rows(self.scenario, self.evaluations | learners, steps)
 
+    def _answers_layout(self, name: str) -> Layout:
+        """A function's chances in each phase, so that a recording replays without the code."""
+        scenario = self.scenario
+        table = (scenario.segments, scenario.booking_limit + 1, len(scenario.adjustments))
+        answers = Column("<f8", (len(self.phases), *table), low=0, high=1 + 1e-9, at=(0,))
+        return {"answers": answers} if self.plugin_forms(name) else {}
+
     @cached_property
     def _problem(self) -> Problem:
         return Problem.of(self.scenario, self.scenario.bands)
+
+    def _stated_chances(self) -> Iterator[Floats]:
+        for name in self.scenario.policies if self.length else ():
+            yield from (self.tracks[name]["answers"][0, at] for at in self.plugin_forms(name))
+        for name in self.scenario.scored_learners:
+            if isinstance(self.scenario.learners[name], PluginLearner):
+                yield self.column(name, "plan")
 
     def _outcomes(self, name: str, steps: int) -> Array:
         return np.stack([self.tracks[name][c][:steps] for c in ("booked", "action", "sold")])
@@ -189,6 +221,9 @@ class _AirfareSimulator:
     def __init__(self, run: AirfareRun) -> None:
         scenario, solution_in = run.scenario, run.solution_in
         streams = Streams.of(scenario.seed, run.number)
+        for name in scenario.policies:
+            for phase, policy in run.plugin_forms(name).items():
+                run.tracks[name]["answers"][0, phase] = chances_of(policy, run.phases[phase])
         self._solution_in = solution_in
         self._phase = lru_cache(1)(lambda n: Phase(solution_in(n).scenario, solution_in(n).market))
         self._policies = {
@@ -204,12 +239,13 @@ class _AirfareSimulator:
     def advance(self, phase: int, steps: range, choice: int | None) -> None:
         solution, in_force = self._solution_in(phase), self._phase(phase)
         scenario, bands = solution.scenario, solution.bands
+        parts = []
         for name, policy in self._policies.items():
             if name == YOU:
                 actions = np.full((scenario.segments, len(bands)), choice)
                 plan = Plan.certain(bands, actions, len(scenario.adjustments))
             else:
                 plan = solution.policies[name].plan
-            policy.advance(in_force, plan, steps, steps.start)
-        for learner in self._learners:
-            learner.advance(in_force, steps, steps.start)
+            parts.append(partial(policy.advance, in_force, plan, first_row=steps.start))
+        parts += [partial(each.advance, in_force, first_row=steps.start) for each in self._learners]
+        advance_all(parts, steps)

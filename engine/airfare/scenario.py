@@ -11,6 +11,8 @@ from engine.airfare.evaluators.monte_carlo import MonteCarlo
 from engine.airfare.evaluators.td0 import Td0
 from engine.airfare.learners import LEARNERS, Learner
 from engine.airfare.names import Names
+from engine.airfare.plugins.evaluator import PluginEvaluator
+from engine.airfare.plugins.learner import PluginLearner
 from engine.airfare.problem import Problem
 from engine.airfare.schema import (
     MAX_BANDS,
@@ -45,8 +47,8 @@ __all__ = [
     "state_name",
 ]
 
-AnyEvaluator = Annotated[SerializeAsAny[Evaluator], EVALUATORS.by_kind()]
-AnyLearner = Annotated[SerializeAsAny[Learner], LEARNERS.by_kind()]
+AnyEvaluator = Annotated[SerializeAsAny[Evaluator], EVALUATORS.by_kind(PluginEvaluator)]
+AnyLearner = Annotated[SerializeAsAny[Learner], LEARNERS.by_kind(PluginLearner)]
 
 MAX_EVALUATORS = 24
 MAX_LEARNERS = 64
@@ -97,6 +99,16 @@ class AirfareScenario(MarketScenario):
     @property
     def contenders(self) -> list[str]:
         return [*self.policies, *self.learners]
+
+    @property
+    def scored_learners(self) -> list[str]:
+        """Those that state a policy, whose revenue can be worked out exactly."""
+        return [name for name, learner in self.learners.items() if learner.states_policy()]
+
+    @property
+    def unscored(self) -> list[str]:
+        """The other learners. All that is known of them is what they earn."""
+        return [name for name, learner in self.learners.items() if not learner.states_policy()]
 
     @property
     def evaluator_names(self) -> list[str]:

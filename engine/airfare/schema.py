@@ -1,13 +1,22 @@
 """The keys of an airfare scenario that describe its market and its fixed policies."""
 
 import math
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, SerializerFunctionWrapHandler, model_serializer
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    SerializeAsAny,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+)
 
 from engine.arrays import Floats
+from engine.config.plugins import PluginTable
 from engine.config.schema import (
     MAX_RUNS,
     MAX_STEPS,
@@ -104,12 +113,37 @@ class Policy(Table):
     table: Annotated[
         list[Annotated[list[Cell], entries(1, MAX_BANDS)]], entries(1, MAX_SEGMENTS)
     ] = []
-    kind: Literal["rule-of-thumb"] | None = None
+    kind: Literal["rule-of-thumb", "plugin"] | None = None
     bands: LowestSeats | None = None  # the table's columns, if not the scenario's bands
 
     @model_serializer(mode="wrap")
     def _without_an_empty_table(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         return {key: value for key, value in dump(self).items() if value != []}
+
+
+@dataclass
+class Recorded:
+    chances: Floats | None = field(default=None, compare=False)  # [segment, seats booked, action]
+
+
+class PluginPolicy(PluginTable, Policy):
+    """A user's function of the state."""
+
+    kind: Literal["plugin"] = "plugin"
+    _recorded: Recorded = PrivateAttr(default_factory=Recorded)
+
+    @property
+    def recorded(self) -> Recorded:
+        """What it answered, if the scenario is a recording's, which replays without the code."""
+        return self._recorded
+
+
+def _by_kind(policy: Any) -> Any:
+    is_plugin = isinstance(policy, dict) and policy.get("kind") == "plugin"
+    return PluginPolicy.model_validate(policy) if is_plugin else policy
+
+
+AnyPolicy = Annotated[SerializeAsAny[Policy], BeforeValidator(_by_kind)]
 
 
 class ImprovementTest(Table):
@@ -135,7 +169,7 @@ class MarketScenario(BaseScenario):
     demand: Annotated[NormalDemand | PoissonDemand, Field(discriminator="model")]
     cancellations: Cancellations | None = None
     overbooking: Overbooking | None = None
-    policies: Annotated[dict[str, Policy], named, entries(1, MAX_POLICIES)] = {}
+    policies: Annotated[dict[str, AnyPolicy], named, entries(1, MAX_POLICIES)] = {}
 
     @property
     def segments(self) -> int:

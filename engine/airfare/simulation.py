@@ -1,7 +1,7 @@
 """One contender in one run, for the screen and for a study alike."""
 
 from bisect import bisect_left, bisect_right
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from engine.airfare.problem import LearnedPolicy
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.trace import columns_of
 from engine.arrays import Floats
+from engine.experiment.run import advance_all
 from engine.jit.compiling import record
 from engine.storage.trace import Columns, Layout, blank_columns
 
@@ -48,7 +49,7 @@ class Evaluation:
 def learn_from(rule: Evaluator, sales: Sales, segments: int, bands: Bands) -> Floats:
     """[segment, band]: undiscounted values from whole flights, such as a log's. NaN if unmet."""
     rows = len(sales.booked)
-    columns = blank_columns(rule.columns(), 0) | {"flight_value": np.zeros(rows)}
+    columns = blank_columns(rule.columns(segments), 0) | {"flight_value": np.zeros(rows)}
     flight = Flight.first(segments, 1.0, 0, bands, sales)
     evaluation = Evaluation(rule, flight, np.ones(len(bands)), columns)
     evaluation.advance(rule, range(rows), 0)
@@ -76,8 +77,9 @@ class PolicySimulation:
         sell_flights(
             FixedPolicy.of(plan), None, flight, *market, steps.start, steps.stop, first_row
         )
-        for name, evaluation in self.evaluations.items():
-            evaluation.advance(phase.scenario.evaluators[name], steps, first_row)
+        rules = phase.scenario.evaluators
+        watching = self.evaluations.items()
+        advance_all((partial(e.advance, rules[n], first_row=first_row) for n, e in watching), steps)
 
 
 class LearnerSimulation:
@@ -108,8 +110,9 @@ class LearnerSimulation:
         self._phase: Phase | None = None
         self._judged: tuple[object, float] = None, 0.0
 
-    def policy(self, phase: Phase) -> LearnedPolicy:
-        return phase.scenario.learners[self._name].policy(self._memory, self._problem)
+    def policy(self, phase: Phase) -> LearnedPolicy | None:
+        rule = phase.scenario.learners[self._name]
+        return rule.policy(self._memory, self._problem) if rule.states_policy() else None
 
     def advance(self, phase: Phase, steps: range, first_row: int) -> None:
         """Take `steps`, writing from `first_row` on; row 0 must be the start of a flight."""
@@ -133,7 +136,9 @@ class LearnerSimulation:
 
     def _revenue(self, phase: Phase) -> float:
         """Exactly, of its policy as it stands. One that has settled is not worked out again."""
-        plan = self.policy(phase).plan(self._problem.actions)
+        if not (policy := self.policy(phase)):
+            return np.nan
+        plan = policy.plan(self._problem.actions)
         if (judged := (phase, plan.chances.tobytes())) != self._judged[0]:
             flow = follow(phase.market, plan, convolution=convolve_compiled, pause=self._pause)
             self._judged = judged, float(flow.revenues.sum())

@@ -11,8 +11,8 @@ from engine.airfare.figures import Outlook
 from engine.airfare.flow import follow
 from engine.airfare.improvement import Advantages, exact_test, learned_test, sampled_model
 from engine.airfare.market import Bands, Market, Plan
+from engine.airfare.plans import plan_of
 from engine.airfare.problem import LearnedPolicy
-from engine.airfare.rule_of_thumb import plan_of
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Flags, Floats
 from engine.experiment.statistics import ratio
@@ -85,9 +85,12 @@ class Solution:
 
     def unsupported_share(self, plan: Plan) -> float:
         """Of the seats that a plan sells, at fares that the scenario's log does not support."""
-        if not self.scenario.uncertainty or not self.scenario.possible_markets:
-            return 0.0
-        sold = follow(self.market, plan).sold
+        fitted = self.scenario.possible_markets
+        return self.unsupported_part(follow(self.market, plan).sold) if fitted else 0.0
+
+    def unsupported_part(self, sold: Floats) -> float:
+        """The same, of the seats `sold[segment, action]`."""
+        assert self.scenario.uncertainty
         doubtful = sold[self.scenario.uncertainty.unsupported_flags(self.scenario)]
         return float(doubtful.sum() / (sold.sum() or 1))
 
@@ -135,6 +138,8 @@ class Solution:
 
     def _first_revenue(self, learner: str) -> float:
         """The revenue of a learner's policy before its first flight."""
+        if learner in self.scenario.unscored:
+            return np.nan
         problem = self.scenario.problem_of(learner)
         return self.revenue_of(self.scenario.learners[learner].first_policy(problem))
 

@@ -1,5 +1,6 @@
 """The many-run airfare study."""
 
+import threading
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
@@ -25,6 +26,7 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
         super().__init__(
             scenario, batch_size or min(20, STEPS_PER_BATCH // scenario.total_steps + 1)
         )
+        self._in_python = threading.Lock()
         self._curve_flights = curve_positions(scenario.episodes)
         self._window = min(scenario.episodes, WINDOW // scenario.segments) * scenario.segments
         # By possible market; None is the demand as written.
@@ -38,7 +40,8 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
         phases = {run: self._phase(self.scenario.market_of(run)) for run in runs}
         yield partial(self._evaluate, phases)
         for name in self.scenario.learners:
-            yield partial(self._learn, name, phases)
+            compiled = self.scenario.learners[name].COMPILED
+            yield partial(self._learn if compiled else self._learn_alone, name, phases)
 
     def _windows(self) -> Iterator[range]:
         total = self.scenario.total_steps
@@ -53,6 +56,11 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
             columns[key] = np.zeros((rows, *column.shape), column.dtype)
         return columns
 
+    def _learn_alone(self, name: str, phases: dict[int, Phase]) -> Results:
+        """Threads gain Python nothing, and would mix up what a user's function remembers."""
+        with self._in_python:
+            return self._learn(name, phases)
+
     def _learn(self, name: str, phases: dict[int, Phase]) -> Results:
         scenario, layout = self.scenario, learner_layout(self.scenario, name)
         columns, pause = self._columns(layout), partial(self._report, 0)
@@ -61,16 +69,23 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
         for index, (run, phase) in enumerate(phases.items()):
             streams = Streams.of(scenario.seed, run)
             simulation = LearnerSimulation(scenario, name, streams, layout, columns, pause)
+            sold = np.zeros((scenario.segments, len(scenario.adjustments)))
             for steps in self._windows():
                 simulation.advance(phase, steps, 0)
+                if name in scenario.unscored:
+                    rows = np.arange(len(steps))
+                    at = (rows % scenario.segments, columns["action"][rows])
+                    np.add.at(sold, at, columns["sold"][rows])
                 earned[index] += columns["reward"][: len(steps)].sum()
                 self._report(len(steps))
             curves[index] = columns["revenue"]
             if run == 0:
                 final = simulation.policy(phase)
-            if scenario.possible_markets:
-                plan = simulation.policy(phase).plan(len(scenario.adjustments))
+            if scenario.possible_markets and (policy := simulation.policy(phase)):
+                plan = policy.plan(len(scenario.adjustments))
                 unsupported[index] = self._solution_of(run).unsupported_share(plan)
+            elif scenario.possible_markets:
+                unsupported[index] = self._solution_of(run).unsupported_part(sold)
         found = LearnerResults(earned / scenario.episodes, curves, unsupported, final)
         return Results({}, {name: found})
 

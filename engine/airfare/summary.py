@@ -155,6 +155,8 @@ class AirfareSummary(Summary[AirfareScenario]):
 
     def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
         """A learner's by final revenue; a policy's by the error in its learned flight value."""
+        if name in self.scenario.unscored:
+            return notable_runs(-self.revenues(name))
         if name in self.scenario.learners:
             return notable_runs(-self.learner(name).revenues)
         evaluator = evaluator or self.scenario.evaluator_names[0]
@@ -261,7 +263,7 @@ class AirfareSummary(Summary[AirfareScenario]):
             "revenue": self.stats(learning.revenues),
             "simulated_revenue": self.stats(self.revenues(name)),
             "curve": {"flights": learning.curve_flights, "median_revenue": learning.median_curve},
-            **self.outlooks[name].as_data(),
+            **(self.outlooks[name].as_data() if name in self.outlooks else {}),
         }
 
     def _policy_data(self, name: str) -> dict[str, object]:

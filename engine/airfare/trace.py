@@ -11,7 +11,7 @@ from engine.storage.trace import Column, Columns, Layout
 def policy_layout(scenario: AirfareScenario) -> Layout:
     layout = Sales.layout(scenario)
     for name, evaluator in scenario.evaluators.items():
-        own = evaluator.columns()
+        own = evaluator.columns(scenario.segments)
         own["flight_value"] = Column("<f8", may_be_missing=True)
         layout |= {f"{name}.{key}": column for key, column in own.items()}
     return layout
@@ -29,4 +29,4 @@ def learner_layout(
     """For a run whose demand changes after the steps `demand_edits`."""
     judged = tuple(flight * scenario.segments for flight in checkpoints(scenario.episodes))
     own = scenario.learners[name].columns(scenario.problem_of(name), demand_edits)
-    return Sales.layout(scenario) | own | {"revenue": Column("<f8", at=judged)}
+    return Sales.layout(scenario) | own | {"revenue": Column("<f8", may_be_missing=True, at=judged)}

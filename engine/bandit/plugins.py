@@ -95,12 +95,9 @@ class PluginRuns:
                 self._ask(plugin, step, limited=bool(scenario.stock))
             except KeyboardInterrupt:
                 raise
-            except InputError as error:
-                raise StepError(step, error) from error
             except BaseException as error:
-                file, _ = plugins.source_of(plugin.code())
-                when = f" ({plugin.function}, step {step:,})"
-                raise StepError(step, plugins.failure(error, file, when)) from error
+                fault = plugins.placed(error, plugin.code(), f"step {step:,}")
+                raise StepError(step, fault) from error
 
     def _take_up(self, plugin: Plugin) -> None:
         earlier, self._plugin = self._plugin, plugin

@@ -102,6 +102,9 @@ def _holder(data: dict[str, Any], path: list[str], *, creating: bool) -> Any:
     for depth in range(1, len(path)):
         slot = _slot(holder, path[:depth])
         if isinstance(holder, dict) and slot not in holder:
+            for other, table in data.items() if depth == 2 and not creating else ():
+                if isinstance(table, dict) and isinstance(table.get(slot), dict):
+                    raise InputError(f"{spell_key(*path)}: {slot} is listed under {other}.")
             # A misspelt strategy would otherwise be reported as a new one with no kind.
             if depth > 1 and not creating and (hint := suggestion(str(slot), holder)):
                 raise InputError(

@@ -6,9 +6,10 @@ what has been admitted.
 
 import builtins
 import inspect
+import itertools
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -17,6 +18,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple, NoReturn, Self
 
 from pydantic import ConfigDict, model_validator
 
+from engine.config.registry import Algorithm, Registry, kind_of
 from engine.config.schema import Name, NotAllowed, Table
 from engine.config.settings import about
 from engine.errors import InputError
@@ -24,6 +26,29 @@ from engine.errors import InputError
 Code = Callable[..., Any]  # a function or a class
 
 _admitted: dict[str, Code] = {}
+_files_run = itertools.count()  # the same at each launch, so that compiled code is found again
+
+
+class Unsuited(InputError):  # noqa: N818
+    """The code cannot play this role, though it may play another."""
+
+
+def admitted(name: str) -> Code | None:
+    return _admitted.get(name)
+
+
+def takes(code: object, *names: str, method: str = "") -> bool:
+    """Whether it is a function with these first parameters, or a class whose `method` has them."""
+    if method:
+        code = getattr(code, method, None) if is_plain_class(code) else None
+    if not inspect.isfunction(code):
+        return False
+    return tuple(inspect.signature(code).parameters)[bool(method) :][: len(names)] == names
+
+
+def is_plain_class(code: object) -> bool:
+    """As opposed to one in the built-ins' form."""
+    return inspect.isclass(code) and not issubclass(code, Algorithm)
 
 
 class PluginTable(Table):
@@ -31,6 +56,7 @@ class PluginTable(Table):
 
     model_config = ConfigDict(extra="allow")
     OPEN: ClassVar = True
+    ARGUMENTS: ClassVar[int] = 1  # that a function is given, before its settings
 
     function: Annotated[Name, about("Function", "The name of a function or class of yours.")]
 
@@ -46,7 +72,7 @@ class PluginTable(Table):
                 "Name its file with --plugin FILE.py."
             )
         code = _admitted[self.function]
-        observation = [] if inspect.isclass(code) else [None]
+        observation = [] if inspect.isclass(code) else [None] * self.ARGUMENTS
         try:
             inspect.signature(code).bind(*observation, **self.settings)
         except TypeError as error:
@@ -69,50 +95,65 @@ class Role(NamedTuple):
     table: type[PluginTable]
     fits: Callable[[object], bool]
     recipe: str  # what to write, in words
+    registry: Registry[Any] | None = None  # for code in the built-ins' form
+    # Given its table and the scenario, raises what would stop a run, if that can be told.
+    rehearse: Callable[[Any, Any], object] = lambda table, scenario: table.code()
 
 
 class Entrant(NamedTuple):
     name: str
-    role: Role
+    roles: list[Role]  # those whose form it has, the likeliest first
     table: dict[str, Any]  # with the code's defaults written out, to be edited
 
 
 def admit(plugins: Sequence[Path | Code], roles: Sequence[Role]) -> list[Entrant]:
     """Run these files, or take a script's functions and classes, for scenarios to name."""
-    if plugins and not roles:
-        raise InputError("This scenario's study takes no plugins.")
     entrants: dict[str, Entrant] = {}
     for plugin in plugins:
         find = _in_file if isinstance(plugin, Path) else _in_script
-        for key, code, role in find(plugin, roles):
-            if (name := code.__name__) in entrants:
-                raise InputError(f"Two plugins are called {name}. Give one another __name__.")
-            entrants[name] = Entrant(name, role, _table_for(key, code, role))
-            _admitted[key] = code
+        for entrant in find(plugin, roles):
+            if entrants.setdefault(entrant.name, entrant) is not entrant:
+                raise InputError(
+                    f"Two plugins are called {entrant.name}. Give one another __name__ or kind."
+                )
     return list(entrants.values())
 
 
-def _in_file(path: Any, roles: Sequence[Role]) -> Iterator[tuple[str, Code, Role]]:
+def _in_file(path: Any, roles: Sequence[Role]) -> list[Entrant]:
     module = _run(path)
-    found = {
-        member: role
+    own = {
+        id(member): member
         for name, member in vars(module).items()
         if not name.startswith("_") and getattr(member, "__module__", None) == module.__name__
-        for role in roles
-        if role.fits(member)
     }
+    found = [entrant for code in own.values() for entrant in _entered(code, roles)]
     if not found:
         nouns, recipes = " or ".join(r.noun for r in roles), "; or ".join(r.recipe for r in roles)
         raise InputError(f"{path} holds no {nouns}. Write {recipes}.")
-    return ((code.__name__, code, role) for code, role in found.items())
+    return found
 
 
-def _in_script(code: Any, roles: Sequence[Role]) -> Iterator[tuple[str, Code, Role]]:
+def _in_script(code: Any, roles: Sequence[Role]) -> list[Entrant]:
     """It is kept under a name of its own, which a later one cannot take over."""
+    suffix = f"#{len(_admitted)}"
+    found = _entered(code, roles, suffix)
+    if not found and not inspect.isfunction(code):
+        raise InputError(f"{code!r:.80} must be {'; or '.join(role.recipe for role in roles)}.")
+    return found or [_named(code, [roles[0]], suffix)]
+
+
+def _entered(code: Any, roles: Sequence[Role], suffix: str = "") -> list[Entrant]:
+    """Empty if it has the form of no role."""
+    if registered := [role for role in roles if role.registry and role.registry.is_users(code)]:
+        return [Entrant(kind_of(code), registered, {"kind": kind_of(code)})]
     fitting = [role for role in roles if role.fits(code)]
-    if not fitting and not inspect.isfunction(code):
-        raise InputError(f"{code!r:.80} must be a function, or a class with a method choose.")
-    yield f"{code.__name__[:30]}#{len(_admitted)}", code, (fitting or roles)[0]
+    return [_named(code, fitting, suffix)] if fitting else []
+
+
+def _named(code: Code, roles: list[Role], suffix: str) -> Entrant:
+    key = code.__name__[:30] + suffix if suffix else code.__name__
+    _admitted[key] = code
+    return Entrant(code.__name__, roles, _table_for(key, code, roles[0]))
 
 
 def _table_for(key: str, code: Code, role: Role) -> dict[str, Any]:
@@ -131,7 +172,7 @@ def _table_for(key: str, code: Code, role: Role) -> dict[str, Any]:
 
 
 def _run(path: Path) -> ModuleType:
-    module = ModuleType(f"pricelab_plugin_{len(sys.modules)}")
+    module = ModuleType(f"pricelab_plugin_{next(_files_run)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:
@@ -169,8 +210,9 @@ class _Unreadable:
 
 
 def source_of(code: Code) -> tuple[str, int]:
-    """The file and first line of a function, or of a class's method `choose`."""
-    compiled = inspect.unwrap(getattr(code, "choose", code)).__code__
+    """The file and first line of a function, or of the main method of a class."""
+    main = getattr(code, "choose", None) or getattr(code, "update", code)
+    compiled = inspect.unwrap(main).__code__
     return compiled.co_filename, compiled.co_firstlineno
 
 
@@ -178,11 +220,20 @@ def home_of(code: Code) -> str:
     return "{}, line {}".format(*source_of(code))
 
 
-def failure(error: BaseException, file: str, when: str = "") -> InputError:
-    """Name the last line of the user's file that the error passed through."""
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == file]
+def placed(error: BaseException, code: Code, when: str) -> InputError:
+    """An error met in running `code`, with its file and line."""
+    if isinstance(error, InputError):
+        return error
+    file, line = source_of(code)
+    return failure(error, file, f" ({code.__name__}, {when})", line)
+
+
+def failure(error: BaseException, file: str, when: str = "", home: int = 0) -> InputError:
+    """Name the last line of the user's file that the error passed through, or else `home`."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [home, *(frame.lineno for frame in frames if frame.filename == file)]
     cause = str(error)
     if isinstance(error, SyntaxError):
         lines, cause = [*lines, error.lineno], error.msg
-    place = f"{file}, line {lines[-1]}" if lines else file
+    place = f"{file}, line {lines[-1]}" if lines[-1] else file
     return InputError(f"{place}: {type(error).__name__}: {cause[:300]}{when}")

@@ -3,12 +3,13 @@
 import importlib
 import pkgutil
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BeforeValidator
 
 from engine.config.schema import NotAllowed, Table, require_among, require_key
+from engine.formatting import listing
 
 
 class Algorithm(Table):
@@ -24,16 +25,33 @@ A = TypeVar("A", bound=Algorithm)
 Member = TypeVar("Member", bound=type[Algorithm])
 
 
+def kind_of(algorithm: type[Algorithm]) -> Any:
+    return algorithm.__pydantic_fields__["kind"].default
+
+
 class Registry(Mapping[str, type[A]], Generic[A]):
     """The algorithms that the modules of one package register, in order of kind."""
 
     def __init__(self, package: str) -> None:
         self._package = package
         self._registered: dict[str, Any] = {}
+        self._own: dict[str, Any] = {}  # users', which a scenario can name but no list shows
 
     def register(self, algorithm: Member) -> Member:
-        self._registered[algorithm.__pydantic_fields__["kind"].default] = algorithm
+        kind = kind_of(algorithm)
+        if algorithm.__module__.startswith(f"{self._package}."):
+            self._registered[kind] = algorithm
+        elif not isinstance(kind, str) or kind in (*self, "plugin"):
+            taken = f"{kind} is built in. " * isinstance(kind, str)
+            raise ValueError(f'{taken}Give it a kind of its own: kind: str = "mine"')
+        elif lacking := sorted(n for n in algorithm.__class_vars__ if not hasattr(algorithm, n)):
+            raise ValueError(f"{algorithm.__name__} must also define {listing(lacking)}")
+        else:
+            self._own[kind] = algorithm
         return algorithm
+
+    def is_users(self, code: object) -> bool:
+        return any(code is each for each in self._own.values())
 
     def __getitem__(self, kind: str) -> type[A]:
         return self._kinds[kind]
@@ -44,18 +62,19 @@ class Registry(Mapping[str, type[A]], Generic[A]):
     def __len__(self) -> int:
         return len(self._kinds)
 
-    def by_kind(self) -> BeforeValidator:
+    def by_kind(self, *unlisted: type[A]) -> BeforeValidator:
         """For a scenario's field: `Annotated[SerializeAsAny[Base], registry.by_kind()]`."""
-        return BeforeValidator(self._parse)
+        return BeforeValidator(partial(self._parse, {kind_of(each): each for each in unlisted}))
 
-    def _parse(self, table: Any) -> Any:
+    def _parse(self, unlisted: dict[str, Any], table: Any) -> Any:
         if not isinstance(table, dict):
             return table  # an algorithm already, or else pydantic refuses it
         require_key(table, "kind")
         if not isinstance(table["kind"], str):
             raise NotAllowed(f"must be one of {', '.join(self)}.", "kind")
-        require_among(table["kind"], self, "kind")
-        return self[table["kind"]].model_validate(table)
+        kinds = {**self, **unlisted, **self._own}
+        require_among(table["kind"], kinds, "kind")
+        return kinds[table["kind"]].model_validate(table)
 
     @cached_property
     def _kinds(self) -> dict[str, type[A]]:

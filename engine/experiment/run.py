@@ -4,7 +4,7 @@ import copy
 import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Annotated, ClassVar, Generic, Protocol, Self, TypeVar
 
@@ -59,6 +59,19 @@ class Simulator(Protocol):
 
     def advance(self, phase: int, steps: range, choice: int | None) -> None:
         """Fill these rows of every track. `choice` is the person's price or fare, if they play."""
+
+
+def advance_all(parts: Iterable[Callable[[range], None]], steps: range) -> None:
+    """If one of them fails, the others still go as far, to show what led up to it."""
+    failure = None
+    for advance in parts:
+        try:
+            if steps:
+                advance(steps)
+        except StepError as error:
+            failure, steps = error, range(steps.start, error.step - 1)
+    if failure:
+        raise failure
 
 
 class Run(ABC, Generic[S]):

@@ -24,6 +24,7 @@ Settings = TypeVar("Settings")
 
 JITABLE: list[Callable[..., Any]] = []
 _loaded: set[tuple[object, ...]] = set()  # kernels, with the classes of their arguments
+_users: dict[type, type] = {}  # the classes of users' algorithms, by their records
 _loading = threading.Lock()
 _hurried = ContextVar("hurried", default=False)
 
@@ -42,14 +43,22 @@ def kernel(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         nonlocal compiled
         form = (function, *map(type, arguments))
-        if _hurried.get() and form not in _loaded:
+        owner = _users.get(type(arguments[0]))  # whose faults only the compiler can place
+        if _hurried.get() and form not in _loaded and not owner:
             return function(*arguments)
         if compiled is None:
             with _loading:
                 from engine.jit.backend import dispatcher
 
                 compiled = compiled or dispatcher(function, JITABLE)
-        result = compiled(*arguments)
+        try:
+            result = compiled(*arguments)
+        except Exception as error:
+            if owner:
+                from engine.jit.faults import blame
+
+                blame(error, owner)
+            raise
         _loaded.add(form)
         return result
 
@@ -91,8 +100,12 @@ def _record_type(owner: Any) -> tuple[type, dict[str, type]]:
     methods = {name: m for name, m in members.items() if inspect.isfunction(m) and m in JITABLE}
     # Numba tells named tuples apart by name alone, and pickles them by where they can be found.
     name = f"{owner.__module__}.{owner.__qualname__}".replace(".", "_")
+    if is_users := not owner.__module__.startswith("engine."):
+        name += str(len(_users))  # a notebook may define a class again
     place = {"__module__": owner.__module__, "__qualname__": f"{owner.__qualname__}.__record__"}
     # It takes an empty one for no receiver at all, hence the last field.
     numbers = namedtuple("Numbers", [*fields, "unused"], defaults=[0])  # type: ignore[misc]
     owner.__record__ = type(name, (numbers,), methods | place | {"__slots__": ()})
+    if is_users:
+        _users[owner.__record__] = owner
     return owner.__record__, fields

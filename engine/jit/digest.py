@@ -43,7 +43,7 @@ def _body(function: FunctionType, unread: set[object]) -> list[object]:
         return []
     unread.remove(function)
     cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    named = _named(function.__globals__, set(_names(function.__code__)), set())
+    named = _named(function.__globals__, set(names_in(function.__code__)), set())
     return [function.__code__, function.__defaults__, cells, *named]
 
 
@@ -56,11 +56,11 @@ def _members(owner: type) -> list[object]:
     return [*getattr(owner, "_fields", ()), *methods]
 
 
-def _names(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names(constant)
+            yield from names_in(constant)
 
 
 def _named(space: dict[str, object], names: set[str], entered: set[object]) -> Iterator[object]:

@@ -3,6 +3,14 @@ from pathlib import Path
 
 import pytest
 
+from engine import api
+from tests.helpers import run_of, summary_of
+from tests.test_docs import blocks
+from tui.draw.text import plain_text
+from tui.reports.layout import study_report
+from tui.scene import Scene
+from tui.studies import presentation_of
+
 SMALL = "bandit --set runs=4 --set steps=200 --plugin mine.py"
 
 
@@ -83,3 +91,20 @@ def test_a_scenario_alone_never_loads_code(cli):
     status, _, err = cli("run bandit --set", 'strategies.x={kind="plugin", function="trap"}')
     assert (status, Path("sprung").exists()) == (2, False)
     assert "--plugin" in err
+
+
+@pytest.mark.parametrize("name", ["airfare", "airfare-overbooking", "fitted.toml"])
+def test_every_view_draws_airfare_plugins(cli, name):
+    noisy = "def noisy(flight):\n    return flight.adjustments[flight.random.gauss(0, 1) > 0]"
+    Path("mine.py").write_text(blocks("your-code.md", "python")[1] + noisy)
+    if name == "fitted.toml":
+        cli(f"fit sample-bookings --out {name}")
+    scenario = api.load(name, {"runs": 2, "episodes": 3}, plugins=["mine.py"])
+    run = run_of(scenario)
+    for view in presentation_of(scenario).views.values():
+        for focus in ("by_pace", "Learner", "noisy"):
+            for step in (0, 2, run.length):
+                assert "nan" not in plain_text(view(Scene(run, step, focus, "steady"), 100, 30))
+    report = plain_text(study_report(summary_of(scenario), name, 100))
+    assert "nan" not in report
+    assert "simulat" in report.lower()

@@ -36,6 +36,7 @@ def conclusion(summary: AirfareSummary) -> list[str]:
     gap = percent((optimum - solution.policies[best].revenue) / abs(optimum) if optimum else 0, 1)
     return [
         *findings,
+        *_about_unscored(summary, words),
         *_about_overbooking(summary, best, words),
         words.say("The optimum, which sees the exact seat count, earns ")
         + f"{words.money(optimum)}; {best} falls {gap} short of it.",
@@ -46,6 +47,12 @@ def _about_fitted_optimum(summary: AirfareSummary, words: Words) -> str:
     share, revenue = summary.optimum_unsupported, words.money(summary.solution.optimum.value)
     doubt = f"It {reliance(share)}" if share > RELIES else "It is tuned to a guess."
     return f"By the fit alone, the optimum earns {revenue}. {doubt}"
+
+
+def _about_unscored(summary: AirfareSummary, words: Words) -> Iterator[str]:
+    for name in summary.scenario.unscored:
+        earned = words.money(float(summary.revenues(name).mean())) + words.say(" a flight")
+        yield f"{name} earned {earned} in simulation. It states no policy to score exactly."
 
 
 def _about_overbooking(summary: AirfareSummary, name: str, words: Words) -> Iterator[str]:
@@ -62,7 +69,8 @@ def _about_overbooking(summary: AirfareSummary, name: str, words: Words) -> Iter
 
 def _about_learners(summary: AirfareSummary, words: Words) -> Iterator[str]:
     scenario, solution = summary.scenario, summary.solution
-    medians = {name: float(np.median(summary.learner(name).revenues)) for name in scenario.learners}
+    scored = scenario.scored_learners
+    medians = {name: float(np.median(summary.learner(name).revenues)) for name in scored}
     if not medians:
         return
     best, optimum = max(medians, key=medians.__getitem__), solution.optimum.value
@@ -78,6 +86,7 @@ def _about_learners(summary: AirfareSummary, words: Words) -> Iterator[str]:
         yield f"At or above {fixed}, the best fixed policy: {listing(ahead)}."
     for name in behind:
         coarse = len(scenario.bands_of(name)) <= len(scenario.bands) < scenario.capacity
+        coarse &= scenario.learners[name].kind != "plugin"  # which sees the exact count too
         cause = words.say(" Its wide bands hide how many seats are left.") * coarse
         yield f"{name} earns {words.money(medians[name])}, still below {fixed}.{cause}"
 
@@ -125,6 +134,7 @@ def _about_convergence(summary: AirfareSummary, words: Words) -> Iterator[str]:
     policy = summary.solution.policies[name]
     for evaluator in summary.scenario.evaluators:
         target = policy.value_of_flight(summary.solution.target(name, evaluator))
+        known, target = (False, policy.flight_value) if np.isnan(target) else (True, target)
         values = summary.estimates(name, evaluator).flight_values
         error = Stats.of(np.abs(values - target)).median
         true = words.money(target) == words.money(policy.flight_value)
@@ -132,7 +142,7 @@ def _about_convergence(summary: AirfareSummary, words: Words) -> Iterator[str]:
             f"a true {words.money(target)}" if true else f"{words.money(target)}, where it settles"
         )
         found = f"{words.money(Stats.of(values).median)} against {aim}"
-        if error > FAR * abs(target):
+        if known and error > FAR * abs(target):
             yield f"{evaluator} has not converged after {flights}: it values {name} at {found}."
         elif target:
             off = f"the typical run is {percent(error / abs(target), 2)} off"

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import Policy, state_name
+from engine.airfare.scenario import state_name
 from engine.config.messages import spell, spell_key
 from engine.config.schema import YOU
 from tui.airfare.editor import Editor
@@ -50,11 +48,7 @@ def editor_for(
         return Editor(source, solution, learned_name(name), policy)
     if scenario.policies[name].kind:  # it has no table of its own, so a copy is edited
         plan = solution.policies[name].plan
-        firsts = np.flatnonzero(np.diff(plan.first_actions, prepend=-1).any(axis=0))
-        table = np.array(scenario.adjustments)[plan.first_actions[:, firsts]]
-        copy = Policy.model_construct(
-            table=table.tolist(), bands=plan.bands.lowest[firsts].tolist()
-        )
+        copy = plan.merged().as_policy(scenario.adjustments)
         return Editor(source, solution, f"{name[:30]}-table", copy)
 
     def try_it(table: object) -> None:

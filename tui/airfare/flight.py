@@ -90,6 +90,8 @@ def _fare_colouring(scene: AirfareScene) -> tuple[Line, Bands, Layer]:
         best = np.array(listed)[solution.optimum.actions[:, (bands.lowest + bands.ends - 1) // 2]]
         layer = layers.fare_error_layer(fares - best, float(np.ptp(listed)) / 2)
         return words.heading("Learned − best fare"), bands, layer
+    if scene.focus in run.scenario.unscored:
+        return words.heading("Fares last charged"), bands, layers.fare_layer(listed, fares)
     earns = "" if scene.hidden else f"earn {words.money(exact_revenue(scene, scene.focus))}"
     return words.heading("Learned fares", earns), bands, layers.fare_layer(listed, fares)
 

@@ -66,6 +66,8 @@ def _why(scene: AirfareScene, state: State) -> str:
 
     target, fades = settles_at(scene, name, state), "luck and early guesses, which fade with visits"
     method = run.scenario.evaluators[name]
+    if not method.TARGET:
+        return f"{name} is {off(learned - truth[state])} the true value."
     if np.isnan(target):
         return f"{name} is {off(learned - truth[state])} the true value. That is {fades}."
     return (

@@ -4,6 +4,7 @@ import numpy as np
 from rich.segment import Segment
 
 from engine.airfare.scenario import AirfareScenario
+from engine.airfare.track import Reason
 from engine.arrays import Floats
 from engine.formatting import percent
 from tui.airfare.update import LEARNS
@@ -69,7 +70,8 @@ def choice_panel(scene: AirfareScene, width: int) -> Panel:
     known = np.concatenate([choice.values, exact])
     known = known[np.isfinite(known)]
     ends = (float(known.min()), float(known.max())) if len(known) else (0, 1)
-    figures = ["untried" if np.isnan(value) else words.money(value) for value in choice.values]
+    blank = "untried" if choice.reason == Reason.UNTRIED or np.isfinite(choice.values).any() else ""
+    figures = [blank if np.isnan(value) else words.money(value) for value in choice.values]
     size = max(map(len, figures))
 
     def draw(w: int, h: int) -> Block:

@@ -89,7 +89,9 @@ def policy(scene: AirfareScene, width: int, height: int) -> Block:
     name = run.scenario.contenders[0] if scene.focus == YOU else scene.focus
     solution, (bands, fares) = run.solution_at(scene.step), fares_of(scene, name)
     title, sentence, here = scene.label(name), line(), None
-    if not scene.hidden:
+    if name in run.scenario.unscored:
+        title = line(title, faint(" last charged"))
+    elif not scene.hidden:
         revenue, optimum = exact_revenue(scene, name), solution.optimum.value
         title = line(title, faint(f" earns {words.money(revenue)}"))
         share = percent(revenue / optimum if optimum else 1, 1)

@@ -21,7 +21,7 @@ LEAST_CHART = 11  # rows
 
 def race(scene: AirfareScene, width: int, height: int) -> Block:
     run, words = scene.run, Words(scene.run.scenario)
-    if run.scenario.learners and not scene.hidden:
+    if run.scenario.scored_learners and not scene.hidden:
         title = words.heading("What each learned policy earns a flight", "worked out exactly")
         panel = Panel(title, scene.slowly(_learning))
     else:
@@ -41,7 +41,7 @@ def _leader(scene: AirfareScene, width: int) -> Block:
     run, words, flights = scene.run, Words(scene.run.scenario), scene.step // scene.run.stride
     if not flights:
         return [line(words.say("No flight has departed yet."))]
-    if run.scenario.learners and not scene.hidden:
+    if run.scenario.learners and not run.scenario.unscored and not scene.hidden:
         scores = {name: exact_revenue(scene, name) for name in run.scenario.contenders}
         feat = "has the best policy:"
     else:
@@ -103,7 +103,7 @@ def _gains(scene: AirfareScene, width: int, height: int) -> Block:
 
 def _learning(scene: AirfareScene, width: int, height: int) -> Block:
     run = scene.run
-    curves = {name: run.revenue_curve(name, scene.step) for name in run.scenario.learners}
+    curves = {name: run.revenue_curve(name, scene.step) for name in run.scenario.scored_learners}
     series = [Series(*curve, scene.line_ink(name), name) for name, curve in curves.items()]
     if scene.unchanged and scene.focus in curves:
         curve = scene.unchanged.revenue_curve(scene.focus, min(scene.step, scene.unchanged.length))

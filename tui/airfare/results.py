@@ -30,11 +30,11 @@ def sections(summary: AirfareSummary, width: int, height: int, focus: str = "") 
         ranking = _ranking(summary, expected, width - FRAME, focus)
         block = panels(width, None, Panel(words.heading("Revenue a flight"), ranking))
     room = max(9, min(height - len(block), 30))
-    if scenario.learners:
+    if scenario.scored_learners:
         shown = (
             focus
-            if focus in scenario.learners
-            else max(scenario.learners, key=expected.__getitem__)
+            if focus in scenario.scored_learners
+            else max(scenario.scored_learners, key=expected.__getitem__)
         )
         title = line(bold("The median run"), faint(f" shaded: 9 in 10 runs of {shown}"))
         curves = Panel(title, lambda w, h: _learning(summary, shown, w, h))
@@ -44,8 +44,8 @@ def sections(summary: AirfareSummary, width: int, height: int, focus: str = "") 
     # The test names a winner with no allowance for doubt about the market.
     for comparison in [] if scenario.possible_markets else summary.comparisons():
         block += _test(summary, comparison, width)
-    best = max(expected, key=expected.__getitem__)
-    return block + _seats(summary, focus if focus in expected else best, width)
+    best = max(summary.outlooks, key=expected.__getitem__)
+    return block + _seats(summary, focus if focus in summary.outlooks else best, width)
 
 
 def _seats(summary: AirfareSummary, name: str, width: int) -> Block:
@@ -58,8 +58,10 @@ def _seats(summary: AirfareSummary, name: str, width: int) -> Block:
 
 
 def _expected(summary: AirfareSummary, name: str) -> float:
-    """Exact; for a learner, that of its final policy in the median run."""
-    if name in summary.scenario.learners:
+    """Exact; for a learner, that of its final policy in the median run. Failing that, simulated."""
+    if name in summary.scenario.unscored:
+        return float(summary.revenues(name).mean())
+    if name in summary.scenario.scored_learners:
         return float(np.median(summary.learner(name).revenues))
     return summary.solution.policies[name].revenue
 
@@ -71,18 +73,23 @@ def _ranking(summary: AirfareSummary, expected: dict[str, float], width: int, fo
     rows: list[list[Part]] = [[faint("  optimum"), words.money(optimum), "100.0%", "", "", ""]]
     for name in order:
         earned = Interval.of(summary.revenues(name))
-        if name in scenario.learners:
+        if name in scenario.scored_learners:
             ends = np.percentile(summary.learner(name).revenues, [5, 95])
             last = " to ".join(map(words.money, ends))
+        elif name in scenario.unscored:
+            last = ""
         else:
-            last = "" if scenario.learners else percent(solution.policies[name].sell_out_chance, 2)
-        share = percent(expected[name] / optimum if optimum else 1, 1)
+            last = (
+                ""
+                if scenario.scored_learners
+                else percent(solution.policies[name].sell_out_chance, 2)
+            )
+        exact = np.nan if name in scenario.unscored else expected[name]
+        share = percent(exact / optimum if optimum else 1, 1)
         simulated = [words.money(earned.mean), words.money(earned.high - earned.mean)]
-        rows.append(
-            [label_of(scenario, name, focus), words.money(expected[name]), share, *simulated, last]
-        )
+        rows.append([label_of(scenario, name, focus), words.money(exact), share, *simulated, last])
     header = ["", "exact", "of best", "simulated", "± 95%", "sells out"]
-    if scenario.learners:
+    if scenario.scored_learners:
         header = [
             "",
             "exact,\nmedian",
@@ -91,7 +98,9 @@ def _ranking(summary: AirfareSummary, expected: dict[str, float], width: int, fo
             "±",
             "9 runs in 10\nend within",
         ]
-    if scenario.learners and width < 90:  # the bars matter more than what was earned on the way
+    if (
+        scenario.scored_learners and width < 90
+    ):  # the bars matter more than what was earned on the way
         header, rows = header[:3] + header[5:], [row[:3] + row[5:] for row in rows]
     block = table(header, rows, width=width)
     room, worst = min(60, width - widest(block) - 3), optimum - expected[order[-1]]
@@ -106,7 +115,7 @@ def _ranking(summary: AirfareSummary, expected: dict[str, float], width: int, fo
 
 def _learning(summary: AirfareSummary, shown: str, width: int, height: int) -> Block:
     series = []
-    for name in summary.scenario.learners:
+    for name in summary.scenario.scored_learners:
         each, ink = summary.learner(name), ink_of(summary.scenario, name)
         series.append(
             Series(

@@ -40,7 +40,9 @@ def seats(scene: AirfareScene, width: int, height: int) -> Block:
     if scene.hidden:
         return [line(" The truth is hidden: t reveals it.")]
     run, solution = scene.run, scene.run.solution_at(scene.step)
-    names = run.scenario.contenders
+    if scene.focus in run.scenario.unscored:
+        return [line(f" {scene.focus} states no policy, so it has no exact figures.")]
+    names = [*run.scenario.policies, *run.scenario.scored_learners]
     name = names[0] if scene.focus == YOU else scene.focus
     listed = [names[at] for at in window(len(names), names.index(name), max(1, height // 5))]
     outlooks = {each: _outlook(scene, each) for each in listed}

@@ -108,6 +108,8 @@ def settling_note(scene: AirfareScene, changes: Sequence[Change]) -> str:
     if truth is None or not changes or scene.focus != evaluated(scene):
         return ""
     state, name = changes[0].state, scene.evaluator
+    if not scene.run.scenario.evaluators[name].TARGET:
+        return f"This state's true value is {words.money(truth[state])}."
     true, target = words.money(truth[state]), settles_at(scene, name, state)
     if np.isnan(target):
         return f"In this state {name} settles at the true value, {true}."

@@ -37,7 +37,7 @@ Settings = Annotated[
 ]
 Plugins = Annotated[
     list[Path] | None,
-    Option("--plugin", metavar="FILE.py", help="Race your own strategies too. Runs that file."),
+    Option("--plugin", metavar="FILE.py", help="Race your own code too. Runs that file."),
 ]
 RUN_NUMBER = Option("--run", min=0, max=10**9, metavar="N", help="Which run, from 0.")
 Speed = Annotated[

@@ -96,10 +96,12 @@ def replay(
 ) -> int:
     from engine import recording
     from engine.config.plugins import admit
-    from engine.studies import definition_of
+    from engine.studies import STUDIES
 
+    # First, since the recording may name a kind that they register.
+    roles = [role for study in STUDIES.values() for role in study.plugin_roles]
+    admit(list(dict.fromkeys(plugins)), roles)
     opened = recording.load(file)
-    admit(list(dict.fromkeys(plugins)), definition_of(opened.run.scenario).plugin_roles)
     _require_terminal()
     from tui.screens.opening import live_view
 

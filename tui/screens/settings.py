@@ -10,7 +10,7 @@ from engine.experiment.run import LONGEST_SETTING
 from tui.screens.forms import Field
 
 # Not offered: these cannot change in a run, or bring other keys with them.
-FIXED_KEYS = {"kind", "limit", "curve", "model", "function", "per_segment", "window"}
+FIXED_KEYS = {"kind", "limit", "curve", "model", "function", "exact", "per_segment", "window"}
 FIXED_KEYS |= {"bands", "table"}
 KeyPath = tuple[Any, ...]
 

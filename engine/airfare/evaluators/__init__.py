@@ -69,7 +69,7 @@ class Evaluator(Rule):
     # Whether a sweep follows its error in every state, and not only in a whole flight's value.
     MEASURED_BY_STATE: ClassVar[bool] = False
 
-    def columns(self) -> Layout:
+    def columns(self, segments: int) -> Layout:
         """What it logs at each step."""
         return dict(UPDATE_COLUMNS)
 
@@ -86,7 +86,7 @@ class Evaluator(Rule):
         return segments
 
     def target(self, policy: PolicySolution) -> Floats:
-        """[segment, band]: exactly where its values converge."""
+        """[segment, band]: exactly where its values converge. All NaN, if TARGET is empty."""
         raise NotImplementedError
 
     def explain(self, track: Track, step: int, words: Wording) -> Explanation:

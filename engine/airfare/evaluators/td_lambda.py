@@ -89,8 +89,9 @@ class TdLambda(DecayingSteps, Evaluator):
     ] = 0.5
     power: Power = 0.7
 
-    def columns(self) -> Layout:
-        return super().columns() | {"fading": Column("<f8", low=0, high=1), "latest": Column("<f8")}
+    def columns(self, segments: int) -> Layout:
+        own = {"fading": Column("<f8", low=0, high=1), "latest": Column("<f8")}
+        return super().columns(segments) | own
 
     def memory(self, v: StateValues, columns: Columns) -> Traces:
         eligibility, step_sizes = np.zeros((2, len(v.values)))

@@ -15,7 +15,7 @@ from engine.airfare.problem import UNKNOWN, LearnedPolicy, Problem
 from engine.airfare.rule import Rule
 from engine.airfare.schema import MAX_CAPACITY
 from engine.airfare.track import LearnerTrack, Reason
-from engine.arrays import Ints
+from engine.arrays import Array
 from engine.config.registry import Registry
 from engine.config.schema import Check, NotAllowed
 from engine.config.settings import about
@@ -43,6 +43,10 @@ class Learner(Rule):
         Check(_check_width, allowed=WIDTHS),
         about("Seats in a band", "How many neighbouring seat counts it treats as one state."),
     ] = None
+
+    def states_policy(self) -> bool:
+        """If not, its `policy` is never asked for, and it has no exact revenue."""
+        return True
 
     def default_width(self, seats: int, segments: int) -> int:
         """Seats in a band, when at most `seats` are for sale."""
@@ -75,7 +79,7 @@ class Learner(Rule):
     def prepare(self, memory: Any, problem: Problem, market: Market, pause: Pause) -> None:
         """Called as plain Python before the first step, and after each what-if."""
 
-    def plan(self, memory: Any, problem: Problem, market: Market, pause: Pause) -> Ints:
+    def plan(self, memory: Any, problem: Problem, market: Market, pause: Pause) -> Array:
         """Called as plain Python for each row of its `plan` column, if it has one."""
         raise NotImplementedError
 

@@ -1,11 +1,10 @@
 """A user's strategy, as a scenario names it. engine.bandit.plugins runs it."""
 
-import inspect
 from typing import ClassVar, Literal
 
 from engine.bandit.decision import Decision, Reason
 from engine.bandit.strategy import STRATEGIES, Forgetful
-from engine.config.plugins import PluginTable, Role
+from engine.config.plugins import PluginTable, Role, is_plain_class, takes
 
 
 @STRATEGIES.register
@@ -22,9 +21,9 @@ class Plugin(PluginTable, Forgetful):
 
 
 def _is_strategy(code: object) -> bool:
-    if inspect.isclass(code):
-        return hasattr(code, "choose")
-    return inspect.isfunction(code) and list(inspect.signature(code).parameters)[:1] == ["shop"]
+    if is_plain_class(code):
+        return hasattr(code, "choose") and not takes(code, "flight", method="choose")
+    return takes(code, "shop")
 
 
 STRATEGY_ROLE = Role(
@@ -34,4 +33,5 @@ STRATEGY_ROLE = Role(
     fits=_is_strategy,
     recipe="a function whose first parameter is called shop, "
     "or a class with a method choose(self, shop)",
+    registry=STRATEGIES,
 )

@@ -1,0 +1,1 @@
+"""Users' own policies, learners and evaluators, in plain Python."""
