@@ -53,7 +53,7 @@ def _enter(
     for table in uses:
         table[key] = entrant.table[key]
     if not uses:
-        role = _role_of(entrant, scenario)
+        role = role_of(entrant, scenario)
         article = "an" if role.noun[0] in "aeiou" else "a"
         if data.setdefault(role.roster, {}).setdefault(name, entrant.table) is not entrant.table:
             raise InputError(
@@ -61,7 +61,7 @@ def _enter(
             )
 
 
-def _role_of(entrant: Entrant, scenario: BaseScenario | None) -> Role:
+def role_of(entrant: Entrant, scenario: BaseScenario | None) -> Role:
     """The first that suits it."""
     for role in entrant.roles[:-1]:
         try:

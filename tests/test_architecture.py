@@ -19,7 +19,7 @@ ENGINE_LAYERS = [
     {"studies"},
     {"scenario"},
     {"recording", "fit"},
-    {"api"},
+    {"api", "classroom"},
     {"gym"},
 ]
 MODULES = {

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 from engine.config.schema import BaseScenario
 from engine.experiment.run import Run
 from tui.draw.text import Block
+from tui.game_view import GameView
 from tui.reports.columns import Column
 from tui.scene import Scene
 from tui.source import Source
@@ -36,6 +37,7 @@ class Presentation(ABC, Generic[S, R, M]):
     glossary: ClassVar[Mapping[str, str]]
     # The study's own choices for `run --table`. Each prints a summary at a width.
     tables: ClassVar[Mapping[str, Callable[[Any, int], Block]]] = {}
+    game: ClassVar[type[GameView[Any]]]
     contender: ClassVar[str]  # what one is called
     speed: ClassVar[float]  # steps a second, to begin with
     arrival_column: ClassVar[str]  # says who or what comes next, whatever a person picks

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.airfare import captions, format_1
+from engine.airfare.game import AirfareRules
 from engine.airfare.plugins.evaluator import EVALUATOR_ROLE
 from engine.airfare.plugins.learner import LEARNER_ROLE
 from engine.airfare.plugins.policy import POLICY_ROLE
@@ -78,4 +79,5 @@ AIRFARE = Definition(
     fact=captions.fact,
     format_1_layout=format_1.layout,
     plugin_roles=[POLICY_ROLE, LEARNER_ROLE, EVALUATOR_ROLE],
+    game=AirfareRules(),
 )

@@ -2,6 +2,7 @@
 
 from engine.arrays import Floats
 from engine.bandit import format_1, story
+from engine.bandit.game import BanditRules
 from engine.bandit.run import BanditRun
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategies.plugin import STRATEGY_ROLE
@@ -40,5 +41,6 @@ BANDIT = Definition(
     moments=story.moments,
     fact=story.fact,
     format_1_layout=format_1.layout,
+    game=BanditRules(),
     plugin_roles=[STRATEGY_ROLE],
 )

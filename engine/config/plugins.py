@@ -98,6 +98,7 @@ class Role(NamedTuple):
     registry: Registry[Any] | None = None  # for code in the built-ins' form
     # Given its table and the scenario, raises what would stop a run, if that can be told.
     rehearse: Callable[[Any, Any], object] = lambda table, scenario: table.code()
+    may_remember: bool = True  # anything from one call to the next
 
 
 class Entrant(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from engine.arrays import Floats
 from engine.config.plugins import Role
 from engine.config.schema import PLACEHOLDER
+from engine.experiment.game import Rules
 from engine.experiment.run import Mark, Run, S
 from engine.experiment.study import Study, Summary
 from engine.storage.trace import Layout
@@ -46,6 +47,7 @@ class Definition(Generic[S, R, M]):
     fact: Callable[[R, str, int], str]
     # The columns that a recording of format 1 holds for a contender, since it does not say.
     format_1_layout: Callable[[R, str], Layout]
+    game: Rules[S, R]
     # The parts that users' own code can play.
     plugin_roles: Sequence[Role] = ()
 

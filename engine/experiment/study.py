@@ -102,7 +102,7 @@ class Study(ABC, Generic[S, Part, M]):
         batches = [
             every_run[first:][: self._batch_size] for first in every_run[:: self._batch_size]
         ]
-        pool = ThreadPoolExecutor(workers or _cores())
+        pool = ThreadPoolExecutor(workers or cores())
         try:
             pending = [[pool.submit(job) for job in self._jobs(runs)] for runs in batches]
             # Taking batches in order keeps every sum the same, whichever thread ends first.
@@ -131,7 +131,7 @@ class Study(ABC, Generic[S, Part, M]):
             self._steps_done += steps
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -10,6 +10,7 @@ from engine.formatting import count, decimals_for
 from tui.airfare import inspector, results
 from tui.airfare.conclusion import conclusion
 from tui.airfare.flight import LAYERS
+from tui.airfare.game import AirfareGame
 from tui.airfare.guides import GLOSSARY, GUIDES
 from tui.airfare.tables import TABLES
 from tui.airfare.values import common_states
@@ -29,6 +30,7 @@ if TYPE_CHECKING:  # a printed report does not wait for Textual to be imported
 class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSummary]):
     views, guides, glossary = VIEWS, GUIDES, GLOSSARY
     tables = TABLES
+    game = AirfareGame
     contender = "policy"
     speed = 2
     layers = LAYERS

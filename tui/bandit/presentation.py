@@ -5,6 +5,7 @@ from engine.bandit.scenario import BanditScenario
 from engine.bandit.summary import BanditSummary
 from engine.formatting import count, decimals_for
 from tui.bandit import inspector, results
+from tui.bandit.game import BanditGame
 from tui.bandit.guides import GLOSSARY, GUIDES
 from tui.bandit.views import VIEWS
 from tui.bandit.words import by_price
@@ -16,6 +17,7 @@ from tui.scene import Scene
 
 class BanditPresentation(Presentation[BanditScenario, BanditRun, BanditSummary]):
     views, guides, glossary = VIEWS, GUIDES, GLOSSARY
+    game = BanditGame
     contender = "strategy"
     speed = 10
     arrival_column = "segment"

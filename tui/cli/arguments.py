@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from engine.errors import InputError
 from engine.fit.options import Options, flag
-from tui.cli import commands
+from tui.cli import classroom, commands
 from tui.source import Source
 
 app = typer.Typer(
@@ -233,6 +234,59 @@ def _with_log_options(command: Any) -> Any:
 
 
 app.command()(_with_log_options(fit))
+
+
+@app.command()
+def game(
+    scenario: Scenario,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="The player's; your login if not given.")
+    ] = None,
+    seed: Seed = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+    ascii_only: Ascii = False,
+    theme: Theme = None,
+) -> None:
+    """Set the prices yourself for five minutes, with the truth hidden."""
+    source = _source(scenario, seed, settings)
+    raise typer.Exit(classroom.game(source, plugins or (), name, ascii_only, theme))
+
+
+@app.command()
+def grade(
+    scenario: Scenario,
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="Of .py and .pricelab files.")],
+    watch: Annotated[bool, Option("--watch", help="Show a live leaderboard.")] = False,
+    form: Annotated[
+        Literal["text", "json", "csv"], Option("--format", case_sensitive=False)
+    ] = "text",
+    time_limit: Annotated[
+        int | None,
+        Option(min=1, max=86_400, metavar="SECONDS", help="Of processor time, for each file."),
+    ] = None,
+    workers: Annotated[
+        int | None, Option(min=1, max=64, metavar="N", help="Files to grade at a time.")
+    ] = None,
+    seed: Seed = None,
+    settings: Settings = None,
+    ascii_only: Ascii = False,
+    theme: Theme = None,
+) -> None:
+    """Rank a folder of plugins and saved games. Runs the files' code.
+
+    Each file runs in a process of its own, but with all your rights: grade only code that you
+    would run, or use an account with nothing to lose.
+
+    A plugin's score is its mean revenue over the scenario's runs. A saved game's is its revenue in
+    the short game, which the plugins play too. For airfare, both are for one flight.
+    """
+    source = _source(scenario, seed, settings)
+    if watch and form != "text":
+        raise InputError(f"--watch shows a screen, so it does not go with --format {form}.")
+    if watch:
+        raise typer.Exit(classroom.watch(source, folder, time_limit, workers, ascii_only, theme))
+    classroom.grade(source, folder, form, time_limit, workers, ascii_only)
 
 
 @app.command("list")

@@ -29,7 +29,7 @@ def read(source: Source, plugins: Sequence[Path] = ()) -> "BaseScenario":
     return load(source.given, source.settings, list(dict.fromkeys(plugins)))
 
 
-def _require_terminal() -> None:
+def require_terminal() -> None:
     if os.name == "nt":
         raise InputError(
             "On Windows, the live view runs under WSL: see wsl --install.",
@@ -47,7 +47,7 @@ def _require_terminal() -> None:
         )
 
 
-def _show(first: Callable[[], "Page"], ascii_only: bool, theme: "Theme | None") -> int:
+def show_app(first: Callable[[], "Page"], ascii_only: bool, theme: "Theme | None") -> int:
     from tui.app import PricelabApp
     from tui.cli import console
     from tui.terminal.encoding import Encoding
@@ -61,10 +61,10 @@ def _show(first: Callable[[], "Page"], ascii_only: bool, theme: "Theme | None") 
 
 
 def home(ascii_only: bool, theme: "Theme | None") -> int:
-    _require_terminal()
+    require_terminal()
     from tui.screens.home import Home
 
-    return _show(Home, ascii_only, theme)
+    return show_app(Home, ascii_only, theme)
 
 
 def play(
@@ -80,10 +80,10 @@ def play(
     from engine.studies import new_run
 
     opened = Recording(new_run(read(source, plugins), number))
-    _require_terminal()
+    require_terminal()
     from tui.screens.opening import live_view
 
-    return _show(lambda: live_view(source, opened, speed, paused=paused), ascii_only, theme)
+    return show_app(lambda: live_view(source, opened, speed, paused=paused), ascii_only, theme)
 
 
 def replay(
@@ -102,11 +102,11 @@ def replay(
     roles = [role for study in STUDIES.values() for role in study.plugin_roles]
     admit(list(dict.fromkeys(plugins)), roles)
     opened = recording.load(file)
-    _require_terminal()
-    from tui.screens.opening import live_view
+    require_terminal()
+    from tui.screens.opening import file_view
 
-    return _show(
-        lambda: live_view(Source(str(file)), opened, speed, paused=paused), ascii_only, theme
+    return show_app(
+        lambda: file_view(Source(str(file)), opened, speed, paused=paused), ascii_only, theme
     )
 
 
@@ -184,6 +184,7 @@ def trace(
     form: str,
 ) -> None:
     from engine import recording
+    from engine.classroom.game import unless_blind
     from engine.experiment.run import Edit
     from engine.studies import new_run
     from tui.cli import console
@@ -197,7 +198,7 @@ def trace(
                 "A recording is one finished run: --run, --seed, --set, --what-if and --plugin "
                 "do not apply."
             )
-        traced = recording.load(source.file).run
+        traced = unless_blind(recording.load(source.file)).run
     else:
         traced = new_run(
             read(source, plugins), number or 0, [Edit.parse(text) for text in what_ifs], limit=limit

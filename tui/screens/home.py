@@ -38,6 +38,7 @@ class Shelf(OptionList):
 class Home(Page):
     KEYS = (
         Key("enter,space,right,l", "open", "Open the chosen one"),
+        Key("g", "game", "Play the chosen one as a game"),
         Key("o", "open_file", "Open a file by its path"),
         Key("f", "fit", "Fit your own data"),
         Key("S", "sweep", "Sweep a setting"),
@@ -73,14 +74,15 @@ class Home(Page):
         self._look_around()
 
     def hints(self) -> list[Hint]:
-        hints = [Hint("down,up", "choose"), Hint("enter", "open")]
+        hints = [Hint("down,up", "choose"), Hint("enter", "open"), Hint("g", "game")]
         hints += [Hint("D", "discard")] * self._is_rescued()
         return [*hints, Hint("o", "file"), Hint("f", "fit data"), Hint("S", "sweep")]
 
     def about(self, width: int) -> Block:
         words = (
             "New here? Take a tour: Enter moves from stop to stop. A scenario plays one run, step "
-            "by step, and shows what each algorithm has learned beside the exact answer."
+            "by step, and shows what each algorithm has learned beside the exact answer. In a "
+            "game you set the prices yourself, for five minutes, with the truth hidden."
         )
         return paragraph(words, width)
 
@@ -168,6 +170,23 @@ class Home(Page):
 
         if live := open_source(self, self._items.get(row or 0, self.chosen).given):
             await self.app.push_screen(live)
+
+    def action_game(self) -> None:
+        from engine.classroom.game import Game
+        from engine.scenario import load
+        from tui.classroom.playing import Playing
+        from tui.classroom.starting import new_game
+
+        item = self.chosen
+
+        async def show(game: Game) -> None:
+            if self.app.screen is self:
+                await self.app.push_screen(Playing(Source(item.given), game))
+
+        if item.is_recording:
+            self.tell("Choose a scenario to play as a game.")
+        else:
+            self.in_background(lambda: new_game(load(item.given)), show)
 
     async def action_open_file(self) -> None:
         from tui.screens.opening import open_source

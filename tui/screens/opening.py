@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from engine import recording
+from engine.classroom.game import Game, is_unfinished_game
 from engine.recording import Recording
 from engine.scenario import load
 from engine.studies import new_run
 from scenarios import BUNDLED
+from tui.classroom.playing import Playing
 from tui.live import rescue
 from tui.live.session import Session
 from tui.screens.live import Live
@@ -28,6 +30,17 @@ def live_view(
     return Live(session)
 
 
+def file_view(
+    source: Source, opened: Recording, speed: float | None = None, *, paused: bool = False
+) -> Page:
+    """A game goes back to its own screen while it is blind, or has yet to be saved."""
+    file = Path(source.given).absolute()
+    rescued = file if rescue.holds(file) else None
+    if is_unfinished_game(opened) or (opened.player and rescued):
+        return Playing(source, Game.resumed(opened), rescued)
+    return live_view(source, opened, speed, paused=paused)
+
+
 def open_source(page: Page, given: str) -> Live | None:
     """The live view of a bundled scenario. A file's is opened once a worker has read it."""
 
@@ -38,7 +51,7 @@ def open_source(page: Page, given: str) -> Live | None:
 
     async def show(opened: Recording) -> None:
         if page.app.screen is page:
-            await page.app.push_screen(live_view(Source(given), opened))
+            await page.app.push_screen(file_view(Source(given), opened))
 
     if given in BUNDLED:
         return live_view(Source(given), read())

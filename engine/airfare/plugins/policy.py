@@ -37,4 +37,5 @@ POLICY_ROLE = Role(
     fits=lambda code: takes(code, "flight"),
     recipe="a function whose first parameter is called flight",
     rehearse=chances_of,
+    may_remember=False,
 )
