@@ -12,7 +12,8 @@ from engine.config.reading import checked, read_data
 from engine.config.schema import FORMAT, BaseScenario
 from engine.errors import InputError, suggestion
 from engine.experiment.definition import Definition
-from engine.studies import STUDIES
+from engine.experiment.tour import slides_of
+from engine.studies import STUDIES, new_revisions
 
 
 def load(
@@ -77,6 +78,10 @@ def role_of(entrant: Entrant, scenario: BaseScenario | None) -> Role:
 
 def validate(data: dict[str, Any], source: str) -> BaseScenario:
     scenario: BaseScenario = checked(_definition(data, source).scenario, data, source)
+    try:
+        slides_of(new_revisions(scenario))
+    except InputError as error:
+        raise InputError(*(f"{source}: {line}" for line in str(error).splitlines())) from None
     return scenario
 
 

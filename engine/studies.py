@@ -11,6 +11,7 @@ from engine.experiment.run import Edit, Run, S
 from engine.experiment.study import Study, Summary
 from engine.experiment.sweep import Sweep
 from engine.experiment.verdict import Verdict
+from engine.experiment.what_ifs import Revisions
 
 STUDIES: dict[str, Definition[Any, Any, Any]] = {"airfare": AIRFARE, "bandit": BANDIT}
 
@@ -31,6 +32,10 @@ def new_run(
     return definition_of(scenario).run(
         scenario, number, edits, interactive=interactive, limit=limit
     )
+
+
+def new_revisions(scenario: S) -> Revisions[S]:
+    return Revisions(scenario, definition_of(scenario).mend)
 
 
 def new_study(scenario: S) -> Study[S, Any, Summary[S]]:

@@ -15,6 +15,7 @@ from engine.airfare.rule import UPDATE_COLUMNS, DecayingSteps, UpdateLog
 from engine.airfare.sampling import index
 from engine.airfare.track import LearnerTrack, Reason
 from engine.arrays import Array, Floats, Ints
+from engine.config.registry import Wish
 from engine.config.schema import Probability, number
 from engine.config.settings import about
 from engine.jit.compiling import jitable
@@ -147,6 +148,17 @@ def table_width(seats: int, segments: int, spreads: float = 1.0) -> int:
 
 
 class Explorer(Learner):
+    WISHES: ClassVar = (
+        Wish("No exploration", "It never picks a fare at random.", {"epsilon": 0}),
+        Wish(
+            "Constant exploration",
+            "The chance of picking a fare at random stays at this.",
+            {"epsilon_decay": 0},
+            "epsilon",
+            0.1,
+        ),
+    )
+
     epsilon: Epsilon
     epsilon_decay: EpsilonDecay = 0.0
 

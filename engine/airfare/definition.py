@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from engine.airfare import captions, format_1
 from engine.airfare.game import AirfareRules
 from engine.airfare.plugins.evaluator import EVALUATOR_ROLE
 from engine.airfare.plugins.learner import LEARNER_ROLE
 from engine.airfare.plugins.policy import POLICY_ROLE
+from engine.airfare import captions, format_1, mending
+from engine.airfare.evaluators import EVALUATORS
+from engine.airfare.learners import LEARNERS
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.study import AirfareStudy
@@ -80,4 +82,6 @@ AIRFARE = Definition(
     format_1_layout=format_1.layout,
     plugin_roles=[POLICY_ROLE, LEARNER_ROLE, EVALUATOR_ROLE],
     game=AirfareRules(),
+    mend=mending.mend,
+    registries={"evaluators": ("evaluator", EVALUATORS), "learners": ("learner", LEARNERS)},
 )

@@ -1,11 +1,12 @@
 """The bandit study, as shared code sees it."""
 
 from engine.arrays import Floats
-from engine.bandit import format_1, story
 from engine.bandit.game import BanditRules
+from engine.bandit import format_1, mending, story
 from engine.bandit.run import BanditRun
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategies.plugin import STRATEGY_ROLE
+from engine.bandit.strategy import STRATEGIES
 from engine.bandit.study import BanditStudy
 from engine.bandit.summary import BanditSummary
 from engine.experiment.definition import Definition, Measure
@@ -42,5 +43,7 @@ BANDIT = Definition(
     fact=story.fact,
     format_1_layout=format_1.layout,
     game=BanditRules(),
+    mend=mending.mend,
+    registries={"strategies": ("strategy", STRATEGIES)},
     plugin_roles=[STRATEGY_ROLE],
 )

@@ -92,6 +92,16 @@ def apply_settings(
     return data
 
 
+def without_key(data: dict[str, Any], path: list[str]) -> dict[str, Any]:
+    data = copy.deepcopy(data)
+    holder = _holder(data, path, creating=False)
+    slot = _slot(holder, path)
+    if isinstance(holder, dict) and slot not in holder:
+        raise InputError(f"There is no {spell_key(*path)}.{suggestion(path[-1], holder)}")
+    del holder[slot]
+    return data
+
+
 def _matches(pattern: str, part: str) -> bool:
     return pattern in ("*", part)
 

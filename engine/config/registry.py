@@ -2,9 +2,9 @@
 
 import importlib
 import pkgutil
-from collections.abc import Iterator, Mapping
 from functools import cached_property, partial
-from typing import Any, ClassVar, Generic, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from pydantic import BeforeValidator
 
@@ -12,13 +12,28 @@ from engine.config.schema import NotAllowed, Table, require_among, require_key
 from engine.formatting import listing
 
 
+class Wish(NamedTuple):
+    """Something that people often want of an algorithm, as one choice."""
+
+    title: str
+    purpose: str
+    settings: Mapping[str, object]  # that make it so
+    key: str = ""  # a setting that the person then chooses a value for
+    value: object = None  # the one to suggest
+
+
 class Algorithm(Table):
     """The fields of a subclass are its settings, and its methods are its rule."""
 
     TITLE: ClassVar[str]  # as a textbook would name it
     IDEA: ClassVar[str]  # one plain sentence on how it works
+    WISHES: ClassVar[Sequence[Wish]] = ()  # besides those of its base classes
 
     kind: str
+
+    @classmethod
+    def wishes(cls) -> list[Wish]:
+        return [wish for base in cls.__mro__ for wish in vars(base).get("WISHES", ())]
 
 
 A = TypeVar("A", bound=Algorithm)

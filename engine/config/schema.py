@@ -7,7 +7,7 @@ from collections.abc import Collection, Sized
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.fields import FieldInfo
 
 from engine.errors import printable, suggestion
@@ -17,7 +17,10 @@ MAX_STEPS = 10_000_000
 MAX_RUNS = 100_000
 MAX_RUN_NUMBER = 1_000_000_000
 MAX_STUDY_NUMBERS = 50_000_000
+MAX_EDITS = 200
+LONGEST_SETTING = 20_000
 YOU = "you"
+BEFORE = "before"
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 KeyPath = tuple[str | int, ...]
@@ -146,14 +149,53 @@ class Table(BaseModel):
         return data
 
 
-class Stop(Table):
+Assignment = Annotated[str, text(1, LONGEST_SETTING)]
+
+
+class WhatIf(Table):
+    """`KEY=VALUE` settings that were made together. `KEY=` takes a key away."""
+
+    step: Step
+    settings: Annotated[list[Assignment], entries(1, MAX_EDITS)]
+
+    def __hash__(self) -> int:
+        return hash((self.step, *self.settings))
+
+
+class Look(Table):
+    """What is on screen, apart from the step."""
+
+    view: Name | None = None
+    focus: Name | None = None
+    evaluator: Name | None = None
+    state: Annotated[int, whole(0, MAX_STEPS)] | None = None  # the one selected, by its number
+    colour: Name | None = None  # what a map is coloured by
+    beside: Name | None = None  # a contender, an evaluator or BEFORE, shown side by side
+    hidden: bool = False  # whether the truth is
+
+
+class Stop(Look):
     """One stop of a guided tour."""
 
     step: Step
     view: Name
     caption: Caption
-    focus: Name | None = None
-    evaluator: Name | None = None
+    figures: bool = True  # whether a name in braces stands for a figure
+    question: Caption = ""
+    play: bool = False  # whether the run plays on to the next stop
+    undo: Annotated[int, whole(0, MAX_EDITS)] = 0  # how many of the what-ifs so far it takes back
+    what_if: Annotated[list[WhatIf], entries(0, MAX_EDITS)] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_short_what_ifs(cls, data: Any) -> Any:
+        """A plain `KEY=VALUE` is made at the stop's own step."""
+        if not isinstance(data, dict) or not isinstance(given := data.get("what_if"), str | list):
+            return data
+        listed = [given] if isinstance(given, str) else given
+        short = {"step": data.get("step")}
+        full = [short | {"settings": [each]} if isinstance(each, str) else each for each in listed]
+        return data | {"what_if": full}
 
 
 class BaseScenario(Table):
@@ -169,9 +211,13 @@ class BaseScenario(Table):
     study: str
     title: Annotated[str, text(0, 120)] = ""
     description: Caption = ""
-    seed: Annotated[int, whole(0, 2**63 - 1)] = 1
+    seed: Annotated[int, whole(0, 2**63 - 1)] = Field(
+        1, title="Seed", description="Another seed brings other customers."
+    )
     runs: Annotated[int, whole(1, MAX_RUNS)]
     tour: Annotated[list[Stop], entries(0, 500)] = []
+    # The run that the tour was written for, if not the first.
+    tour_run: Annotated[int, whole(0, MAX_RUN_NUMBER)] | None = None
 
     @property
     @abstractmethod
@@ -232,10 +278,12 @@ class BaseScenario(Table):
     def _check_whole(self) -> Self:
         self.check()
         for index, stop in enumerate(self.tour):
-            self._check_stop(stop, "tour", index)
+            if stop.what_if:  # the rest are checked against the scenario that it makes
+                break
+            self.check_stop(stop, "tour", index)
         return self
 
-    def _check_stop(self, stop: Stop, *path: str | int) -> None:
+    def check_stop(self, stop: Stop, *path: str | int) -> None:
         if stop.step > self.total_steps:
             raise NotAllowed(f"must be at most {self.total_steps:,}, the last step.", *path, "step")
         require_among(stop.view, self.VIEWS, *path, "view")
@@ -245,10 +293,17 @@ class BaseScenario(Table):
             if not self.evaluator_names:
                 raise NotAllowed("belongs only in an airfare tour.", *path, "evaluator")
             require_among(stop.evaluator, self.evaluator_names, *path, "evaluator")
-        for name in PLACEHOLDER.findall(stop.caption):
+        if stop.beside is not None:
+            others = [*self.contenders, *self.evaluator_names, BEFORE]
+            require_among(stop.beside, others, *path, "beside")
+        if stop.figures:
+            self.check_figures(stop.caption, *path, "caption")
+
+    def check_figures(self, caption: str, *path: str | int) -> None:
+        for name in PLACEHOLDER.findall(caption):
             if not self.knows_fact(name):
                 rule = f"holds {{{name}}}, which is not a figure of this run. {self.fact_help()}"
-                raise NotAllowed(rule, *path, "caption")
+                raise NotAllowed(rule, *path)
 
     @abstractmethod
     def fact_help(self) -> str:

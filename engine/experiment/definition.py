@@ -1,11 +1,13 @@
 """All that shared code knows of a study."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from engine.arrays import Floats
+from engine.config.mending import Mending
 from engine.config.plugins import Role
+from engine.config.registry import Registry
 from engine.config.schema import PLACEHOLDER
 from engine.experiment.game import Rules
 from engine.experiment.run import Mark, Run, S
@@ -48,6 +50,10 @@ class Definition(Generic[S, R, M]):
     # The columns that a recording of format 1 holds for a contender, since it does not say.
     format_1_layout: Callable[[R, str], Layout]
     game: Rules[S, R]
+    # Makes the other keys fit a what-if.
+    mend: Callable[[Mending[S]], None]
+    # What can be added to each roster, with what one of them is called.
+    registries: Mapping[str, tuple[str, Registry[Any]]]
     # The parts that users' own code can play.
     plugin_roles: Sequence[Role] = ()
 

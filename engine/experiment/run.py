@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Annotated, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
@@ -13,14 +13,24 @@ import numpy as np
 from engine.arrays import Array
 from engine.config.overrides import apply_settings, parse_setting
 from engine.config.reading import checked
-from engine.config.schema import MAX_RUN_NUMBER, YOU, BaseScenario, Caption, Step, Table, text
+from engine.config.schema import (
+    MAX_EDITS,
+    MAX_RUN_NUMBER,
+    YOU,
+    Assignment,
+    BaseScenario,
+    Caption,
+    Look,
+    Step,
+    Table,
+    WhatIf,
+    entries,
+)
 from engine.errors import InputError, StepError
 from engine.storage.trace import Columns, Layout, as_stored, blank_columns
 
 MAX_TRACE_BYTES = 4_000_000_000
-MAX_EDITS = 200
 MAX_MARKS = 10_000
-LONGEST_SETTING = 20_000
 
 S = TypeVar("S", bound=BaseScenario)
 
@@ -36,7 +46,7 @@ class Edit(Table):
     """A `KEY=VALUE` setting that holds for the steps after `step`."""
 
     step: Step
-    setting: Annotated[str, text(1, LONGEST_SETTING)]
+    setting: Assignment
 
     @classmethod
     def parse(cls, written: str) -> Self:
@@ -49,9 +59,28 @@ class Edit(Table):
         return f"{self.step}:{self.setting}"
 
 
-class Mark(Table):
+class Mark(Look):
+    """Without a view, it says nothing of what was on screen."""
+
     step: Step
     caption: Caption = ""
+    figures: bool = False  # whether a name in braces stands for a figure
+    what_ifs: Annotated[list[WhatIf], entries(0, MAX_EDITS)] = []  # those made before it
+
+
+def edited(scenario: S, edit: Edit) -> S:
+    """Raises InputError for an edit that a run cannot take without starting again."""
+    key = parse_setting(edit.setting)[0][0]
+    if key not in scenario.EDITABLE:
+        allowed = ", ".join(scenario.EDITABLE)
+        raise InputError(f"{key} cannot change in the middle of a run; these can: {allowed}.")
+    data = apply_settings(scenario.as_data(), [edit.setting], scenario.KIND_KEYS)
+    changed = checked(type(scenario), data, "What if")
+    before, after = scenario.fixtures(), changed.fixtures()
+    for what in before:
+        if before[what] != after.get(what):
+            raise InputError(f"In the middle of a run, {what} cannot change.")
+    return changed
 
 
 class Simulator(Protocol):
@@ -99,9 +128,7 @@ class Run(ABC, Generic[S]):
         self.steps: int = min(scenario.total_steps, wanted)
         self.length = 0
         self.recorded = False
-        self.phases: list[S] = [scenario]
-        for edit in self.edits:
-            self.phases.append(self._apply(self.phases[-1], edit))
+        self.phases: list[S] = list(accumulate(self.edits, edited, initial=scenario))
         self._make_room({name: self.layout(name) for name in self.names})
         self._simulator: Simulator | None = None
 
@@ -193,19 +220,6 @@ class Run(ABC, Generic[S]):
 
     def column(self, name: str, column: str) -> Array:
         return self.tracks[name][column][: self.layouts[name][column].rows(self.length)]
-
-    def _apply(self, scenario: S, edit: Edit) -> S:
-        key = parse_setting(edit.setting)[0][0]
-        if key not in scenario.EDITABLE:
-            allowed = ", ".join(scenario.EDITABLE)
-            raise InputError(f"{key} cannot change in the middle of a run; these can: {allowed}.")
-        data = apply_settings(scenario.as_data(), [edit.setting], scenario.KIND_KEYS)
-        edited = checked(type(scenario), data, "What if")
-        before, after = scenario.fixtures(), edited.fixtures()
-        for what in before:
-            if before[what] != after.get(what):
-                raise InputError(f"In the middle of a run, {what} cannot change.")
-        return edited
 
     def _make_room(self, layouts: dict[str, Layout]) -> None:
         self.layouts = layouts

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from engine.config.schema import YOU, BaseScenario, Stop
+from engine.config.schema import LONGEST_SETTING, MAX_EDITS, YOU, BaseScenario, Stop
 from engine.errors import InputError
-from engine.experiment.run import LONGEST_SETTING, MAX_EDITS, MAX_MARKS, Edit, Mark, Run
+from engine.experiment.run import MAX_MARKS, Edit, Mark, Run
 from engine.recording import Recording
 from tui.live.draft import Draft, first_difference
 from tui.live.feed import Feed

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from engine.config.messages import spell, spell_key
-from engine.config.schema import BaseScenario, Table
+from engine.config.schema import LONGEST_SETTING, BaseScenario, Table
 from engine.config.settings import Setting, settings_of
-from engine.experiment.run import LONGEST_SETTING
 from tui.screens.forms import Field
 
 # Not offered: these cannot change in a run, or bring other keys with them.
