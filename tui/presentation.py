@@ -71,6 +71,10 @@ class Presentation(ABC, Generic[S, R, M]):
     def subject_in_focus(self, scene: Scene[Any]) -> int:
         """The number of the state or price that the inspector opens on."""
 
+    def subjects(self, scenario: S) -> int:
+        """How many states or prices there are to select."""
+        return len(self.options(scenario))
+
     def next_subject(self, scene: Scene[Any], view: str) -> int | None:
         """The one to select after the present one; None leaves the choice to the view."""
         return None

@@ -8,6 +8,7 @@ from engine.config.messages import spell, spell_key
 from engine.config.schema import YOU
 from tui.airfare.editor import Editor
 from tui.airfare.policy_files import learned_name, policy_saveable
+from tui.airfare.words import Words
 from tui.scene import Scene
 from tui.screens.forms import Field
 from tui.screens.saving import Saveable
@@ -20,13 +21,18 @@ def fare_in_view(scene: Scene[AirfareRun]) -> list[Field]:
     if name not in scenario.policies or scenario.policies[name].kind:
         return []
     segment, band = 0, 0
+    words, bands = Words(scenario), run.solution_at(step + 1).policies[name].plan.bands
     if step:
-        sale, bands = run.sale(name, step), run.solution_at(step + 1).policies[name].plan.bands
+        sale = run.sale(name, step)
         segment, band = sale.segment, int(bands.of_seats[sale.booked])
     state, fare = state_name(segment, band), spell(scenario.policies[name].table[segment][band])
     hint = f"The change to the base fare in this state, in %. One of {spell(scenario.adjustments)}."
     key = spell_key("policies", name, "table", *state.replace("O", " O").split())
-    return [Field(f"{name} · Fare in {state}", fare, hint, key)]
+    return [
+        Field(
+            f"{name} · {words.say('Fare')}, {words.state((segment, band), bands)}", fare, hint, key
+        )
+    ]
 
 
 def learned_policy(source: Source, scene: Scene[AirfareRun]) -> list[Saveable]:

@@ -62,6 +62,9 @@ class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSumma
     def subject_in_focus(self, scene: Scene[AirfareRun]) -> int:
         return inspector.state_in_focus(scene)
 
+    def subjects(self, scenario: AirfareScenario) -> int:
+        return scenario.segments * len(scenario.bands)
+
     def next_subject(self, scene: Scene[AirfareRun], view: str) -> int | None:
         common = common_states(scene)
         # With nothing selected, the values view shows the first.

@@ -91,7 +91,7 @@ def play(
     scenario: Scenario,
     speed: Speed = None,
     paused: Paused = False,
-    number: Annotated[int, RUN_NUMBER] = 0,
+    number: Annotated[int | None, RUN_NUMBER] = None,
     seed: Seed = None,
     settings: Settings = None,
     plugins: Plugins = None,
@@ -173,6 +173,21 @@ def replay(
 ) -> None:
     """Open a recording in the live view."""
     raise typer.Exit(commands.replay(file, plugins or (), speed, paused, ascii_only, theme))
+
+
+@app.command()
+def export(
+    given: Annotated[str, Argument(metavar="SOURCE", help="A tour, or a recording.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="Such as talk.cast or talk.html.")],
+    columns: Annotated[int, Option(min=60, max=400, metavar="N", help="The screen's width.")] = 100,
+    rows: Annotated[int, Option(min=18, max=200, metavar="N", help="The screen's height.")] = 30,
+    force: Force = False,
+    seed: Seed = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+) -> None:
+    """Turn a tour or a recording into an asciinema cast, or a web page of its stops."""
+    commands.export(_source(given, seed, settings), plugins or (), file, (columns, rows), force)
 
 
 @app.command()

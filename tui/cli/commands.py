@@ -70,7 +70,7 @@ def home(ascii_only: bool, theme: "Theme | None") -> int:
 def play(
     source: Source,
     plugins: Sequence[Path],
-    number: int,
+    number: int | None,
     speed: float | None,
     paused: bool,
     ascii_only: bool,
@@ -79,7 +79,8 @@ def play(
     from engine.recording import Recording
     from engine.studies import new_run
 
-    opened = Recording(new_run(read(source, plugins), number))
+    scenario = read(source, plugins)
+    opened = Recording(new_run(scenario, (scenario.tour_run or 0) if number is None else number))
     require_terminal()
     from tui.screens.opening import live_view
 
@@ -223,6 +224,36 @@ def record(source: Source, plugins: Sequence[Path], file: Path, number: int, for
         recorded.advance(len(steps))
     recording.save(recording.Recording(recorded), file)
     console.notice(printable(f"Recorded run {number}, {count(recorded.steps, 'step')}, in {file}."))
+
+
+def export(
+    source: Source, plugins: Sequence[Path], file: Path, size: tuple[int, int], force: bool
+) -> None:
+    from engine import recording
+    from engine.config.plugins import admit
+    from engine.studies import definition_of, new_run
+    from tui.cli import console
+    from tui.live.export import FORMS, pieces
+    from tui.reports import outputs
+
+    if (suffix := file.suffix.lower()) not in FORMS:
+        raise InputError(f"{file} must end in .cast, for asciinema, or in .html.")
+    if not force:
+        refuse_to_overwrite(file)
+    if source.file and recording.is_recording(source.file):
+        if source.settings:
+            raise InputError("A recording is one finished run: --seed and --set do not apply.")
+        opened = recording.load(source.file)
+        admit(list(dict.fromkeys(plugins)), definition_of(opened.run.scenario).plugin_roles)
+    elif (scenario := read(source, plugins)).tour:
+        opened = recording.Recording(new_run(scenario, scenario.tour_run or 0))
+    else:
+        raise InputError(
+            f"{source.given} has no tour, so there are no stops to export.",
+            "In pricelab play, M captions a screen, and s saves a recording or a tour.",
+        )
+    outputs.write_text(file, pieces(source, opened, suffix, *size))
+    console.notice(printable(f"Wrote {file}."))
 
 
 def fit(

@@ -6,8 +6,9 @@ from contextlib import suppress
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from engine.config.schema import WhatIf
 from engine.errors import InputError
-from engine.experiment.run import Edit, Mark, Run
+from engine.experiment.run import Edit, Run
 from engine.recording import Recording
 from tui.live.feed import play_choices
 
@@ -20,11 +21,14 @@ def first_difference(run: Run[Any], edits: Sequence[Edit]) -> int:
 
 
 class Draft(NamedTuple):
-    shown: Run[Any]  # a snapshot, which may not have the latest edits and choices yet
+    story: Recording  # its run is a snapshot, which may not have the latest edits and choices yet
     edits: Sequence[Edit]
     choices: Sequence[int]
-    marks: Sequence[Mark]
-    cursor: int
+    shown_what_ifs: Sequence[WhatIf]  # those that the snapshot has
+
+    @property
+    def shown(self) -> Run[Any]:
+        return self.story.run
 
     def recording(self, patience: float | None = None) -> Recording:
         """This may simulate, for at most `patience` seconds: a plugin can loop for ever."""
@@ -46,7 +50,10 @@ class Draft(NamedTuple):
             thread = threading.Thread(target=catch_up, daemon=True)
             thread.start()
             thread.join(patience)
-        return Recording(runs[-1], self.marks, self.cursor)
+        if runs[-1].edits == edited.edits:
+            return self.story._replace(run=runs[-1])
+        # The latest what-ifs failed, so those that are saved must be the run's own.
+        return self.story._replace(run=runs[-1], what_ifs=self.shown_what_ifs)
 
     def simulated(self, shared: int = 0) -> Run[Any]:
         """A new run with the edits and choices, checked against the first `shared` steps shown."""

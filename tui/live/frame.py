@@ -4,7 +4,6 @@ from rich.segment import Segment
 
 from engine.config.schema import PLACEHOLDER
 from engine.experiment.run import Mark
-from engine.studies import definition_of
 from tui.draw import palette
 from tui.draw.marks import chip
 from tui.draw.palette import ACCENT, BAD, BOLD, FAINT, PLAIN, RULE, WARN
@@ -26,6 +25,7 @@ from tui.scene import label_of
 
 # While playing, a mark's caption stays up this long after it has passed.
 LINGER_SECONDS = 3
+MOST_CAPTION_ROWS = 9
 
 
 def status(session: Session, width: int) -> Line:
@@ -54,7 +54,7 @@ def tabs(session: Session, width: int) -> Line:
     flags = {
         "truth hidden": session.hidden,
         "recording": session.run.recorded,
-        "what-if": bool(session.run.edits),
+        "what-if": bool(session.versions.shown),
         "unsaved": session.unsaved,
     }
     shown = [flag for flag, on in flags.items() if on]
@@ -68,7 +68,7 @@ def tabs(session: Session, width: int) -> Line:
     return spread(line(" ", *names), Segment(" · ".join(shown) + " ", WARN), width)
 
 
-def timeline(session: Session, stops: list[Mark], width: int) -> Line:
+def timeline(session: Session, moments: list[Mark], width: int) -> Line:
     run, span = session.run, width - 2
 
     def place(step: int) -> int:
@@ -76,44 +76,56 @@ def timeline(session: Session, stops: list[Mark], width: int) -> Line:
 
     here = place(session.cursor)
     cells = [("━", ACCENT) if column < here else ("─", RULE) for column in range(span)]
-    for mark in stops:
+    for mark in moments:
         cells[place(mark.step)] = ("┿", ACCENT) if place(mark.step) < here else ("┼", RULE)
-    for step in [*session.marks, *(edit.step for edit in run.edits)]:
+    for step in [*(m.step for m in session.marks), *(w.step for w in session.versions.shown)]:
         cells[place(min(step, run.steps))] = ("◆", WARN)
     cells[here] = ("●", ACCENT + BOLD)
     return line(" ", cells_to_line(cells))
 
 
-def tour_caption(session: Session, width: int) -> Block:
+def _captioned_here(session: Session) -> Mark | None:
+    mark = None if session.playback.playing else session.mark_here
+    return mark if mark and mark.caption and (not session.slide or session.shows(mark)) else None
+
+
+def caption(session: Session, width: int) -> Block:
+    """The mark's at the cursor, or else the tour's."""
+    if mark := _captioned_here(session):
+        other = " (Marked with other what-ifs.)" * (not session.fits(mark))
+        words = f"Step {mark.step:,}: {session.words_of(mark)}{other}"
+        text = paragraph(words, width - 4, BOLD, most=MOST_CAPTION_ROWS)
+        return [line(Segment(" ┃ ", WARN), row) for row in text]
+    return [line(Segment(" ┃ ", ACCENT), row) for row in _tour_caption(session, width - 4)]
+
+
+def _tour_caption(session: Session, width: int) -> Block:
     """Every stop gets the same room, so that the view above holds still.
 
     A caption speaks of its own step and view, and is shown with no other.
     """
-    run, stop = session.run, session.stop
-    if stop is None or session.stop_number is None:
+    if not (slide := session.slide):
         return []
-    tour = run.scenario.tour
-    longest = max((PLACEHOLDER.sub("00000", each.caption) for each in tour), key=len)
-    rows = min(6, len(paragraph("00/00 " + longest, width - 4)))
-    number = f"{session.stop_number + 1}/{len(tour)}"
-    if session.goal != stop.step or session.view != stop.view:
-        text = paragraph(
-            f"You have left stop {number}. Enter goes on to the next.", width - 4, FAINT
-        )
+    longest = max((PLACEHOLDER.sub("00000", s.mark.caption) for s in session.slides), key=len)
+    rows = min(6, len(paragraph("00/00 " + longest, width)))
+    number = f"{slide.number}/{session.slides[-1].number}"
+    if session.is_playing_on:
+        text = paragraph("Playing on to the next stop. Enter goes straight there.", width, FAINT)
+    elif session.goal != slide.mark.step or session.view != slide.mark.view:
+        text = paragraph(f"You have left stop {number}. Enter goes on to the next.", width, FAINT)
     else:
-        known = session.ready and run.length >= stop.step
-        words = definition_of(run.scenario).caption(run, stop.caption, stop.step) if known else ""
-        text = paragraph(f"{number} {words}", width - 4, BOLD, most=9)
-    return [
-        line(Segment(" ┃ ", ACCENT), row) for row in sized(text, width - 4, max(rows, len(text)))
-    ]
+        words = f"{number} {session.words_of(slide.mark)}"
+        text = paragraph(words, width, WARN + BOLD if slide.asks else BOLD, most=MOST_CAPTION_ROWS)
+    return sized(text, width, max(rows, len(text)))
 
 
-def message(session: Session, stops: list[Mark], width: int) -> Block:
+def message(session: Session, moments: list[Mark], width: int) -> Block:
     """The most pressing thing to say, if there is any."""
     run, step, playback = session.run, session.cursor, session.playback
     since = step - LINGER_SECONDS * playback.speed * playback.playing
-    passed = [mark for mark in stops if since <= mark.step <= step]
+    plain = (Mark(step=m.step, caption="Your mark.") for m in session.marks if not m.caption)
+    passed = [mark for mark in [*plain, *moments] if since <= mark.step <= step]
+    passed.sort(key=lambda mark: mark.step)
     words, style = "", PLAIN
     if session.notice:
         words, style = session.notice, WARN
@@ -121,7 +133,7 @@ def message(session: Session, stops: list[Mark], width: int) -> Block:
         words, style = session.problem, BAD
     elif session.ready and session.goal > step:
         words, style = f"Simulating up to step {session.goal:,}…", FAINT
-    elif session.stop:
+    elif session.slide or _captioned_here(session):
         return []
     elif passed:
         captions = [mark.caption for mark in passed if mark.step == passed[-1].step]

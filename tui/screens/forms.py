@@ -16,7 +16,7 @@ from textual.widgets.input import Selection
 from engine.errors import InputError, printable
 from tui.draw.text import bold, fit, spread
 from tui.screens.canvas import as_text, dim
-from tui.screens.dialogs import Dialog, Layer
+from tui.screens.dialogs import Dialog
 from tui.screens.keys import Key, bindings
 
 LONGEST_ENTRY = 20_000
@@ -28,6 +28,7 @@ class Field(NamedTuple):
     value: str = ""
     hint: str = ""  # what it does and allows
     key: str = ""  # of the scenario, if it is a setting
+    offer: bool = False  # whether choosing it is itself a change
 
 
 class Rows(OptionList, can_focus=False):
@@ -90,7 +91,7 @@ class Form(Typing):
         self._words, self._fields, self._submit = words, fields, submit
         self._values = [printable(field.value) for field in fields]
         self._editing, self._first_problem = 0, problem
-        self._margin = min(50, 3 + max(cell_len(field.label) for field in fields))
+        self._margin = min(52, 3 + max(cell_len(field.label) for field in fields))
         self._hint = Static(id="hint", markup=False)
 
     def contents(self) -> ComposeResult:
@@ -143,31 +144,12 @@ class Form(Typing):
             await app.push_screen(following)
 
 
-class CaptionForm(Form):
-    """Its words are the person's own work, so they are not lost without asking."""
-
-    def __init__(self, heading: str, caption: str, keep: Callable[[str], None]) -> None:
-        super().__init__(heading, "", [Field("Caption", caption)], lambda typed, _: keep(typed[0]))
-
-    @property
-    def unsaved(self) -> str:
-        return "the words of this caption" * (self._values[0] != printable(self._fields[0].value))
-
-    def rescue(self) -> None:
-        self._submit(self._values, 0)
-
-    async def action_save(self) -> None:
-        app = self.app
-        await self.action_submit()
-        if app.screen is not self and isinstance(app.screen, Layer):
-            await app.screen.action_save()
-
-
 class Command(NamedTuple):
     title: str
     keys: str = ""
     action: str = ""
     setting: str = ""  # a KEY=VALUE to put on the line, for a command with no action
+    hint: str = ""
 
 
 class Palette(Typing):
@@ -178,8 +160,9 @@ class Palette(Typing):
         commands: Sequence[Command],
         perform: Callable[[str], Awaitable[object]],
         change: Callable[[str], object] | None,
+        heading: str = "Commands",
     ) -> None:
-        super().__init__("Commands", "↑ ↓ choose · Enter · Esc cancels")
+        super().__init__(heading, "↑ ↓ choose · Enter · Esc cancels")
         self.entry.placeholder = "Type a command" + ", or KEY=VALUE" * bool(change)
         self._commands, self._perform, self._change = commands, perform, change
         self._found: list[Command] = []
@@ -233,3 +216,22 @@ class Palette(Typing):
                 self.complain(str(error))
             else:
                 await self.action_back()
+
+
+class Menu(Palette):
+    """A few commands, with a sentence on the one that is chosen."""
+
+    def __init__(
+        self, heading: str, commands: Sequence[Command], perform: Callable[[str], Awaitable[object]]
+    ) -> None:
+        super().__init__(commands, perform, None, heading)
+        self.entry.placeholder = "Choose, or type part of a name"
+        self._hint = Static(id="hint", markup=False)
+        self._hint.display = any(command.hint for command in commands)
+
+    def contents(self) -> ComposeResult:
+        yield from (*super().contents(), self._hint)
+
+    def after_key(self) -> None:
+        super().after_key()
+        self._hint.update(self._found[self.index].hint if self._found else "")

@@ -1,6 +1,5 @@
 """The live view's keys: moving through a run, and choosing what to look at."""
 
-from collections.abc import Callable
 from functools import partial
 
 from textual import events
@@ -8,25 +7,29 @@ from textual import events
 from engine import recording
 from engine.config.schema import MAX_RUN_NUMBER, YOU
 from engine.errors import InputError
+from engine.experiment.run import Mark
 from engine.recording import Recording
 from engine.studies import new_run
 from tui.draw.text import Block
 from tui.live import rescue
 from tui.live.session import Session
+from tui.live.what_ifs import what_if
 from tui.screens import live_forms
+from tui.screens.changing import Changing
 from tui.screens.dialogs import Inspector, Question
-from tui.screens.forms import Command, Palette
+from tui.screens.forms import Command, Form, Palette
 from tui.screens.guide import guide_to
 from tui.screens.keys import bindings
 from tui.screens.live_keys import KEYS
+from tui.screens.marks import MarkList, caption_form
 from tui.screens.page import unless_unsaved
+from tui.screens.saving import save_form
 from tui.screens.sweeping import sweep_form
-from tui.screens.watching import Watching
 
 RESCUE_SECONDS = 3
 
 
-class Live(Watching):
+class Live(Changing):
     KEYS = KEYS
     BINDINGS = bindings(KEYS)
 
@@ -47,11 +50,11 @@ class Live(Watching):
         return guide_to(session.presentation, session.run.scenario, session.view, width)
 
     def commands(self) -> list[Command]:
-        return live_forms.commands(self.session, super().commands())
+        return [*live_forms.commands(self.session, super().commands()), *self.changes()]
 
     async def action_palette(self) -> None:
         self.session.playback.pause()
-        change = partial(live_forms.what_if, self.session)
+        change = partial(what_if, self.session)
         await self.app.push_screen(Palette(self.commands(), self.perform, change))
 
     def on_mouse_scroll_down(self, _: events.MouseScrollDown) -> None:
@@ -113,58 +116,61 @@ class Live(Watching):
     async def action_go_to(self) -> None:
         await self.app.push_screen(live_forms.step_form(self.session))
 
-    async def _confirm(self, words: str, then: Callable[[], None]) -> None:
-        await self.app.push_screen(Question("Take back", words, {"y": ("yes", then)}))
-
     async def action_mark(self) -> None:
-        if self.session.marks.get(self.session.goal):
-            await self._confirm("Take away this mark and its caption?", self._toggle_mark)
-        else:
-            self._toggle_mark()
+        session, mark = self.session, self.session.mark_here
 
-    def _toggle_mark(self) -> None:
-        session = self.session
-        marked = session.goal in session.marks
-        try:
-            session.set_mark(None if marked else "")
-        except InputError as error:
-            session.notice = str(error)
-            return
-        added = f"Marked step {session.goal:,}. M gives it a caption, and m takes it away."
-        session.notice = "Mark taken away." if marked else added
+        def remove(mark: Mark) -> None:
+            session.remove_mark(mark)
+            session.notice = "Mark taken away."
+
+        if mark and mark.caption and session.shows(mark):
+            words, yes = "Take away this mark and its caption?", partial(remove, mark)
+            await self.app.push_screen(Question("Take back", words, {"y": ("yes", yes)}))
+        elif mark and not mark.caption:
+            remove(mark)
+        else:
+            session.notice = f"Marked step {session.goal:,}. M gives it a caption; m takes it away."
+            try:
+                session.set_mark("")
+            except InputError as error:
+                session.notice = str(error)
 
     async def action_caption(self) -> None:
         self.session.playback.pause()
-        await self.app.push_screen(live_forms.caption_form(self.session))
+        await self.app.push_screen(caption_form(self.session))
+
+    async def action_marks(self) -> None:
+        session = self.session
+
+        def tour_form() -> Form:
+            return save_form(self, live_forms.scenario_saveables(session)[1:], "Save as a tour")
+
+        if session.marks:
+            session.playback.pause()
+            await self.app.push_screen(MarkList(session, tour_form))
+        else:
+            session.notice = "There are no marks yet. M marks this screen, with a caption."
 
     def action_next(self, direction: int) -> None:
-        session = self.session
-        if session.stop_number is not None:
-            number = session.stop_number + direction
-            if number < len(session.run.scenario.tour):
-                session.visit(max(0, number))
-            else:
-                session.stop_number = None
-                session.notice = "That was the last stop. The run is yours: ? lists the keys."
-            self._top_row = 0
-            return
-        steps = [mark.step for mark in session.stops()][::direction]
-        ahead = [step for step in steps if (step - session.goal) * direction > 0]
-        if ahead:
-            self._pause_at(ahead[0])
-        else:
+        session, self.stage.top_row = self.session, 0
+        if session.slide:
+            session.next_slide(direction)
+        elif not session.next_mark(direction):
             session.notice = f"There is no {'later' if direction > 0 else 'earlier'} mark."
 
     def action_enter(self) -> None:
-        if self.session.stop:
+        session = self.session
+        if session.slide:
             self.action_next(1)
+        elif session.awaits_next_caption:
+            session.next_caption()
         else:
             self.action_step(1)
 
     def action_view(self, index: int) -> None:
         views = self.session.run.scenario.VIEWS
         if index < len(views):
-            self.session.view, self._top_row = views[index], 0
+            self.session.view, self.stage.top_row = views[index], 0
 
     def action_next_view(self, by: int) -> None:
         views = self.session.run.scenario.VIEWS
@@ -220,14 +226,16 @@ class Live(Watching):
         if self.study and self.study.running:
             self.study.cancel()
         elif self.study and not self.study.complete and self.session.view == "study":
-            self.study = None
+            self.stage.forget(self.study)
 
     async def leave(self) -> None:
         session = self.session
         if session.view == "study" and self.study and self.study.running:
             self.study.cancel()
-        elif session.stop:
-            session.stop_number = None
+        elif session.slide:
+            session.leave_tour()
+        elif session.give_back():
+            session.notice = "Back to your own what-ifs."
         elif session.run.interactive and not session.run.recorded:
             await self._switch(session.run.number)
         else:
@@ -252,14 +260,18 @@ class Live(Watching):
 
     async def _switch(self, number: int, *, yourself: bool = False, notice: str = "") -> None:
         old = self.session
+        restarts = old.versions.revisions.of(old.versions.shown).restarts
+        carried = old.versions.revisions.of(restarts).edits
 
         def switch() -> None:
             try:
-                run = new_run(old.run.scenario, number, interactive=yourself)
+                run = new_run(old.run.scenario, number, carried, interactive=yourself)
             except InputError as error:
                 self.tell(str(error))
                 return
-            new = Session(old.source, Recording(run), old.playback.speed)
+            # The restarts stay, since they made the scenario; changes in mid-run belong to one run.
+            opened = Recording(run, what_ifs=restarts, origin=old.versions.revisions.origin)
+            new = Session(old.source, opened, old.playback.speed)
             new.notice, new.evaluator = notice, old.evaluator
             if not yourself and old.focus != YOU:
                 new.focus, new.view = old.focus, new.view if old.view == "study" else old.view
@@ -271,18 +283,10 @@ class Live(Watching):
         doing = "Stop playing yourself" if leaving else "Start another run"
         await unless_unsaved(self.app, [self], doing, switch)
 
-    async def action_edit(self) -> None:
-        self.session.playback.pause()
-        await self.app.push_screen(live_forms.what_if_form(self.session))
-
-    async def action_unedit(self) -> None:
-        if self.session.edits:
-            await self._confirm("Take back all the what-ifs?", lambda: self.session.what_if([]))
-
     async def action_policy(self) -> None:
         session, editor = self.session, None
         if session.ready and not session.hidden:
-            what_if = partial(live_forms.what_if, session)
+            what_if = partial(what_if, session)
             editor = session.presentation.editor(session.source, session.scene({}), what_if)
         if editor:
             await self.app.push_screen(editor)

@@ -4,18 +4,14 @@ import re
 from pathlib import Path
 
 from engine import recording
-from engine.config.overrides import parse_setting
-from engine.config.schema import YOU
 from engine.errors import InputError
-from tui.live import rescue
+from tui.live import rescue, scenario_files
 from tui.live.session import Session
 from tui.reports.outputs import result_pieces, trace_pieces
-from tui.screens.forms import CaptionForm, Command, Field, Form
+from tui.screens.forms import Command, Field, Form
 from tui.screens.saving import Saveable, Writing, picture_of, save_form, text_file, writing
-from tui.screens.settings import editable
 from tui.screens.watching import Watching
-
-LONGEST_CAPTION = 600
+from tui.source import Source
 
 
 def step_form(session: Session) -> Form:
@@ -30,27 +26,8 @@ def step_form(session: Session) -> Form:
     return Form("Go to a step", "", [Field(f"Step, up to {last:,}")], submit)
 
 
-def caption_form(session: Session) -> Form:
-    def keep(caption: str) -> None:
-        if len(caption) > LONGEST_CAPTION:
-            raise InputError(f"A caption can have {LONGEST_CAPTION} characters.")
-        session.set_mark(caption)
-
-    return CaptionForm(f"Mark step {session.goal:,}", session.marks.get(session.goal, ""), keep)
-
-
-def changeable(session: Session) -> list[Field]:
-    """The settings to offer for a what-if."""
-    scenario = session.scenario_now
-    fields = editable(scenario, session.focus, session.evaluator)
-    if session.hidden:  # the rest describe the market
-        fields = [field for field in fields if field.key.startswith(scenario.ROSTERS)]
-    in_view = session.presentation.settings_in_view(session.scene({})) if session.ready else []
-    return [*in_view, *fields]
-
-
 def commands(session: Session, keyed: list[Command]) -> list[Command]:
-    """For the palette: those with keys, and the views, contenders and settings by name."""
+    """For the palette: those with keys, and the views and contenders by name."""
     scenario, guides = session.run.scenario, session.presentation.guides
     views = [
         Command(f"{name.capitalize()} view: {guides[name].question}", f"{at + 1}", f"view({at})")
@@ -60,58 +37,39 @@ def commands(session: Session, keyed: list[Command]) -> list[Command]:
         Command(f"Focus on {name}", "", f"focus_on({at})")
         for at, name in enumerate(session.run.names)
     ]
-    settings = [
-        Command(f"Change {field.label}", field.value[:12], setting=f"{field.key}={field.value}")
-        for field in changeable(session)
+    return [*views, *keyed, *names]
+
+
+def scenario_saveables(session: Session) -> list[Saveable]:
+    """The scenario as the what-ifs leave it, and the captioned marks as a tour."""
+    source, versions, marks = session.source, session.versions, session.captioned
+    origin, changed = versions.revisions.origin, versions.revision.phases[-1]
+    number = session.run.number
+    return [
+        text_file(
+            "Scenario, with the what-ifs",
+            f"{_stem(source)}-changed.toml",
+            lambda: [scenario_files.changed_scenario(source, origin, changed)],
+            "Every change holds from the first step. A tour is left out.",
+        ),
+        text_file(
+            "Tour of your captions",
+            f"{_stem(source)}-talk.toml",
+            lambda: [scenario_files.tour(source, origin, marks, number)],
+            "A scenario with a stop for each captioned mark, for pricelab play or export.",
+        ),
     ]
-    return [*views, *keyed, *names, *settings]
 
 
-def what_if_form(session: Session) -> Form:
-    hint = "Any key of the scenario that can change in the middle of a run."
-    fields = [*changeable(session), Field("Any other KEY=VALUE", "", hint)]
-
-    def submit(values: list[str], _: int) -> None:
-        changes = [
-            # A whole setting may be typed in any row.
-            new if not field.key or re.match(r"""[\w."' -]+=""", new) else f"{field.key}={new}"
-            for field, new in zip(fields, values, strict=True)
-            if new != field.value
-        ]
-        if changes:
-            what_if(session, *changes)
-
-    words = f"Changes hold after step {session.goal:,}, and charts keep the unchanged run."
-    return Form("What if", words, fields, submit)
-
-
-def what_if(session: Session, *settings: str) -> None:
-    """Make the changes, and turn to whoever the first of them concerns."""
-    scenario = session.run.scenario
-    session.what_if([_in_full(session, setting) for setting in settings])
-    table, name, *_ = *parse_setting(settings[0])[0], ""
-    if table in scenario.ROSTERS and session.focus != YOU:
-        if table == "evaluators" and name in scenario.evaluator_names:
-            session.evaluator = name
-        elif name in scenario.contenders:
-            session.focus = name
-    session.notice = f"Changed after step {session.goal:,}. Space goes on; E takes it back."
-
-
-def _in_full(session: Session, setting: str) -> str:
-    """A short key, such as epsilon, is taken for one of the contender or evaluator in focus."""
-    key, _, value = setting.partition("=")
-    scenario, owners = session.scenario_now, (session.focus, session.evaluator)
-    own = {f"{table}.{name}.{key.strip()}" for table in scenario.ROSTERS for name in owners}
-    found = [field.key for field in editable(scenario, *owners) if field.key in own]
-    return f"{found[0]}={value}" if found else setting
+def _stem(source: Source) -> str:
+    return re.sub(r"-run\d+$|-\d{8}-\d{6}-\w{4}$", "", source.name)
 
 
 def live_save_form(live: Watching) -> Form:
     session = live.session
     source, draft, changes = session.source, session.draft(), session.changes
     run = draft.shown
-    stem = re.sub(r"-run\d+$|-\d{8}-\d{6}-\w{4}$", "", source.name)
+    stem = _stem(source)
 
     def saved(path: Path) -> None:
         session.saved_changes = changes
@@ -120,7 +78,7 @@ def live_save_form(live: Watching) -> Form:
         session.rescued_from = None
 
     def trace(form: str) -> Saveable:
-        steps = len(draft.choices) if run.interactive else max(run.length, draft.cursor)
+        steps = len(draft.choices) if run.interactive else max(run.length, draft.story.cursor)
 
         def write(path: Path) -> Writing:
             whole = run.edits == tuple(draft.edits) and run.length >= steps
@@ -145,6 +103,7 @@ def live_save_form(live: Watching) -> Form:
     ]
     if session.ready:
         things += session.presentation.saveables(source, session.scene({}))
+    things += scenario_saveables(session)
     if live.study and live.study.complete:
         summary = live.study.summary()
 

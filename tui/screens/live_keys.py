@@ -30,11 +30,17 @@ KEYS = (
     Key("pageup", "scroll_by(-1.0)", "Scroll up"),
     Key("m", "mark", "Mark or unmark this step"),
     Key("M", "caption", "Mark with a caption"),
+    Key("L", "marks", "List marks; save a tour"),
     Key("n", "next(1)", "Next mark"),
     Key("N", "next(-1)", "Previous mark"),
     Key("enter", "enter", "Next stop; offer a pick"),
     Key("e", "edit", "What if: change settings"),
+    Key("a", "add", "Add an algorithm"),
+    Key("A", "remove", "Remove a contender"),
+    Key("u", "undo(-1)", "Undo a what-if"),
+    Key("U", "undo(1)", "Redo a what-if"),
     Key("E", "unedit", "Undo all what-ifs"),
+    Key("vertical_line", "compare", "Side by side, or one"),
     Key("P", "policy", "Edit a policy"),
     Key("y", "yourself", "Play yourself"),
     Key("t", "truth", "Show or hide the truth"),
@@ -51,8 +57,11 @@ KEYS = (
 def hints(session: Session) -> list[Hint]:
     who, run, save = session.presentation.contender, session.run, Hint("s", "save")
     moving = [Hint("space", "play/pause"), Hint("right,left", "step")]
-    if session.stop:
-        return [Hint("enter", "next stop"), Hint("N", "back"), Hint("escape", "leave"), *moving]
+    if slide := session.slide:
+        onward = "answer" if slide.asks else "play on" if slide.plays_on else "next stop"
+        return [Hint("enter", onward), Hint("N", "back"), Hint("escape", "leave"), *moving]
+    if session.awaits_next_caption:
+        return [moving[0], Hint("enter", "next caption"), Hint("L", "marks"), Hint("e", "what if")]
     if session.view == "study":
         notable = Hint("b,d,w", "best, median, worst run")
         return [notable, Hint("p", who), Hint("down,up", "scroll"), save, Hint("S", "sweep")]
@@ -71,6 +80,7 @@ def hints(session: Session) -> list[Hint]:
         *[Hint("o", "colour")] * bool(session.presentation.layers),
         Hint("i", "inspect"),
         Hint("e", "what if"),
+        Hint("vertical_line", "side by side"),
         Hint("n", "next mark"),
         Hint("y", "play yourself"),
         save,

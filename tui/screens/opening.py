@@ -23,10 +23,10 @@ def live_view(
     file = source.file
     rescued = file.absolute() if file and opened.run.recorded and rescue.holds(file) else None
     session = Session(source, opened, speed, rescued)
-    if opened.run.scenario.tour and not rescued and not opened.run.interactive:
-        session.visit(0)
-    if not paused and not rescued and (speed or not session.stop):
-        session.playback.play()
+    if session.slides and not (rescued or opened.run.interactive or session.captioned):
+        session.show_slide(0)
+    if not paused and not rescued and (speed or not session.slide):
+        session.toggle()
     return Live(session)
 
 
@@ -47,7 +47,8 @@ def open_source(page: Page, given: str) -> Live | None:
     def read() -> Recording:
         if given not in BUNDLED and recording.is_recording(Path(given)):
             return recording.load(Path(given))
-        return Recording(new_run(load(given)))
+        scenario = load(given)
+        return Recording(new_run(scenario, scenario.tour_run or 0))
 
     async def show(opened: Recording) -> None:
         if page.app.screen is page:

@@ -1,71 +1,82 @@
 """The settings to offer in a what-if or a sweep, those of the contender in focus first."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.config.messages import spell, spell_key
-from engine.config.schema import LONGEST_SETTING, BaseScenario, Table
+from engine.config.schema import LONGEST_SETTING, BaseScenario, KeyPath, Table
 from engine.config.settings import Setting, settings_of
+from tui.live.what_ifs import members, wish_key
 from tui.screens.forms import Field
 
-# Not offered: these cannot change in a run, or bring other keys with them.
-FIXED_KEYS = {"kind", "limit", "curve", "model", "function", "exact", "per_segment", "window"}
-FIXED_KEYS |= {"bands", "table"}
-KeyPath = tuple[Any, ...]
+
+class Offered(NamedTuple):
+    path: KeyPath
+    setting: Setting
+    value: Any
 
 
 def editable(scenario: BaseScenario, focus: str, evaluator: str) -> list[Field]:
-    data = scenario.as_data()
-    found = [
-        (path, value)
-        for key in scenario.EDITABLE
-        for path, value in _leaves((key,), data.get(key, {}))
-        if path[-1] not in FIXED_KEYS | getattr(_holder(scenario, path), "FIXED", set())
-    ]
+    """After those in focus come the market's, and then the other contenders'."""
+    in_focus = _in_focus(scenario, focus, evaluator)
 
-    def rank(path: KeyPath) -> tuple[bool, bool, bool]:
-        owner = path[1] if len(path) > 2 else None
-        evaluates = owner == evaluator and focus in data.get("policies", ())
-        return owner != focus, not evaluates, path[-1] in ("discount", "batch")
+    def rank(each: Offered) -> tuple[int, bool]:
+        if each.path[0] not in scenario.ROSTERS:
+            return 1, each.path[0] in ("seed", "runs")
+        return 0 if each.path[1] in in_focus else 2, each.value is None
 
-    found.sort(key=lambda leaf: rank(leaf[0]))
-    fields = [_field(scenario, path, spell(value)) for path, value in found]
+    found = sorted(_offered((), scenario), key=rank)
+    fields = [_field(scenario, each) for each in found]
     return [field for field in fields if len(field.value) < LONGEST_SETTING]
 
 
-def _field(scenario: BaseScenario, path: KeyPath, value: str) -> Field:
-    """In plain words, where its table describes it."""
-    setting = _described(scenario, path)
-    owner = path[1 if path[0] in scenario.ROSTERS else 0 : -1]
-    title = setting.title if setting else str(path[-1]).replace("_", " ").capitalize()
-    hint = setting.purpose if setting else ""
-    if setting and setting.allowed:
-        hint += f" It can be {setting.allowed}."
-    label = " · ".join(filter(None, [" ".join(map(str, owner)), title]))
-    return Field(label, value, hint, spell_key(*path))
+def wishes(scenario: BaseScenario, focus: str, evaluator: str) -> list[Field]:
+    """Enter on one of these grants it, even with its value as it is."""
+    return [
+        Field(
+            f"{name} · {wish.title}",
+            spell(wish.value) if wish.key else "yes",
+            f"{wish.purpose} Enter makes it so.",
+            wish_key(roster, name, wish),
+            offer=True,
+        )
+        for roster, name, member in members(scenario, *_in_focus(scenario, focus, evaluator))
+        for wish in member.wishes()
+    ]
 
 
-def _holder(scenario: BaseScenario, path: KeyPath) -> Any:
-    holder: Any = scenario
-    for part in path[:-1]:
-        holder = getattr(holder, part) if isinstance(holder, Table) else holder[part]
-    return holder
+def _in_focus(scenario: BaseScenario, focus: str, evaluator: str) -> list[str]:
+    """An evaluator watches only what does not learn for itself."""
+    return [focus] if any(members(scenario, focus)) else [focus, evaluator]
 
 
-def _described(scenario: BaseScenario, path: KeyPath) -> Setting | None:
-    holder = _holder(scenario, path)
-    settings = settings_of(type(holder)) if isinstance(holder, Table) else []
-    return next((setting for setting in settings if setting.key == path[-1]), None)
+def _offered(path: KeyPath, holder: Any) -> Iterator[Offered]:
+    """Every described key within a table, set or not."""
+    if isinstance(holder, Table):
+        described = settings_of(type(holder))
+        written = holder.model_dump(exclude={"tour"})
+        for setting in described:
+            yield Offered((*path, setting.key), setting, written.get(setting.key))
+        for key, value in (holder.model_extra or {}).items():
+            own = Setting(key, key, "A parameter of your plugin.", "", (), None, required=False)
+            yield Offered((*path, key), own, value)
+        within = type(holder).model_fields.keys() - {setting.key for setting in described}
+        holder = {key: value for key, value in holder if key in within}
+    if isinstance(holder, dict | list):
+        for key, item in holder.items() if isinstance(holder, dict) else enumerate(holder):
+            if key not in ("tour", "table"):
+                yield from _offered((*path, key), item)
 
 
-def _leaves(path: KeyPath, value: Any) -> Iterator[tuple[KeyPath, Any]]:
-    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
-        value = dict(enumerate(value))
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _leaves((*path, key), item)
-    else:
-        yield path, value
+def _field(scenario: BaseScenario, offered: Offered) -> Field:
+    path, setting, value = offered
+    hint = setting.purpose + f" It can be {setting.allowed}." * bool(setting.allowed)
+    owner = [
+        str(part + 1) if isinstance(part, int) else part
+        for part in path[path[0] in scenario.ROSTERS : -1]
+    ]
+    label = " · ".join(filter(None, [" ".join(owner).replace("_", " "), setting.title]))
+    return Field(label, "" if value is None else spell(value), hint, spell_key(*path))
 
 
 def suggested_sweep(scenario: BaseScenario, focus: str, evaluator: str) -> str:

@@ -1,21 +1,16 @@
 """Drawing a session, and pacing the frames so that keys stay instant on a slow link."""
 
 import time
-from typing import Any
 
-from rich.segment import Segment
 from textual.app import ComposeResult
 from textual.message import Message
 from textual.timer import Timer
 
-from engine.studies import new_study
-from tui.clicks import clickable
-from tui.draw.palette import ACCENT, BAD, FAINT
-from tui.draw.text import Block, Line, indented, line, paragraph, sized, spread
+from tui.draw.text import Block
 from tui.job import Job
 from tui.live import frame
 from tui.live.session import Session
-from tui.reports import layout as reports
+from tui.live.stage import Stage
 from tui.screens.canvas import Canvas
 from tui.screens.keys import Hint
 from tui.screens.live_keys import hints
@@ -33,30 +28,24 @@ class Progress(Message):
     """A thread has news."""
 
 
-def _with_clicks(tabs: Line) -> Line:
-    """A tab begins with its view's number."""
-    parts, action = [], ""
-    for part in tabs:
-        words = part.text.strip()
-        action = f"view({int(words[0]) - 1})" if words[:1].isdecimal() else action * bool(words)
-        parts.append(clickable(part, action) if action else [part])
-    return line(*parts)
-
-
 class Watching(Page):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session = session
-        self.study: Job | None = None
-        self._canvas, self._top_row = Canvas(self._draw), 0
+        self.stage, self._canvas = Stage(session), Canvas(self._draw)
         self._started = False
         self._frame: Block = []
         self._frame_size = (0, 0)
-        self._charts: dict[Any, Block] = {}
-        self._report: tuple[object, Block] = (None, [])
         self._charts_at = self._key_at = self._rest_until = 0.0
         self._shown: object = None  # what the frame was drawn from
         self._ticker: Timer | None = None
+
+    @property
+    def session(self) -> Session:
+        return self.stage.session
+
+    @property
+    def study(self) -> Job | None:
+        return self.stage.study
 
     def contents(self) -> ComposeResult:
         yield self._canvas
@@ -68,9 +57,7 @@ class Watching(Page):
         self._ticker = self.set_interval(TICK, self._tick, pause=True)
 
     def on_unmount(self) -> None:
-        self.session.close()
-        if self.study:
-            self.study.cancel()
+        self.stage.close()
 
     def on_screen_resume(self) -> None:
         self.show()
@@ -90,7 +77,7 @@ class Watching(Page):
 
     def watch_session(self, session: Session) -> None:
         self.session.close()
-        self.session = session
+        self.stage.session = session
         self.show()
 
     def tell(self, notice: str) -> None:
@@ -113,7 +100,7 @@ class Watching(Page):
 
     def show(self) -> None:
         """Draw everything afresh."""
-        self._charts.clear()
+        self.stage.charts.clear()
         self._frame, self._charts_at = [], time.monotonic()
         self._wake()
         self._canvas.redraw()
@@ -123,10 +110,8 @@ class Watching(Page):
             return
         session = self.session
         session.notify = lambda: self.post_message(Progress())
-        session.sync()
+        self.stage.sync()
         self.update_footer()
-        if session.view == "study" and not session.hidden and not self.study:
-            self.study = Job(new_study(session.run.scenario))
         if self._ticker:
             self._ticker.resume()
 
@@ -137,11 +122,11 @@ class Watching(Page):
 
     @property
     def _studying(self) -> bool:
-        return self.study is not None and self.study.running
+        return any(study.running for study in self.stage.studies)
 
     def _situation(self) -> object:
-        session, study = self.session, self.study if self.session.view == "study" else None
-        progress = study and (study.running, study.work.parts_done, int(100 * study.work.progress))
+        session, studies = self.session, self.stage.studies * (self.session.view == "study")
+        progress = [(s.running, s.work.parts_done, int(100 * s.work.progress)) for s in studies]
         playback = session.playback
         return (
             session.run,
@@ -163,7 +148,7 @@ class Watching(Page):
                 self.show()
             elif self.lab.painter.has_room and now >= self._rest_until:
                 if now - self._charts_at >= CHART_SECONDS:
-                    self._charts.clear()
+                    self.stage.charts.clear()
                     self._charts_at = now
                 self._frame = []
             self._canvas.redraw()
@@ -171,17 +156,9 @@ class Watching(Page):
             self._ticker.pause()
 
     def action_scroll_by(self, pages: float) -> None:
-        self._top_row = max(0, self._top_row + round(pages * max(1, self.size.height - 7)))
-
-    def _scrolled(self, block: Block, width: int, height: int) -> Block:
-        """As much of a long view as fits, with a line that says if there is more."""
-        if len(block) <= height:
-            self._top_row = 0
-            return sized(block, width, height)
-        top = self._top_row = min(self._top_row, len(block) - height + 1)
-        below = len(block) - top - height + 1
-        hint = f"▼ {below} more lines: PgDn" if below else "▲ PgUp goes back up"
-        return [*block[top : top + height - 1], spread("", Segment(hint + " ", ACCENT), width)]
+        self.stage.top_row = max(
+            0, self.stage.top_row + round(pages * max(1, self.size.height - 7))
+        )
 
     def _draw(self, width: int, height: int) -> Block:
         if not self._started:
@@ -189,59 +166,10 @@ class Watching(Page):
         if not self._frame or self._frame_size != (width, height):
             # A frame with kept charts is owed a fresh one once things stand still.
             self._shown, self._frame_size = (
-                None if self._charts else self._situation(),
+                None if self.stage.charts else self._situation(),
                 (width, height),
             )
             began = time.thread_time()
-            self._frame = self._whole_frame(width, height - 1)
+            self._frame = self.stage.below_status(width, height - 1)
             self._rest_until = time.monotonic() + (time.thread_time() - began) * REST
         return [frame.status(self.session, width), *self._frame]
-
-    def _whole_frame(self, width: int, height: int) -> Block:
-        session = self.session
-        stops = session.stops()
-        caption, message = frame.tour_caption(session, width), frame.message(session, stops, width)
-        air = [line()] * (height >= 34)  # under the tabs
-        room = height - 2 - len(air) - (len(caption) or 1)
-        block = [*air, *self._scrolled(self._body(width, room), width, room), *(caption or [[]])]
-        # A long message covers the foot of the view, so that the view holds still.
-        end = len(block) - len(caption)
-        block[end - len(message) : end] = message
-        timeline = clickable(frame.timeline(session, stops, width), "seek({x})")
-        return [_with_clicks(frame.tabs(session, width)), *block, timeline]
-
-    def _body(self, width: int, height: int) -> Block:
-        session = self.session
-        if session.view == "study":
-            return self._study_view(width, height)
-        if session.ready:
-            return session.presentation.views[session.view](
-                session.scene(self._charts), width, height
-            )
-        scenario = session.run.scenario
-        waiting = "Getting ready. The first time, compiling takes a few seconds."
-        parts = [paragraph(words, width - 8) for words in (scenario.title, scenario.description)]
-        parts.append(
-            paragraph(session.problem or waiting, width - 8, BAD if session.problem else FAINT)
-        )
-        return indented([row for part in parts for row in [[], *part]], 4)
-
-    def _study_view(self, width: int, height: int) -> Block:
-        session, study = self.session, self.study
-        if session.hidden or not study:
-            words = "The study would give the truth away. t reveals it." * session.hidden
-            return indented(paragraph(words, width - 2))
-        summary = study.summary()
-        done = reports.study_size(summary) if summary else ""
-        status = reports.job_status(
-            study, "runs", done + ", without the what-ifs" * bool(session.run.edits), width
-        )
-        key = (id(summary), width, height, session.focus)
-        if summary and self._report[0] != key:
-            kit = session.presentation
-
-            def body(room: int) -> Block:
-                return kit.sections(summary, width, room, session.focus)
-
-            self._report = key, reports.on_screen(body, kit.conclusion(summary), width, height - 2)
-        return status + (self._report[1] if summary else [])
