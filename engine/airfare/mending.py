@@ -17,6 +17,7 @@ Change = Mending[AirfareScenario]
 def mend(change: Change) -> None:
     if fares := change.changed("adjustments"):
         _fit_fares(change, fares)
+        change.drop_uncertainty()
     if days := change.changed("segment_days"):
         _fit_segments(change, days)
     if bands := change.changed("bands"):
@@ -82,6 +83,7 @@ def _fit_segments(change: Change, days: list[int]) -> None:
         change.data["cancellations"]["chance"] = np.round(1 - stay, 6).tolist()
     for policy in _policies(change):
         policy["table"] = [policy["table"][row] for row in (shares * np.diff(old)).argmax(axis=1)]
+    change.drop_uncertainty()
     change.say("Demand and the policies are spread over the new segments by their days.")
 
 

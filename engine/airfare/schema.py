@@ -29,6 +29,7 @@ from engine.config.schema import (
     number,
     whole,
 )
+from engine.config.settings import about
 
 MAX_CAPACITY = 10_000
 MAX_SEGMENTS = 400
@@ -48,35 +49,68 @@ def state_name(segment: int, band: int) -> str:
 
 
 class Start(Table):
-    booked: Annotated[list[Seats], entries(2, 2)]
-    weight: Annotated[float, number(0, 10**9, above=True)] = 1.0
+    booked: Annotated[
+        list[Seats],
+        entries(2, 2),
+        about("Seats booked at opening", "The fewest and the most that such a flight opens with."),
+    ]
+    weight: Annotated[
+        float,
+        number(0, 10**9, above=True),
+        about("Share of flights", "How often a flight opens so, against the others' weights."),
+    ] = 1.0
 
 
 class NormalDemand(Table):
     model: Literal["normal"]
-    mean: PerSegment
-    sd: PerSegment
-    mean_per_percent: Slope
-    sd_per_percent: Slope = 0.0
+    mean: Annotated[
+        PerSegment,
+        about("Customers", "How many come in each segment at the base fare, on average."),
+    ]
+    sd: Annotated[
+        PerSegment, about("Spread of customers", "The standard deviation of each segment's number.")
+    ]
+    mean_per_percent: Annotated[
+        Slope,
+        about("Price sensitivity", "The customers that a segment gains for each 1% on the fare."),
+    ]
+    sd_per_percent: Annotated[
+        Slope, about("Spread by fare", "What 1% on the fare adds to the standard deviation.")
+    ] = 0.0
 
 
 class PoissonDemand(Table):
     model: Literal["poisson"]
     mean: Annotated[
-        list[Annotated[list[Customers], entries(1, MAX_FARES)]], entries(1, MAX_SEGMENTS)
+        list[Annotated[list[Customers], entries(1, MAX_FARES)]],
+        entries(1, MAX_SEGMENTS),
+        about("Customers", "The average in each segment (a row) at each fare (a column)."),
     ]
 
 
 class Cancellations(Table):
-    # For each booking held as a segment begins.
-    chance: Annotated[list[Probability], entries(1, MAX_SEGMENTS)]
-    refund: Probability = 1.0  # the share of its fare that is paid back
+    chance: Annotated[
+        list[Probability],
+        entries(1, MAX_SEGMENTS),
+        about("Chance of cancelling", "For each booking held as each segment begins."),
+    ]
+    refund: Annotated[
+        Probability, about("Refund", "The share of a cancelled booking's fare that is paid back.")
+    ] = 1.0
 
 
 class Overbooking(Table):
-    limit: Annotated[int, whole(1, MAX_CAPACITY)] | None = None  # by default the capacity
-    show_up: Probability = 1.0
-    denied_cost: Annotated[float, number(0, 10**15)] | None = None  # for each one left behind
+    limit: Annotated[
+        Annotated[int, whole(1, MAX_CAPACITY)] | None,
+        about("Booking limit", "The most bookings held; by default the capacity."),
+    ] = None
+    show_up: Annotated[
+        Probability, about("Show-up rate", "The chance that a booked passenger turns up.")
+    ] = 1.0
+    denied_cost: Annotated[
+        Annotated[float, number(0, 10**15)] | None,
+        about("Cost of denied boarding", "Paid for each passenger left behind."),
+    ] = None
 
 
 def _check_cell(cell: Any) -> Any:
@@ -149,23 +183,54 @@ AnyPolicy = Annotated[SerializeAsAny[Policy], BeforeValidator(_by_kind)]
 class ImprovementTest(Table):
     """How the test is made from learned values. With no samples it takes expectations."""
 
-    samples: Annotated[int, whole(0, 10_000)] = 0
-    unvisited_as_zero: bool = False
+    samples: Annotated[
+        int,
+        whole(0, 10_000),
+        about("Samples", "Sales drawn in each state; 0 takes the exact expectation."),
+    ] = 0
+    unvisited_as_zero: Annotated[
+        bool, about("Unvisited as zero", "Whether a state never met counts as worth nothing.")
+    ] = False
 
 
 class MarketScenario(BaseScenario):
     study: Literal["airfare"]
-    runs: Annotated[int, whole(1, MAX_RUNS)] = 200
-    episodes: Annotated[int, whole(1, MAX_STEPS)] = 2_000
-    discount: Annotated[float, number(0, 1)] = 1.0
-    capacity: Annotated[int, whole(1, MAX_CAPACITY)]
-    base_fare: Annotated[float, number(0, 10**12, above=True)] = 1.0
-    adjustments: Annotated[list[Annotated[float, number(-100, 100_000)]], entries(1, MAX_FARES)]
-    segment_days: Annotated[list[Annotated[int, whole(1, 3_650)]], entries(1, MAX_SEGMENTS)]
+    runs: Annotated[
+        int,
+        whole(1, MAX_RUNS),
+        about("Runs in the study", "More runs make the study's intervals narrower."),
+    ] = 200
+    episodes: Annotated[
+        int, whole(1, MAX_STEPS), about("Horizon", "The number of flights in a run.")
+    ] = 2_000
+    discount: Annotated[
+        float,
+        number(0, 1),
+        about("Discount γ", "What revenue one segment later counts for in a value."),
+    ] = 1.0
+    capacity: Annotated[int, whole(1, MAX_CAPACITY), about("Capacity", "The seats on a flight.")]
+    base_fare: Annotated[
+        float,
+        number(0, 10**12, above=True),
+        about("Base fare", "The fare that all others are measured from, in money."),
+    ] = 1.0
+    adjustments: Annotated[
+        list[Annotated[float, number(-100, 100_000)]],
+        entries(1, MAX_FARES),
+        about("Fares", "Those to choose from, in percent above the base fare."),
+    ]
+    segment_days: Annotated[
+        list[Annotated[int, whole(1, 3_650)]],
+        entries(1, MAX_SEGMENTS),
+        about("Days in each segment", "The fare is set once in each segment of the sale."),
+    ]
     start: Annotated[list[Start], entries(1, MAX_BANDS)] = Field(
         default_factory=lambda: [Start(booked=[0, 0])]
     )
-    bands: LowestSeats = []
+    bands: Annotated[
+        LowestSeats,
+        about("Bands of seats", "The lowest count of seats booked in each band of a state."),
+    ] = []
     demand: Annotated[NormalDemand | PoissonDemand, Field(discriminator="model")]
     cancellations: Cancellations | None = None
     overbooking: Overbooking | None = None

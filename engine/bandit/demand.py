@@ -18,6 +18,7 @@ from engine.config.schema import (
     require_one_each,
     whole,
 )
+from engine.config.settings import about
 
 MAX_PRICES = 500
 # A season moves demand in this many equal stages, each of which can be solved exactly.
@@ -30,8 +31,16 @@ class Curve(Table):
     """A formula for the chance that a customer buys."""
 
     curve: Literal["logistic", "linear", "exponential", "elasticity"]
-    a: Annotated[float, number(0, 10**12, above=True)]
-    b: Annotated[float, number(0, 10**12)]
+    a: Annotated[
+        float,
+        number(0, 10**12, above=True),
+        about("Level", "It scales the chance of a sale; for a line, it is the chance at 0."),
+    ]
+    b: Annotated[
+        float,
+        number(0, 10**12),
+        about("Price sensitivity", "The higher, the faster sales fall as the price rises."),
+    ]
 
     def chance(self, price: float) -> float:
         decay = math.exp(-self.b * price)
@@ -53,8 +62,14 @@ class Logit(Table):
     """The chance of a sale is 1 / (1 + exp(−(intercept + slope × price)))."""
 
     curve: Literal["logit"]
-    intercept: Annotated[float, number(-(10**12), 10**12)]
-    slope: Annotated[float, number(-(10**12), 0)]
+    intercept: Annotated[
+        float, number(-(10**12), 10**12), about("Level", "The log-odds of a sale at a price of 0.")
+    ]
+    slope: Annotated[
+        float,
+        number(-(10**12), 0),
+        about("Price sensitivity", "What each unit of price adds to the log-odds of a sale."),
+    ]
 
     def chance(self, price: float) -> float:
         log_odds = self.intercept + self.slope * price
@@ -63,7 +78,11 @@ class Logit(Table):
 
 class DemandTable(Table):
     curve: Literal["table"]
-    probabilities: Annotated[list[Probability], entries(1, MAX_PRICES)]
+    probabilities: Annotated[
+        list[Probability],
+        entries(1, MAX_PRICES),
+        about("Chances of a sale", "One for each price, in the order of the prices."),
+    ]
 
 
 Demand = Annotated[Curve | Logit | DemandTable, Field(discriminator="curve")]
@@ -88,7 +107,11 @@ def chances(demand: Demand, listed: list[float], prices: list[float]) -> list[fl
 class Segment(Table):
     """A kind of customer that the shop can recognise."""
 
-    weight: Annotated[float, number(0, 10**9, above=True)] = 1.0
+    weight: Annotated[
+        float,
+        number(0, 10**9, above=True),
+        about("Share of customers", "How often they come, against the other segments' weights."),
+    ] = 1.0
     demand: Demand
 
 
@@ -98,9 +121,13 @@ Totals = Annotated[list[Annotated[int, whole(0, 10**12)]], entries(1, MAX_PRICES
 class History(Table):
     """What was offered and sold before the run, for the strategies that ask to start from it."""
 
-    prices: Annotated[list[Money], entries(1, MAX_PRICES)]
-    offers: Totals
-    sales: Totals
+    prices: Annotated[
+        list[Money],
+        entries(1, MAX_PRICES),
+        about("Prices tried", "Those that were offered before the run."),
+    ]
+    offers: Annotated[Totals, about("Offers", "How often each of those prices was offered.")]
+    sales: Annotated[Totals, about("Sales", "How often each of those prices sold.")]
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
@@ -115,7 +142,7 @@ class History(Table):
 class Change(Table):
     """The demand after `step`, of one segment or of all."""
 
-    step: Step
+    step: Annotated[Step, about("Step", "The new demand holds after this many customers.")]
     demand: Demand
     segment: Name | None = None
 
@@ -123,8 +150,14 @@ class Change(Table):
 class Season(Table):
     """What customers will pay rises and falls by the share `swing`, once in `period` steps."""
 
-    period: Annotated[int, whole(1, MAX_STEPS)]
-    swing: Annotated[float, number(0, 0.95)]
+    period: Annotated[
+        int, whole(1, MAX_STEPS), about("Period", "The customers in one whole cycle.")
+    ]
+    swing: Annotated[
+        float,
+        number(0, 0.95),
+        about("Swing", "The share by which what customers will pay rises and falls."),
+    ]
 
     @property
     def edges(self) -> list[int]:

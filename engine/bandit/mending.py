@@ -13,6 +13,10 @@ def mend(change: Mending[BanditScenario]) -> None:
     prices = change.changed("prices")
     if prices:
         _fit_demand(change, prices)
+        _fit_history(change, prices)
+        known = change.old.uncertainty.prices if change.old.uncertainty else prices
+        if min(prices) < min(known) or max(prices) > max(known):
+            change.drop_uncertainty()
     for name, table in change.tables("strategies"):
         if table.get("kind") == "fixed":
             _fit_fixed_price(change, name, table, prices or change.old.prices)
@@ -29,6 +33,22 @@ def _fit_demand(change: Mending[BanditScenario], prices: list[float]) -> None:
             read = chances(DemandTable(**demand), change.old.prices, prices)
             demand["probabilities"] = [round(chance, 6) for chance in read]
             change.say("Demand at new prices is read between the table's, and is level beyond.")
+
+
+def _fit_history(change: Mending[BanditScenario], prices: list[float]) -> None:
+    """A strategy can start only from what was seen at listed prices."""
+    history = change.old.history
+    informed = [table for _, table in change.tables("strategies") if table.get("use_history")]
+    if not history or not informed or not change.is_untouched("history"):
+        return
+    kept = [at for at, price in enumerate(history.prices) if price in prices]
+    if not kept:
+        for table in informed:
+            table["use_history"] = False
+        change.say("The history has none of these prices, so no strategy starts from it.")
+    elif len(kept) < len(history.prices):
+        change.data["history"] = {key: [column[at] for at in kept] for key, column in history}
+        change.say("The history keeps only the prices that are still listed.")
 
 
 def _untouched_demands(change: Mending[BanditScenario]) -> Iterator[dict[str, Any]]:
@@ -50,7 +70,7 @@ def _fit_fixed_price(
         change.say(f"{name} offers {plain(table['price'])}, the middle price.")
     elif (
         change.is_untouched("strategies", name, "price")
-        and table["price"] in change.old.prices
+        and any(isinstance(each, DemandTable) for _, era in change.old.eras() for each in era)
         and table["price"] not in prices
     ):
         table["price"] = nearest(table["price"], prices)

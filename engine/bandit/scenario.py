@@ -36,6 +36,7 @@ from engine.config.schema import (
     require_one_each,
     whole,
 )
+from engine.config.settings import about
 
 MAX_STRATEGIES = 64
 MAX_SEGMENTS = 100
@@ -96,13 +97,28 @@ class BanditScenario(BaseScenario):
     ROSTERS: ClassVar = ("strategies",)
 
     study: Literal["bandit"]
-    runs: Annotated[int, whole(1, MAX_RUNS)] = 1_000
-    steps: Annotated[int, whole(1, MAX_STEPS)] = 10_000
-    prices: Annotated[list[Money], entries(1, MAX_PRICES)]
-    unit_cost: Money = 0.0
-    batch: BatchSize = 1
-    delay: Annotated[int, whole(0, MAX_DELAY)] = 0
-    stock: Annotated[int, whole(1, MAX_STEPS)] | None = None
+    runs: Annotated[
+        int,
+        whole(1, MAX_RUNS),
+        about("Runs in the study", "More runs make the study's intervals narrower."),
+    ] = 1_000
+    steps: Annotated[
+        int, whole(1, MAX_STEPS), about("Horizon", "The number of customers in a run.")
+    ] = 10_000
+    prices: Annotated[
+        list[Money], entries(1, MAX_PRICES), about("Prices", "Those that the shop may charge.")
+    ]
+    unit_cost: Annotated[Money, about("Unit cost", "A sale earns the price less this.")] = 0.0
+    batch: Annotated[
+        BatchSize, about("Batch", "Strategies learn only after every this many customers.")
+    ] = 1
+    delay: Annotated[
+        int, whole(0, MAX_DELAY), about("Delay", "An outcome is known this many customers later.")
+    ] = 0
+    stock: Annotated[
+        Annotated[int, whole(1, MAX_STEPS)] | None,
+        about("Stock", "The units there are to sell in the whole run; else no limit."),
+    ] = None
     history: History | None = None
     demand: Demand | None = None
     segments: Annotated[dict[str, Segment], named, entries(0, MAX_SEGMENTS)] = {}

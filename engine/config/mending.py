@@ -39,6 +39,11 @@ class Mending(Generic[S]):
         pairs = entries.items() if isinstance(entries, dict) else ()
         return [(name, table) for name, table in pairs if isinstance(table, dict)]
 
+    def drop_uncertainty(self) -> None:
+        """A fit's doubts are about the prices and segments that its log had."""
+        if self.is_untouched("uncertainty") and self.data.pop("uncertainty", None):
+            self.say("The log's uncertainty does not reach that far, so demand is taken as known.")
+
     def say(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)

@@ -132,7 +132,7 @@ async def test_what_if_keeps_the_unchanged_curve_and_can_be_taken_back():
         await person.enter("1")
         assert "○ unchanged" in await person.press("end")
         assert person.session.run.counts("epsilon-greedy", 10_000).shares.max() < 0.25
-        await person.press("E", "y")
+        await person.press("E", "right")
         assert person.body.partition("\n")[2] == plain.partition("\n")[2]
 
 

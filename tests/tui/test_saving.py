@@ -44,13 +44,13 @@ def test_any_order_of_marks_what_ifs_choices_saves_and_signals_loses_nothing(see
     rng, (size, settings) = random.Random(seed), SCENARIOS[name]
     scenario, source = load(name, [size]), Source(name)
     session = Session(source, Recording(new_run(scenario, interactive=yourself)))
-    marks, edits, choices, step = {}, [], [], 0  # what the person believes
+    marks, edits, choices, step = [], [], [], 0  # what the person believes
     for action in [*rng.choices("gggmmeeEcccwtsk", k=25), "s"]:
         if action == "g":
             session.go_to(step := rng.randint(0, len(choices) if yourself else session.run.steps))
         elif action == "m":
-            marks[step] = f"caption {rng.random()}"
-            session.set_mark(marks[step])
+            session.set_mark(f"caption {rng.random()}")
+            marks = list(session.marks)
         elif action == "e":
             edits.append(Edit(step=step, setting=rng.choice(settings).format(rng.randint(1, 9))))
             session.what_if([edits[-1].setting])
@@ -73,7 +73,7 @@ def test_any_order_of_marks_what_ifs_choices_saves_and_signals_loses_nothing(see
                 path = session.rescued_from or rescue.waiting()[0]
             session.close()
             kept = recording.load(path)
-            assert {mark.step: mark.caption for mark in kept.marks} == marks
+            assert list(kept.marks) == marks
             assert list(kept.run.edits) == sorted(edits, key=lambda edit: edit.step)
             session = Session(source, kept, rescued_from=path)
             assert session.goal == step

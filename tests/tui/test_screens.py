@@ -33,20 +33,20 @@ async def test_the_palette_finds_actions_by_name_and_makes_changes():
 async def test_keys_typed_fast_each_reach_their_own_screen():
     async with opened() as person:
         await person.type(b"jjjj\r g12\rMq[b]q\x1b[D\x1b[Dx\r?q2g7\rm")
-        assert person.session.marks == {12: "q[bx]q", 7: ""}
+        assert [(m.step, m.caption) for m in person.session.marks] == [(12, "q[bx]q"), (7, "")]
         assert (person.session.source.name, person.session.view) == ("bandit", "race")
 
 
 async def test_a_paste_is_text_in_a_form_and_nothing_elsewhere():
     async with opened("bandit") as person:
         await person.type(b"\x1b[200~lmq\r\x1b[201~M\x1b[200~[red]a\x1b[201~\r")
-        assert person.session.marks == {0: "[red]a"}
+        assert [mark.caption for mark in person.session.marks] == ["[red]a"]
 
 
 async def test_the_what_if_form_explains_the_settings_of_the_contender_in_focus():
     async with opened("airfare-learning", "episodes=30") as person:
         words = await person.press("e")
-        assert f"unchanged run. {person.session.focus} · " in words
+        assert f"is kept. {person.session.focus} · " in words
         assert "It can be" in words
 
 
@@ -71,7 +71,7 @@ def test_every_view_has_a_guide_whose_terms_are_in_the_glossary(study):
 async def test_help_explains_the_view_and_scrolls_to_the_last_key():
     async with opened("airfare") as person:
         assert person.session.presentation.guides["values"].question in await person.type(b"2?")
-        assert "Ctrl+C Quit" in await person.press("pagedown", "pagedown")
+        assert "Ctrl+C Quit" in await person.press(*["pagedown"] * 3)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ from tui.source import Source
 
 def changed_scenario(source: Source, origin: BaseScenario, changed: BaseScenario) -> str:
     """Without a tour, which would speak of another run."""
-    old, new = origin.as_data(), changed.as_data() | {"tour": []}
+    old, new = origin.as_data(), changed.as_data()
+    new["tour"] = []
     new.pop("tour_run", None)
     data = {key: value for key, value in origin.as_written().items() if key in new}
     data |= {key: value for key, value in new.items() if value != old.get(key)}

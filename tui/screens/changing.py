@@ -120,7 +120,8 @@ class Changing(Watching):
 
     def _removals(self) -> list[Command]:
         """The one in focus comes first."""
-        scenario, commands = self.session.scenario_now, []
+        scenario = self.session.scenario_now
+        commands: list[Command] = []
         for roster in scenario.ROSTERS:
             for name in getattr(scenario, roster):
                 rule = next((member for _, _, member in members(scenario, name)), None)

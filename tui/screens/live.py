@@ -286,8 +286,8 @@ class Live(Changing):
     async def action_policy(self) -> None:
         session, editor = self.session, None
         if session.ready and not session.hidden:
-            what_if = partial(what_if, session)
-            editor = session.presentation.editor(session.source, session.scene({}), what_if)
+            change = partial(what_if, session)
+            editor = session.presentation.editor(session.source, session.scene({}), change)
         if editor:
             await self.app.push_screen(editor)
         else:

@@ -80,8 +80,8 @@ def hints(session: Session) -> list[Hint]:
         *[Hint("o", "colour")] * bool(session.presentation.layers),
         Hint("i", "inspect"),
         Hint("e", "what if"),
-        Hint("vertical_line", "side by side"),
         Hint("n", "next mark"),
+        Hint("vertical_line", "side by side"),
         Hint("y", "play yourself"),
         save,
     ]

@@ -54,7 +54,7 @@ def _offered(path: KeyPath, holder: Any) -> Iterator[Offered]:
     """Every described key within a table, set or not."""
     if isinstance(holder, Table):
         described = settings_of(type(holder))
-        written = holder.model_dump(exclude={"tour"})
+        written = holder.model_dump() if described else {}
         for setting in described:
             yield Offered((*path, setting.key), setting, written.get(setting.key))
         for key, value in (holder.model_extra or {}).items():
@@ -63,9 +63,9 @@ def _offered(path: KeyPath, holder: Any) -> Iterator[Offered]:
         within = type(holder).model_fields.keys() - {setting.key for setting in described}
         holder = {key: value for key, value in holder if key in within}
     if isinstance(holder, dict | list):
-        for key, item in holder.items() if isinstance(holder, dict) else enumerate(holder):
-            if key not in ("tour", "table"):
-                yield from _offered((*path, key), item)
+        for part, item in holder.items() if isinstance(holder, dict) else enumerate(holder):
+            if part != "tour" or path:
+                yield from _offered((*path, part), item)
 
 
 def _field(scenario: BaseScenario, offered: Offered) -> Field:
