@@ -9,6 +9,9 @@ from engine.airfare.plugins.policy import POLICY_ROLE
 from engine.airfare import captions, format_1, mending
 from engine.airfare.evaluators import EVALUATORS
 from engine.airfare.learners import LEARNERS
+from engine.airfare.plugins.evaluator import EVALUATOR_ROLE
+from engine.airfare.plugins.learner import LEARNER_ROLE
+from engine.airfare.plugins.policy import POLICY_ROLE
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.study import AirfareStudy

@@ -2,8 +2,8 @@
 
 import importlib
 import pkgutil
-from functools import cached_property, partial
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from pydantic import BeforeValidator
