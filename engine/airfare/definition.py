@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from engine.airfare.game import AirfareRules
-from engine.airfare.plugins.evaluator import EVALUATOR_ROLE
-from engine.airfare.plugins.learner import LEARNER_ROLE
-from engine.airfare.plugins.policy import POLICY_ROLE
 from engine.airfare import captions, format_1, mending
 from engine.airfare.evaluators import EVALUATORS
+from engine.airfare.game import AirfareRules
 from engine.airfare.learners import LEARNERS
 from engine.airfare.plugins.evaluator import EVALUATOR_ROLE
 from engine.airfare.plugins.learner import LEARNER_ROLE

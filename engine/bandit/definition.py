@@ -1,8 +1,8 @@
 """The bandit study, as shared code sees it."""
 
 from engine.arrays import Floats
-from engine.bandit.game import BanditRules
 from engine.bandit import format_1, mending, story
+from engine.bandit.game import BanditRules
 from engine.bandit.run import BanditRun
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategies.plugin import STRATEGY_ROLE
