@@ -97,8 +97,12 @@ class Role(NamedTuple):
     recipe: str  # what to write, in words
     registry: Registry[Any] | None = None  # for code in the built-ins' form
     # Given its table and the scenario, raises what would stop a run, if that can be told.
-    rehearse: Callable[[Any, Any], object] = lambda table, scenario: table.code()
+    trial: Callable[[Any, Any], object] = lambda table, scenario: table.code()
     may_remember: bool = True  # anything from one call to the next
+
+    def rehearse(self, table: PluginTable, scenario: object) -> None:
+        with redirect_stdout(sys.stderr):  # its prints must not mix with results
+            self.trial(table, scenario)
 
 
 class Entrant(NamedTuple):

@@ -88,7 +88,10 @@ class Registry(Mapping[str, type[A]], Generic[A]):
         if not isinstance(table["kind"], str):
             raise NotAllowed(f"must be one of {', '.join(self)}.", "kind")
         kinds = {**self, **unlisted, **self._own}
-        require_among(table["kind"], kinds, "kind")
+        try:
+            require_among(table["kind"], kinds, "kind")
+        except NotAllowed as fault:
+            raise NotAllowed(f"{fault} A kind of your own needs --plugin.", "kind") from fault
         return kinds[table["kind"]].model_validate(table)
 
     @cached_property

@@ -26,6 +26,12 @@ def test_a_plugin_goes_through_the_same_loop_as_a_built_in(cli):
     assert own == built_in
 
 
+def test_a_policy_that_prints_leaves_the_results_alone(cli):
+    Path("mine.py").write_text("def f(flight):\n    print('noise')\n    return 0")
+    for command in ("run", "sweep --vary capacity=500,510"):
+        assert json.loads(cli(f"{command} airfare --plugin mine.py --set runs=1 --format json").out)
+
+
 def test_a_class_is_told_each_outcome_and_has_a_copy_for_each_run(cli):
     source = """
 class Counter:

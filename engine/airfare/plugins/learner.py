@@ -19,7 +19,7 @@ from engine.airfare.plugins.tabulating import Tabulator
 from engine.airfare.problem import UNKNOWN, LearnedPolicy, Problem, checkpoints
 from engine.airfare.track import LearnerTrack, Reason, write_latest
 from engine.arrays import Floats
-from engine.config.plugins import PluginTable, Role, admitted, home_of, takes
+from engine.config.plugins import PluginTable, Role, Unsuited, admitted, home_of, takes
 from engine.errors import InputError
 from engine.storage.trace import Column, Columns, Keyframes, Layout
 
@@ -121,7 +121,10 @@ class PluginLearner(PluginTable, Learner):
     def plan(self, seller: Seller, problem: Problem, market: Market, pause: Pause) -> Floats:
         with seller.player as own:
             tabulator = Tabulator(own.policy, {}, problem.terms)
-            table = tabulator.table(market.fewest_possible, ASKED_AGAIN, learns=True)
+            try:
+                table = tabulator.table(market.fewest_possible, ASKED_AGAIN, learns=True)
+            except Unsuited as error:
+                raise InputError(f"{error} To simulate it only, set exact = false.") from error
         seller.stated = table.astype(np.float32)
         return seller.stated
 

@@ -36,6 +36,6 @@ POLICY_ROLE = Role(
     table=PluginPolicy,
     fits=lambda code: takes(code, "flight"),
     recipe="a function whose first parameter is called flight",
-    rehearse=chances_of,
+    trial=chances_of,
     may_remember=False,
 )
