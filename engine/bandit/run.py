@@ -26,8 +26,7 @@ from engine.bandit.person import Person
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategy import Strategy
 from engine.config.schema import YOU
-from engine.errors import StepError
-from engine.experiment.run import Run, Simulator
+from engine.experiment.run import Run, Simulator, advance_all
 from engine.experiment.statistics import ratio, significant
 from engine.formatting import count, plain
 from engine.storage.trace import Column, Columns, Keyframes
@@ -303,11 +302,8 @@ class _BanditSimulator:
 
     def advance(self, phase: int, steps: range, choice: int | None) -> None:
         scenario, market = self._phases[phase], self._markets[phase]
-        failure = None
-        for name, batch in self._batches.items():
-            try:
-                batch.advance(scenario, market, _strategy(scenario, name, choice or 0), steps)
-            except StepError as error:  # the others still go as far, to show what led up to it
-                failure, steps = error, range(steps.start, error.step - 1)
-        if failure:
-            raise failure
+        parts = (
+            partial(batch.advance, scenario, market, _strategy(scenario, name, choice or 0))
+            for name, batch in self._batches.items()
+        )
+        advance_all(parts, steps)
