@@ -12,9 +12,8 @@ import numpy as np
 from engine.airfare.attrition import Attrition, Binomials
 from engine.airfare.demand import demand_at_most
 from engine.airfare.sampling import cumulative, guide, index, pick
-from engine.airfare.schema import Cell, MarketScenario, Policy, cell_mix
+from engine.airfare.schema import MarketScenario, Policy, cell_mix
 from engine.arrays import Array, Floats, Ints
-from engine.config.messages import spell
 from engine.jit.compiling import jitable
 from engine.jit.streams import Purpose, stream_keys, uniform
 from engine.storage.trace import Column, Columns, Layout
@@ -304,32 +303,6 @@ class Plan:
     def certain(cls, bands: Bands, actions: Ints, choices: int) -> Self:
         """The plan that always takes `actions[segment, band]`."""
         return cls(bands, (actions[..., np.newaxis] == np.arange(choices)).astype(float))
-
-    @classmethod
-    def by_count(cls, chances: Floats, fewest: int) -> Self:
-        """From [segment, seats booked, action]: a band for each count from `fewest` up.
-
-        Lower counts get theirs too, if their chances differ.
-        """
-        changes, counts = np.diff(chances, axis=1).any(axis=(0, 2)), chances.shape[1]
-        first = int(np.flatnonzero(changes).min(initial=fewest))
-        return cls(Bands.of([*range(first, counts)], counts - 1), chances[:, first:])
-
-    def merged(self) -> "Plan":
-        """The same, with neighbouring bands that agree as one."""
-        kept = np.flatnonzero(np.diff(self.chances, axis=1, prepend=-1).any(axis=(0, 2)))
-        bands = Bands.of(self.bands.lowest[kept].tolist(), len(self.bands.of_seats) - 1)
-        return Plan(bands, self.chances[:, kept])
-
-    def as_policy(self, adjustments: list[float]) -> Policy:
-        """Unchecked: it may have more bands than a scenario allows."""
-
-        def cell(chances: list[float]) -> Cell:
-            mix = {each: p for each, p in zip(adjustments, chances, strict=True) if p}
-            return {spell(each): p for each, p in mix.items()} if len(mix) > 1 else max(mix)
-
-        table = [[cell(chances) for chances in row] for row in self.chances.tolist()]
-        return Policy.model_construct(table=table, bands=self.bands.lowest.tolist())
 
     @cached_property
     def at_most(self) -> Floats:

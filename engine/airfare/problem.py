@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.airfare.market import Bands, Plan
-from engine.airfare.plans import plan_of
+from engine.airfare.plans import as_policy, merged, plan_of
 from engine.airfare.plugins.flight import Terms
 from engine.airfare.schema import MAX_BANDS, MarketScenario, Policy
 from engine.arrays import Flags, Floats, Ints
@@ -37,8 +37,8 @@ class LearnedPolicy(NamedTuple):
 
     def as_policy(self, scenario: MarketScenario) -> Policy:
         plan = self.plan(len(scenario.adjustments))
-        return (plan.merged() if len(self.bands) > MAX_BANDS else plan).as_policy(
-            scenario.adjustments
+        return as_policy(
+            merged(plan) if len(self.bands) > MAX_BANDS else plan, scenario.adjustments
         )
 
 

@@ -7,6 +7,7 @@ from typing import Self
 
 from engine.airfare import dynamic_programming as dp
 from engine.airfare.market import Market, Plan
+from engine.airfare.plans import as_policy, by_count, merged
 from engine.airfare.plugins.flight import Terms
 from engine.airfare.plugins.tabulating import Tabulator
 from engine.airfare.scenario import AirfareScenario
@@ -30,7 +31,7 @@ class Score:
     def of(cls, function: Code, scenario: AirfareScenario) -> Self:
         market, terms = Market.of(scenario), Terms.of(scenario, scenario.bands)
         chances = Tabulator(function, {}, terms).table(market.fewest_possible)
-        plan = Plan.by_count(chances, scenario.fewest_held).merged()
+        plan = merged(by_count(chances, scenario.fewest_held))
         return cls(dp.revenue(market, plan), dp.optimum(market, 1.0).value, scenario, plan)
 
     @property
@@ -47,7 +48,7 @@ class Score:
                 raise InputError(f"{path} holds results. Save to a scenario file instead.")
         if name in scenario.policies and not replace:
             raise InputError(f"There is already a policy called {name}. Add replace=True.")
-        entry = self._plan.as_policy(self._scenario.adjustments).model_dump(exclude_none=True)
+        entry = as_policy(self._plan, self._scenario.adjustments).model_dump(exclude_none=True)
         edited = with_entry(text, scenario, "policies", name, entry)
         with replacing(path) as written:
             written.write(edited.encode())

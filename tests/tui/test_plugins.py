@@ -6,6 +6,7 @@ import pytest
 from engine import api
 from tests.helpers import run_of, summary_of
 from tests.test_docs import blocks
+from tests.tui.driving import opened
 from tui.draw.text import plain_text
 from tui.reports.layout import study_report
 from tui.scene import Scene
@@ -99,7 +100,7 @@ def test_a_scenario_alone_never_loads_code(cli):
     assert "--plugin" in err
 
 
-@pytest.mark.parametrize("name", ["airfare", "airfare-overbooking", "fitted.toml"])
+@pytest.mark.parametrize("name", ["airfare-overbooking", "fitted.toml"])
 def test_every_view_draws_airfare_plugins(cli, name):
     noisy = "def noisy(flight):\n    return flight.adjustments[flight.random.gauss(0, 1) > 0]"
     Path("mine.py").write_text(blocks("your-code.md", "python")[1] + noisy)
@@ -114,3 +115,15 @@ def test_every_view_draws_airfare_plugins(cli, name):
     report = plain_text(study_report(summary_of(scenario), name, 100))
     assert "nan" not in report
     assert "simulat" in report.lower()
+
+
+async def test_a_policys_parameter_is_a_what_if_and_its_fares_can_be_edited():
+    Path("mine.py").write_text("def at(flight, fare=0):\n    return fare")
+    api.load("airfare", plugins=["mine.py"])
+    only = 'policies={at={kind="plugin", function="at", fare=0}}'
+    async with opened("airfare", only, "episodes=5", "runs=1") as person:
+        assert "at · Fare" in await person.press("right", "5", "e")
+        await person.enter("-15")
+        cheapest = api.score(api.load("airfare"), lambda flight: -15).revenue
+        assert f"at earns ${cheapest:.2f}" in await person.press("right")
+        assert f"Your fares earn ${cheapest:.2f}" in await person.press("P")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from engine.airfare.plans import as_policy, merged
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import state_name
 from engine.config.messages import spell, spell_key
@@ -54,7 +55,7 @@ def editor_for(
         return Editor(source, solution, learned_name(name), policy)
     if scenario.policies[name].kind:  # it has no table of its own, so a copy is edited
         plan = solution.policies[name].plan
-        copy = plan.merged().as_policy(scenario.adjustments)
+        copy = as_policy(merged(plan), scenario.adjustments)
         return Editor(source, solution, f"{name[:30]}-table", copy)
 
     def try_it(table: object) -> None:

@@ -12,7 +12,8 @@ import numpy as np
 from engine.airfare import loop
 from engine.airfare.explanation import Explanation, State, Wording
 from engine.airfare.learners import LEARNERS, Learner, Pause
-from engine.airfare.market import Market, Plan, Sales
+from engine.airfare.market import Market, Sales
+from engine.airfare.plans import by_count
 from engine.airfare.plugins.flight import Answers, Flight
 from engine.airfare.plugins.player import Player
 from engine.airfare.plugins.tabulating import Tabulator
@@ -159,7 +160,7 @@ class PluginLearner(PluginTable, Learner):
         if chances is None:
             return self.first_policy(problem)
         chances = chances / chances.sum(axis=2, keepdims=True, dtype=float)
-        plan = Plan.by_count(chances, problem.fewest_held)
+        plan = by_count(chances, problem.fewest_held)
         actions, certain = plan.chances.argmax(axis=2), (plan.chances.max(axis=2) == 1).all()
         known = np.ones(actions.shape, bool)
         return LearnedPolicy(plan.bands, actions, known, None if certain else plan.chances)
