@@ -50,6 +50,10 @@ def listing(words: Sequence[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def span(first: int, last: int) -> str:
+    return f"{first:,}" + f"–{last:,}" * (last > first)
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

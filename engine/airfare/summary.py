@@ -92,6 +92,13 @@ class AirfareSummary(Summary[AirfareScenario]):
         return self.solution.unsupported_share(self.solution.policies[name].plan)
 
     @property
+    def margin(self) -> float:
+        if not self.scenario.uncertainty or not self.scenario.possible_markets:
+            return 0.0
+        baseline = self.solution.policies[self.scenario.contenders[0]]
+        return self.scenario.uncertainty.margin * abs(baseline.revenue)
+
+    @property
     def optimum_unsupported(self) -> float:
         return self.solution.unsupported_share(self.solution.optimal_outlook.plan)
 

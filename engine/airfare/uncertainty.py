@@ -6,13 +6,14 @@ import numpy as np
 
 from engine.airfare.schema import MAX_SEGMENTS, MarketScenario, PoissonDemand
 from engine.arrays import Flags
-from engine.config.schema import NotAllowed, Table, entries
+from engine.config.schema import NotAllowed, Probability, Table, entries
 from engine.config.uncertainty import WITHOUT, Factor, few_markets
 
 
 class Uncertainty(Table):
     markets: Annotated[list[list[list[Factor]]], few_markets]  # [market][segment][adjustment]
     unsupported: Annotated[list[list[float]], entries(0, MAX_SEGMENTS)] = []  # [segment]
+    margin: Probability = 0.0  # of revenue: what the scenario's simplicity may put a gain off by
 
     def applied(self, market: int, scenario: MarketScenario) -> PoissonDemand:
         means = np.multiply(scenario.demand.mean, self.markets[market])

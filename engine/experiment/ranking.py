@@ -20,6 +20,7 @@ class Point(NamedTuple):
     samples: dict[str, Floats]  # by contender
     leader: str
     markets: int  # the possible ones, if the scenario is a fit
+    margin: float  # by which its intervals are widened
     unsupported: float  # the leader's share of sales at fares that its log does not support
 
     @property
@@ -27,7 +28,7 @@ class Point(NamedTuple):
         return self.samples[self.leader]
 
     def interval(self, name: str = "") -> Interval:
-        return Interval.of(self.samples[name or self.leader], self.markets)
+        return Interval.of(self.samples[name or self.leader], self.markets).widened(self.margin)
 
     def stats(self, name: str = "") -> Stats:
         return Stats.of(self.samples[name or self.leader], self.markets)
@@ -55,7 +56,8 @@ class Contest:
 
     def shortfall(self, point: Point) -> Interval:
         """How much worse than the best a point is, paired by run."""
-        return Interval.of(self.sign * (self.best.sample - point.sample), point.markets)
+        gap = Interval.of(self.sign * (self.best.sample - point.sample), point.markets)
+        return gap if point is self.best else gap.widened(point.margin)
 
     def leads(self, point: Point) -> float:
         """The share of the possible markets in which a point is the best."""

@@ -53,6 +53,9 @@ class Interval(NamedTuple):
         reach = _student_t(count - 1) * float(draws.std(ddof=1)) * math.sqrt(1 + 1 / count)
         return cls(mean, mean - reach, mean + reach)
 
+    def widened(self, margin: float) -> Self:
+        return self._replace(low=self.low - margin, high=self.high + margin)
+
     @property
     def reach(self) -> float:
         """To its further end."""
@@ -95,10 +98,13 @@ def ratio(top: Array, bottom: Array) -> Floats:
 
 
 def significant(values: Floats, digits: int) -> Floats:
-    """Rounded so that a float32's noise is not printed as if it were more digits."""
+    """Rounded so that a float32's noise is not printed as if it were more digits.
+
+    Digits to the left of the decimal mark are always kept.
+    """
     sizes = np.abs(values)
-    usable = (sizes > 1e-12) & (sizes < 10.0**digits)
-    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.where(usable, sizes, 1))))
+    usable = (sizes > 1e-12) & np.isfinite(sizes)
+    scale = 10.0 ** (digits - 1 - np.floor(np.log10(np.where(usable, sizes, 1)))).clip(0)
     return np.where(usable, np.round(values * scale) / scale, values)
 
 

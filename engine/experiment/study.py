@@ -29,7 +29,13 @@ class Summary(ABC, Generic[S]):
         return Stats.of(sample, self.scenario.possible_markets)
 
     def interval(self, sample: Floats) -> Interval:
-        return Interval.of(sample, self.scenario.possible_markets)
+        """Of a figure in money."""
+        return Interval.of(sample, self.scenario.possible_markets).widened(self.margin)
+
+    @property
+    def margin(self) -> float:
+        """The money by which a figure may be off since a scenario is simpler than its log."""
+        return 0.0
 
     def unsupported_share(self, name: str) -> float:
         """Of a contender's sales, at prices that the log behind the scenario does not support."""

@@ -80,7 +80,8 @@ class Sweep:
             summary, names = study.summary(), self._measured(study.scenario)
             samples = {name: self.measure.sample(summary, name) for name in names}
             leader = pick(samples, key=lambda name: samples[name].mean())
-            doubts = study.scenario.possible_markets, summary.unsupported_share(leader)
+            margin = summary.margin if self.measure is self._definition.measures[0] else 0.0
+            doubts = study.scenario.possible_markets, margin, summary.unsupported_share(leader)
             self._points.append(Point(settings, samples, leader, *doubts))
 
     def summary(self) -> SweepSummary:

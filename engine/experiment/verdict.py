@@ -37,7 +37,9 @@ class Verdict:
         standings = {
             name: Standing(
                 summary.interval(samples[name]),
-                summary.interval(sign * (samples[order[0]] - samples[name])),
+                summary.interval(sign * (samples[order[0]] - samples[name]))
+                if name != order[0]
+                else Interval(0.0, 0.0, 0.0),
                 float(share),
                 summary.unsupported_share(name),
             )

@@ -38,12 +38,12 @@ def _score(verdict, truth, unit):
 
 
 @cache
-def _learners_regret(shop, steps):
+def _learners_regret(shop, steps, runs):
     prices = np.array(shop.prices, float)
     chances = shop.profit(prices) / (prices - shop.cost)
     data = {"study": "bandit", "prices": prices.tolist(), "unit_cost": shop.cost, "steps": steps}
     data |= {
-        "runs": 400,
+        "runs": runs,
         "seed": 2,
         "demand": {"curve": "table", "probabilities": chances.tolist()},
     }
@@ -54,7 +54,7 @@ def _learners_regret(shop, steps):
 
 def score_shop(shop, seed, steps=10_000, runs=200):
     result = api.fit(shop.log(seed), current=shop.current)
-    most, regrets = steps * max(map(shop.profit, shop.prices)), _learners_regret(shop, steps)
+    most, regrets = steps * max(map(shop.profit, shop.prices)), _learners_regret(shop, steps, runs)
     truth = {
         name: steps * shop.profit(each.price) if each.kind == "fixed" else most - regrets[name]
         for name, each in result.scenario.strategies.items()

@@ -22,7 +22,7 @@ from engine.fit.bookings.rows import read_bookings
 from engine.fit.bookings.verdict import judge
 from engine.fit.reading.log import Log
 from engine.fit.reading.sheet import listing
-from engine.formatting import amount, count, decimals_for, percent, plain
+from engine.formatting import amount, count, decimals_for, percent, plain, span
 from engine.scenario import validate
 
 
@@ -52,6 +52,7 @@ class BookingFit:
         self.scenario, solution = scenario, Solution(scenario)
         logged, self.optimum = solution.policies[scenarios.LOGGED], solution.optimum.value
         self.exact_values, self.td_fixed_point = logged.true_values, logged.td_fixed_point()
+        self._margin = self._miss(solution)
         self.td_values, self.monte_carlo_values = learned_values(flights, layout)
 
         self.fitted_demand = np.array(self._data["demand"]["mean"])
@@ -61,7 +62,9 @@ class BookingFit:
 
     @cached_property
     def scenario_text(self) -> str:
-        doubt = scenarios.uncertainty(self._data, self.demand_draws, self._advisor.supported)
+        doubt = scenarios.uncertainty(
+            self._data, self.demand_draws, self._advisor.supported, self._margin
+        )
         return scenarios.scenario_text(self._data, self.source, self.findings, doubt)
 
     def demand_draws(self, count: int, seed: int = 0) -> Floats:
@@ -76,9 +79,16 @@ class BookingFit:
         return [self.fares[tried].tolist() for tried in self._advisor.supported]
 
     @property
-    def days_before(self) -> list[int]:
-        """[segment]: as it begins."""
-        return self.scenario.days_before
+    def day_spans(self) -> list[str]:
+        """[segment]: its days before departure, such as 60–41."""
+        return [span(first, end + 1) for first, end in pairwise([*self.scenario.days_before, 0])]
+
+    def _miss(self, solution: Solution) -> float:
+        """How far the scenario is from the fit's gain or, with no advice, the log's revenue."""
+        today, gain = solution.policies[scenarios.LOGGED].revenue, self.verdict.gain
+        if gain is None:
+            return min(1.0, abs(self.logged_revenue.mean - today) / (today or 1))
+        return min(1.0, abs(solution.policies[scenarios.ADVICE].revenue / today - 1 - gain.mean))
 
     def _compare_sales(self, flights: Flights) -> None:
         """Sales in the log beside the model's, for the same flights with the same seats left."""
@@ -102,7 +112,7 @@ class BookingFit:
         return [
             {
                 "segment": f"P{segment + 1}",
-                "days_before": self.days_before[segment],
+                "days_before": self.scenario.days_before[segment],
                 "fare": float(self.fares[action]),
                 "adjustment": self.scenario.adjustments[action],
                 "flights": round(flights),
@@ -210,10 +220,11 @@ class BookingFit:
             )
         flights = self.observations.sum(axis=1)
         hidden = (flights - self.censored.sum(axis=1) < 5) & (flights >= ENOUGH_FLIGHTS)
-        if names := [f"P{segment + 1}" for segment in np.flatnonzero(hidden)]:
+        if names := [self.day_spans[segment] for segment in np.flatnonzero(hidden)]:
             found.append(
-                f"Hardly any flight had seats left after {listing(names)}, so the log cannot "
-                "measure demand there: the scenario's figure is little more than a lower bound."
+                f"Hardly any flight had seats left after selling at {listing(names)} days before "
+                "departure, so the log cannot measure demand there: the scenario's figure is "
+                "little more than a lower bound."
             )
         if self.verdict.gain:
             found.append(

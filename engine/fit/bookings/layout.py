@@ -9,9 +9,10 @@ import numpy as np
 from engine.airfare.market import Bands
 from engine.airfare.scenario import MAX_BANDS, MAX_SEGMENTS, STATE
 from engine.arrays import Floats, Ints
+from engine.experiment.statistics import significant
 from engine.fit.bookings.flights import Flights
 from engine.fit.bookings.rows import MAX_DAYS
-from engine.fit.reading.log import Log, significant
+from engine.fit.reading.log import Log
 from engine.formatting import plain
 
 _FEWEST_SEGMENTS, _SEGMENTS_IF_DAILY = 4, 8

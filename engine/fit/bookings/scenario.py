@@ -7,12 +7,12 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.config.messages import spell
+from engine.experiment.statistics import significant
 from engine.fit import writing
 from engine.fit.bookings.demand import Demand
 from engine.fit.bookings.flights import Flights, spans
 from engine.fit.bookings.history import Cancellations
 from engine.fit.bookings.layout import Layout
-from engine.fit.reading.log import significant
 
 LOGGED, ADVICE = "logged", "advice"
 _START_RANGES = 10
@@ -85,7 +85,9 @@ def scenario_data(
     }
 
 
-def uncertainty(data: dict[str, Any], draw: Callable[[int], Floats], supported: Flags) -> list[str]:
+def uncertainty(
+    data: dict[str, Any], draw: Callable[[int], Floats], supported: Flags, margin: float
+) -> list[str]:
     """`draw` gives so many posterior draws of the demand; `supported` is [segment, fare]."""
     count, percents = (
         min(writing.POSSIBLE_MARKETS, _MOST_FACTORS // supported.size),
@@ -100,6 +102,11 @@ def uncertainty(data: dict[str, Any], draw: Callable[[int], Floats], supported: 
         draw(count) * np.exp(spread * noise),
         np.array(data["demand"]["mean"]),
         "a list for each segment with one for each adjustment",
+        writing.setting(
+            "margin",
+            round(margin, 4),
+            "of revenue: added to intervals, since real flights are less simple",
+        ),
         writing.comment(["Adjustments that too few flights had; the markets differ widely there."]),
         writing.grid("unsupported", unsupported),
     )

@@ -9,8 +9,8 @@ from scipy.special import chdtrc, fdtrc, logit
 
 from engine.arrays import Floats, Ints
 from engine.fit.offers.model import LEAST_VISITORS
+from engine.fit.offers.price_list import nearest, price_list
 from engine.fit.offers.rows import Offers, combined, totals
-from engine.fit.price_list import nearest, price_list
 from engine.fit.reading import names
 from engine.fit.reading.log import Log
 from engine.fit.reading.sheet import Column

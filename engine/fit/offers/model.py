@@ -6,10 +6,10 @@ from scipy.linalg import block_diag
 from scipy.special import chdtrc, stdtrit
 
 from engine.arrays import Floats, Ints
+from engine.fit.offers.price_list import nearest, price_list
 from engine.fit.offers.regression import indicators, poisson, regress
 from engine.fit.offers.rows import Offers, combined, totals
 from engine.fit.offers.shapes import draw_curves
-from engine.fit.price_list import nearest, price_list
 
 DRAWS = 4_000
 GRID = 80  # about this many steps from the lowest price to the highest

@@ -10,9 +10,10 @@ import numpy as np
 
 from engine.arrays import Array, Flags, Floats, Ints
 from engine.errors import InputError
+from engine.experiment.statistics import significant
 from engine.fit.reading import names
 from engine.fit.reading.cells import amount_in, label, without_times
-from engine.fit.reading.log import Log, significant
+from engine.fit.reading.log import Log
 from engine.fit.reading.rules import Sold, chosen_columns, read_sold, yes_or_no
 from engine.fit.reading.sheet import MOST_GROUPS, Column, listing
 from engine.formatting import count, plain

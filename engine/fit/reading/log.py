@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError, suggestion
+from engine.experiment.statistics import significant
 from engine.fit.options import Options, flag
 from engine.fit.reading import names
 from engine.fit.reading.cells import MARKS, amount_in, day_in, folded, label, quoted, without_times
@@ -251,11 +252,3 @@ def _readable(
 
 def _disagreement(readings: Mapping[str, Floats]) -> Flags:
     return np.asarray(np.max([*readings.values()], axis=0) > np.min([*readings.values()], axis=0))
-
-
-def significant(values: Floats, digits: int) -> Floats:
-    """Rounded to this many digits, but never to the left of the decimal mark."""
-    size = np.floor(np.log10(np.maximum(values, SMALLEST)))
-    scale = 10.0 ** np.maximum(digits - 1 - size, 0)
-    rounded: Floats = np.round(values * scale) / scale
-    return rounded

@@ -3,11 +3,11 @@
 import numpy as np
 from rich.segment import Segment
 
+from engine.airfare.market import Bands
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import ratio
 from engine.fit.bookings.fit import BookingFit
-from engine.formatting import amount, count, plain
-from tui.airfare.grids import value_grid
+from engine.formatting import amount, count, decimals_for, plain, span
 from tui.draw import palette
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, chart
@@ -29,7 +29,7 @@ from tui.draw.text import (
 )
 
 MOST_SEGMENTS_CHARTED = 4
-_NARROWEST_CHART, _LONGEST_GRID = 40, 17
+_NARROWEST_CHART, _MOST_SEGMENTS_VALUED = 40, 8
 _RARE = 0.002  # of flights
 
 
@@ -68,16 +68,11 @@ def _fare_table(result: BookingFit, advised: Ints, reached: Floats, width: int) 
         style = palette.style(palette.text_on(colour), colour)
         return Segment(f"{plain(fare)} {mark} ".rjust(wide), style)
 
-    def span(first: int, last: int) -> str:
-        return str(first) if first == last else f"{first}–{last}"
-
-    firsts = result.days_before
-    days = [span(a, b + 1) for a, b in zip(firsts, [*firsts[1:], 0], strict=True)]
-    seats = [span(low, end - 1) for low, end in zip(bands.lowest, bands.ends, strict=True)]
+    days, seats = result.day_spans, _seat_spans(bands)
     across, block = max(1, (width - 10) // (wide + 1)), []
     for first in range(0, len(fares), across):
         shown = range(first, min(first + across, len(fares)))
-        header = ["seats\nbooked", *(f"P{s + 1}  \n{days[s]} " for s in shown)]
+        header = ["seats\nbooked", *(f"days \n{days[s]} " for s in shown)]
         rows = [[name, *(cell(s, band) for s in shown)] for band, name in enumerate(seats)]
         block += table(header, rows, gap=1)
     key = [
@@ -86,6 +81,10 @@ def _fare_table(result: BookingFit, advised: Ints, reached: Floats, width: int) 
         "Unshaded states are seldom reached.",
     ]
     return block + flowed([faint(words) for words in key], max(widest(block), 40))
+
+
+def _seat_spans(bands: Bands) -> list[str]:
+    return [span(low, end - 1) for low, end in zip(bands.lowest, bands.ends, strict=True)]
 
 
 def _demand(result: BookingFit) -> Panel:
@@ -98,20 +97,34 @@ def _demand(result: BookingFit) -> Panel:
         fares, fitted = result.fares[tried], result.fitted_demand[segment, tried]
         seen = fitted * ratio(result.observed_sales, result.fitted_sales)[segment, tried]
         series.append(Series(fares, fitted, ink._replace(symbol="")))
-        series.append(Series(fares, seen, ink, f"P{segment + 1}", "points"))
+        series.append(Series(fares, seen, ink, f"{result.day_spans[segment]} days", "points"))
     axis = Horizontal(result.fares[0], result.fares[-1])
     title = line(bold("Demand by fare"), faint(" fitted, and seen allowing for sell-outs"))
     return Panel(title, lambda w, h: chart(w, h, axis, series))
 
 
 def _values(result: BookingFit, width: int) -> Block:
-    grids = [
-        ("TD", result.td_values, result.td_fixed_point),
-        ("Monte Carlo", result.monte_carlo_values, result.exact_values),
-    ]
-    inner, note = width // 2 - FRAME, faint(" values of today's fares")
-    boxes = [
-        Panel(line(bold(name), note), value_grid(learned, exact, inner, _LONGEST_GRID))
-        for name, learned, exact in grids
-    ]
-    return panels(width, None, *boxes)
+    """Side by side if both fit whole."""
+    pairs = {
+        "TD": (result.td_values, result.td_fixed_point),
+        "Monte Carlo": (result.monte_carlo_values, result.exact_values),
+    }
+    grids = {name: _value_grid(result, *pair, width - FRAME) for name, pair in pairs.items()}
+    note = faint(" revenue to come at today's fares")
+    boxes = [Panel(line(bold(name), note), grid) for name, grid in grids.items()]
+    if max(map(widest, grids.values())) <= width // 2 - FRAME:
+        return panels(width, None, *boxes)
+    return [row for box in boxes for row in panels(width, None, box)]
+
+
+def _value_grid(result: BookingFit, learned: Floats, fitted: Floats, width: int) -> Block:
+    """Each value learned from the log, with the scenario's beneath. JSON has every state."""
+    decimals = decimals_for(float(np.nan_to_num(fitted).max()))
+    rows: list[list[Part]] = []
+    for segment, days in enumerate(result.day_spans[:_MOST_SEGMENTS_VALUED]):
+        rows.append([f"{days} days", *(amount(value, decimals) for value in learned[segment])])
+        beneath = (faint(amount(value, decimals)) for value in fitted[segment])
+        rows.append([faint("  by the fit"), *beneath])
+    header = ["seats booked", *_seat_spans(result.layout.states)]
+    cut = len(learned) > _MOST_SEGMENTS_VALUED or widest(table(header, rows, gap=1)) > width
+    return table(header, rows, gap=1, width=width) + [line(faint("JSON has the rest."))] * cut
