@@ -51,7 +51,7 @@ def listing(words: Sequence[str], most: int = 6) -> str:
 
 
 def span(first: int, last: int) -> str:
-    return f"{first:,}" + f"–{last:,}" * (last > first)
+    return f"{first:,}–{last:,}" if last != first else f"{first:,}"
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

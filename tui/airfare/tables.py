@@ -5,7 +5,7 @@ from itertools import groupby
 from engine.airfare.figures import FareRange, fare_ranges
 from engine.airfare.summary import AirfareSummary
 from engine.airfare.tables import Entry
-from engine.formatting import amount, percent, plain
+from engine.formatting import amount, percent, plain, span
 from tui.airfare.seats import figure_table
 from tui.airfare.words import Words
 from tui.draw.text import (
@@ -43,7 +43,7 @@ def fares(summary: AirfareSummary, width: int) -> Block:
     names = [words.money(fare, 2 if decimals == 1 else decimals) for fare in market.fares.tolist()]
 
     def cell(each: FareRange) -> Line:
-        seats = f"{each.fewest:,}" + f"–{each.most:,}" * (each.most > each.fewest)
+        seats = span(each.fewest, each.most)
         action = int(each.chances.argmax())
         chance = f" {percent(each.chances[action])}" * bool(each.chances[action] < 0.995)
         return line(faint(seats + " "), bold(names[action]), faint(chance))
@@ -81,7 +81,7 @@ def bookings(summary: AirfareSummary, width: int) -> Block:
 def bid_prices(summary: AirfareSummary, width: int) -> Block:
     scenario, solution, words = summary.scenario, summary.solution, Words(summary.scenario)
     spans = zip(solution.bands.lowest.tolist(), (solution.bands.ends - 1).tolist(), strict=True)
-    header = ["", *(f"{fewest:,}" + f"–{most:,}" * (most > fewest) for fewest, most in spans)]
+    header = ["", *(span(fewest, most) for fewest, most in spans)]
     rows = [
         [words.days_to_go(segment), *map(words.price, prices)]
         for segment, prices in enumerate(solution.bid_prices_by_band)

@@ -54,7 +54,7 @@ def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -
     title = heading("Expected regret, run by run", "less is better")
     key = line(bold("┃"), faint(" mean"))
     fitted = summary.scenario.possible_markets
-    block = [*verdict.standings(summary, _money(summary), width, focus), []] if fitted else []
+    block = verdict.standings(summary, _money(summary), width, focus) if fitted else []
     block += panels(width, None, Panel(title, _spread(summary, focus, inner, rows), end=key))
     shown = focus or names[0]
     title = heading("Mean expected regret", f"│ where 9 in 10 runs of {shown} end")

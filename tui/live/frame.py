@@ -141,6 +141,6 @@ def message(session: Session, moments: list[Mark], width: int) -> Block:
     elif step == run.steps:
         words, style = "The end of the run. Space plays it again, and R starts another.", FAINT
     elif (market := run.scenario.market_of(run.number)) is not None:
-        meets = f"run {run.number} meets possible market {market}"
-        words, style = f"A fit: {meets}. True and exact mean in that guess.", FAINT
+        meets = f"Run {run.number} meets possible market {market} of a fit"
+        words, style = f'{meets}, so "true" and "exact" are a guess.', FAINT
     return [line(" ", row) for row in paragraph(words, width - 2, style, most=4)]

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -173,3 +174,11 @@ def test_verdicts_hold_in_the_markets_that_made_the_logs(tmp_path):
     assert sum(score.named for score in scores) >= 4
     assert not any(score.wrong for score in scores)
     assert np.mean([held for score in scores for held in score.held]) >= 0.85
+
+
+def test_the_booking_report_speaks_of_days_and_seats(capsys):
+    assert execute(["fit", "sample-bookings"]) == 0
+    report = capsys.readouterr().out
+    assert "60–41 days" in report
+    assert "120–150" in report
+    assert not re.search(r"\b[PO]\d|exact", report)

@@ -40,7 +40,7 @@ def size(result: BookingFit) -> str:
 def sections(result: BookingFit, width: int, height: int) -> Block:
     demand, (_, advised, gain) = _demand(result), result.verdict
     if advised is None or gain is None or result.reached is None:
-        return panels(width, height, demand) + _values(result, width)
+        return [*panels(width, height, demand), [], *_values(result, width)]
     fares = _fare_table(result, advised, result.reached, width - FRAME)
     mean, low, high = (amount(100 * end, 1, signed=True) for end in gain)
     title = line(bold(f"Advised fares: {mean}%"), faint(f" (95%: {low} to {high})"))
@@ -49,7 +49,7 @@ def sections(result: BookingFit, width: int, height: int) -> Block:
         block = panels(width, max(height, len(fares) + 2), Panel(title, fares, inner), demand)
     else:
         block = panels(width, None, Panel(title, fares)) + panels(width, height, demand)
-    return block + _values(result, width)
+    return [*block, [], *_values(result, width)]
 
 
 def _fare_table(result: BookingFit, advised: Ints, reached: Floats, width: int) -> Block:
