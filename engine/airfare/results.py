@@ -5,10 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from engine.airfare.improvement import Advantages
 from engine.airfare.problem import LearnedPolicy
 from engine.airfare.scenario import AirfareScenario
-from engine.arrays import Floats, Ints
-from engine.experiment.statistics import ratio
+from engine.arrays import Array, Floats, Ints
+from engine.experiment.statistics import Interval, ratio
 
 
 def pairings(baseline: str, challenger: str) -> list[tuple[str, str]]:
@@ -103,3 +104,43 @@ class Results(NamedTuple):
             {name: PolicyResults.joined(each) for name, each in policies.items()},
             {name: LearnerResults.joined(each) for name, each in learners.items()},
         )
+
+
+class Learning(NamedTuple):
+    """The exact revenue of one learner's policy as it learned."""
+
+    curve_flights: Array  # from 0
+    curves: Floats  # [run, checkpoint]
+
+    @property
+    def revenues(self) -> Floats:
+        """[run]: of the final policy."""
+        return self.curves[:, -1]
+
+    @property
+    def median_curve(self) -> Floats:
+        median: Floats = np.median(self.curves, axis=0)
+        return median
+
+
+class LearnedTest(NamedTuple):
+    """The improvement test from learned values, over all runs."""
+
+    baseline: str
+    challenger: str
+    evaluator: str
+    # In the median run, by states ahead.
+    ahead: int
+    states: int
+    # The runs in which the challenger was ahead somewhere and behind nowhere.
+    runs_better: int
+
+
+class Comparison(NamedTuple):
+    baseline: str
+    challenger: str
+    better: str | None
+    exact_difference: float
+    simulated_difference: Interval
+    exact_test: Advantages
+    learned_tests: list[LearnedTest]

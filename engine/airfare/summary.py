@@ -4,15 +4,13 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from engine.airfare import tables
 from engine.airfare.figures import Outlook
-from engine.airfare.improvement import Advantages
 from engine.airfare.problem import checkpoints
-from engine.airfare.results import Estimates, Results, pairings
+from engine.airfare.results import Comparison, Estimates, LearnedTest, Learning, Results, pairings
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.solution import Solution
 from engine.airfare.tables import Entry
@@ -21,46 +19,6 @@ from engine.experiment.statistics import Interval
 from engine.experiment.study import Summary, notable_runs
 from engine.experiment.verdict import RELIES
 from engine.storage.export import Row
-
-
-class Learning(NamedTuple):
-    """The exact revenue of one learner's policy as it learned."""
-
-    curve_flights: Array  # from 0
-    curves: Floats  # [run, checkpoint]
-
-    @property
-    def revenues(self) -> Floats:
-        """[run]: of the final policy."""
-        return self.curves[:, -1]
-
-    @property
-    def median_curve(self) -> Floats:
-        median: Floats = np.median(self.curves, axis=0)
-        return median
-
-
-class LearnedTest(NamedTuple):
-    """The improvement test from learned values, over all runs."""
-
-    baseline: str
-    challenger: str
-    evaluator: str
-    # In the median run, by states ahead.
-    ahead: int
-    states: int
-    # The runs in which the challenger was ahead somewhere and behind nowhere.
-    runs_better: int
-
-
-class Comparison(NamedTuple):
-    baseline: str
-    challenger: str
-    better: str | None
-    exact_difference: float
-    simulated_difference: Interval
-    exact_test: Advantages
-    learned_tests: list[LearnedTest]
 
 
 @dataclass(frozen=True)

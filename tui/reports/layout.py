@@ -54,7 +54,9 @@ def study_report(summary: Any, name: str, width: int, table: str = "summary") ->
     presentation, title = presentation_of(summary.scenario), summary.scenario.title or name
     if table != "summary":
         heading = indented(paragraph(title, width - 2, BOLD))
-        return [*heading, [], *presentation.tables[table](summary, width)]
+        # A table of a fit is of its best guess, so it does not go out without the doubts.
+        doubts = presentation.conclusion(summary) if summary.scenario.possible_markets else []
+        return [*heading, [], *presentation.tables[table](summary, width), *findings(doubts, width)]
     body = presentation.sections(summary, width, 22, "")
     return printed(title, study_size(summary), body, presentation.conclusion(summary), width)
 

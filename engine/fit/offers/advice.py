@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats
+from engine.experiment.statistics import significant
 from engine.fit.offers.model import Posterior
-from engine.fit.reading.log import significant
 
 WORTH_HAVING = 0.01  # a gain smaller than this is no reason to go on testing
 EVEN_SHARE = 0.1  # of tomorrow's visitors are split evenly, so that no price is lost from sight

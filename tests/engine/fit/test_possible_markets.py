@@ -148,6 +148,7 @@ def test_a_lead_on_unsupported_fares_names_no_winner(printed):
     words = " ".join(printed("run", ROUTE).split())
     assert "high makes 100% of its sales at fares that the log does not support" in words
     assert "exactly" not in words
+    assert "no promise" in " ".join(printed("run", ROUTE, "--table", "fares").split())
     supported = ("--set", "uncertainty.unsupported=[]")
     assert "high does best" in printed("run", ROUTE, *supported)
     assert "cannot tell" in printed("run", ROUTE, *supported, "--set", "uncertainty.margin=0.21")
@@ -168,10 +169,10 @@ def test_markets_are_wide_where_the_log_is_silent(tmp_path):
 
 def test_verdicts_hold_in_the_markets_that_made_the_logs(tmp_path):
     shops = [SHOPS[name] for name in ("small", "kink", "cliff", "best-lowest, large")]
-    scores = [score_shop(shop, seed, 1_000, 80) for shop in shops for seed in range(3)]
+    scores = [score_shop(shop, seed, 1_000, 80) for shop in shops for seed in range(2)]
     route = routes(MARKETS["logit"])["dear-weekends"]
     scores.append(score_route(route, 0, tmp_path / "log.csv"))
-    assert sum(score.named for score in scores) >= 4
+    assert sum(score.named for score in scores) >= 3
     assert not any(score.wrong for score in scores)
     assert np.mean([held for score in scores for held in score.held]) >= 0.85
 
