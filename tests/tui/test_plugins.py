@@ -122,7 +122,7 @@ async def test_a_policys_parameter_is_a_what_if_and_its_fares_can_be_edited():
     api.load("airfare", plugins=["mine.py"])
     only = 'policies={at={kind="plugin", function="at", fare=0}}'
     async with opened("airfare", only, "episodes=5", "runs=1") as person:
-        assert "policies.at.fare" in await person.press("right", "5", "e", "down")
+        assert "policies.at.fare" in await person.press("right", "5", "e")
         await person.enter("-15")
         cheapest = api.score(api.load("airfare"), lambda flight: -15).revenue
         assert f"at earns ${cheapest:.2f}" in await person.press("right")

@@ -53,13 +53,13 @@ def _in_focus(scenario: BaseScenario, focus: str, evaluator: str) -> list[str]:
 def _offered(path: KeyPath, holder: Any) -> Iterator[Offered]:
     """Every described key within a table, set or not."""
     if isinstance(holder, Table):
+        for key, value in (holder.model_extra or {}).items():
+            own = Setting(key, key, "A parameter of your plugin.", "", (), None, required=False)
+            yield Offered((*path, key), own, value)
         described = settings_of(type(holder))
         written = holder.model_dump() if described else {}
         for setting in described:
             yield Offered((*path, setting.key), setting, written.get(setting.key))
-        for key, value in (holder.model_extra or {}).items():
-            own = Setting(key, key, "A parameter of your plugin.", "", (), None, required=False)
-            yield Offered((*path, key), own, value)
         within = type(holder).model_fields.keys() - {setting.key for setting in described}
         holder = {key: value for key, value in holder if key in within}
     if isinstance(holder, dict | list):
