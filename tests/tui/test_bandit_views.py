@@ -67,13 +67,13 @@ def test_the_coin_shows_the_side_that_came_up(tour):
 
 
 @pytest.mark.parametrize("view", ["race", "allocation"])
-@pytest.mark.parametrize("count", [1, 7, 64])
+@pytest.mark.parametrize("count", [1, 7, 15, 16, 64])
 def test_no_contender_is_hidden_on_a_small_screen(view, count):
-    strategies = ", ".join(f's{n:02}={{kind="greedy"}}' for n in range(count))
+    strategies = ", ".join(f'rule-{n:02}={{kind="greedy"}}' for n in range(count))
     run = run_of("bandit", "steps=50", f"strategies={{{strategies}}}")
-    rows = shown(run, view, 50, "s00").splitlines()
+    rows = shown(run, view, 50, "rule-00").splitlines()
     assert len(rows) <= 19
-    assert set(re.findall(r"s\d\d", " ".join(rows))) == set(run.names)
+    assert set(re.findall(r"rule-\d\d", " ".join(rows))) == set(run.names)
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -14,6 +14,7 @@ from tui.bandit.words import (
     BanditScene,
     by_price,
     customer_axis,
+    has,
     heading,
     named,
     price_of,
@@ -85,12 +86,12 @@ def _in_words(scene: BanditScene) -> Line:
     if not scene.step:
         return line(NO_CUSTOMER)
     offers, best = scene.run.offers(scene.focus, scene.step), _best(scene)
-    shares, who = offers.sum(axis=0) / scene.step, scene.label(scene.focus)
+    shares, who = offers.sum(axis=0) / scene.step, has(scene, scene.focus)
     top = int(shares.argmax())
     if best and len(best) > 1:
         right = bold(percent(offers[range(len(best)), best].sum() / scene.step))
-        return line(who, " has offered ", right, " of its customers their segment's best price.")
-    words = line(who, f" has offered {price_of(scene, top)} to ", bold(percent(shares[top])))
+        return line(who, "offered ", right, " of customers their segment's best price.")
+    words = line(who, f"offered {price_of(scene, top)} to ", bold(percent(shares[top])))
     words += line(f" of {count(scene.step, 'customer')}.")
     if not best:
         return words

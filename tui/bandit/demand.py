@@ -40,6 +40,7 @@ from tui.draw.text import (
 )
 
 MOST_POINTS = 20
+BEST = TRUTH._replace(symbol="*")
 
 
 def demand(scene: BanditScene, width: int, height: int) -> Block:
@@ -86,20 +87,18 @@ def _points(scene: BanditScene) -> tuple[Floats, tuple[Floats, ...]]:
 def _key(scene: BanditScene) -> Line:
     ink, whose = scene.ink(scene.focus), whose_counts(scene)
     what, doubt = (
-        ("its curve", "shaded: 90% likely")
-        if _has_curve(scene)
-        else ("its sales", "│ 95% range, for luck")
+        ("its curve", "shaded: 90% likely") if _has_curve(scene) else ("sales seen", "│ 95% range")
     )
     if len(scene.run.scenario.prices) > MOST_POINTS and not _has_curve(scene):
         what += ", near prices pooled"
     own = labelled(ink, f"{what} {whose}".rstrip())
-    return line(own, faint(f"   {doubt}"), "   ┈ the truth" * (not scene.hidden))
+    return line(own, faint(f"   {doubt}"), "   ┈ truth  * best" * (not scene.hidden))
 
 
 def _in_words(scene: BanditScene) -> Line:
     rewards, truth = scene.run.markets[0].margins * _estimates(scene)[1], true_rewards(scene)
     if np.isnan(rewards).all():
-        words = line("It knows of no customer's answer yet." if scene.step else NO_CUSTOMER)
+        words = line("No customer's answer is known yet." if scene.step else NO_CUSTOMER)
     else:
         top = int(np.nanargmax(rewards))
         words = line("To ", scene.label(scene.focus), ", ", bold(price_of(scene, top)))
@@ -150,6 +149,10 @@ def _against_truth(scene: BanditScene, width: int, height: int, *, as_reward: bo
         chances = market.curve_at(scene.step, segment_shown(scene), fine)
         truth = chances * (fine - run.scenario.unit_cost if as_reward else 100)
         series.insert(0, Series(fine, truth, TRUTH))
+        if as_reward:
+            rewards = true_rewards(scene)
+            best = [rewards.argmax()]
+            series.insert(1, Series(market.prices[best], rewards[best], BEST, form="points"))
         highest = np.nanmax([1.4 * truth.max(), *centre])
         bottom, top = min(0, truth.min()), min(top, highest)
     spans = Spans(at, np.minimum(low, high), np.maximum(low, high), ink, filled=joined)

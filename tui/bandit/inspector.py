@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.experiment.statistics import ratio, wilson_interval
 from engine.formatting import amount, count, percent
-from tui.bandit.words import BanditScene, customer_axis, heading, price_of, reward
+from tui.bandit.words import BanditScene, customer_axis, has, heading, price_of, reward
 from tui.draw.chart import Series, Spans, chart, samples
 from tui.draw.palette import TRUTH
 from tui.draw.text import Block, Part, bold, line, paragraph, rule, table, wrapped
@@ -23,10 +23,10 @@ def price_in_focus(scene: BanditScene) -> int:
 def about_price(scene: BanditScene, arm: int, width: int) -> Block:
     counts = scene.run.counts(scene.focus, scene.step)
     pulls, sales = int(counts.pulls[arm]), int(counts.sales[arm])
-    offered = f" has offered it to {count(pulls, 'customer')}, and {sales:,} bought."
+    offered = f"offered it to {count(pulls, 'customer')}, and {sales:,} bought."
     block = [
         line(bold(f"The price {price_of(scene, arm)}")),
-        *wrapped(line(scene.label(scene.focus), offered), width),
+        *wrapped(line(has(scene, scene.focus), offered), width),
     ]
     if pulls and not scene.hidden:
         block += [[], rule("Why its mean is not the truth", width)]
@@ -77,7 +77,7 @@ def _history(scene: BanditScene, arm: int, width: int) -> Block:
     steps, margin = samples(scene.step, int(axis.high), width), run.markets[0].margins[arm]
     seen = [run.counts(scene.focus, step) for step in steps.tolist()]
     pulls, sales = np.array([(each.pulls[arm], each.sales[arm]) for each in seen]).T
-    series = [Series(steps, margin * ratio(sales, pulls), ink, "mean")]
+    series = [Series(steps, margin * ratio(sales, pulls), ink, "its mean")]
     if not scene.hidden:
         truth = [run.market_at(step).chances_at(step)[arm] for step in steps.tolist()]
         series.insert(0, Series(steps, margin * np.array(truth), TRUTH, "true"))

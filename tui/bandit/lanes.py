@@ -93,7 +93,8 @@ class Lanes:
         bottom = top + self._rows - 1
         if grounded:
             self._canvas.write(self._left, bottom, "▔" * self._columns, LINE)
-        return range(max(top, bottom - grounded), bottom + 1)
+        covered = self._x(form.draws[arm]) == self._x(self._figure.truth[arm])
+        return range(max(top, bottom - (grounded or covered)), bottom + 1)
 
     def _bar(self, arm: int, top: int, colour: int) -> range:
         figure, thickness = self._figure, min(THICKEST, max(1, self._rows * 2 // 3))

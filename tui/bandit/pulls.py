@@ -44,7 +44,8 @@ def pulls(scene: BanditScene, width: int, height: int) -> Block:
     figure = figure_of(scene, reasoning_of(scene))
     foot = sentence(_why(scene), width)
     room = height - len(foot)
-    queue = [*[line()] * (height >= ROOMY), *_queue(scene, width)]
+    air = [line()] * (height >= ROOMY)
+    queue = [*air, *_queue(scene, width), *air]
     if _can_spare(scene, figure, room, len(queue)):
         foot, room = queue + foot, room - len(queue)
     side = max(40, width * 3 // 10) if width >= WIDE else 0
@@ -73,6 +74,8 @@ def _can_spare(scene: BanditScene, figure: Figure, room: int, wanted: int) -> bo
 def _why(scene: BanditScene) -> Line:
     words = scene.run.explain(scene.focus, scene.step) if scene.step else NO_CUSTOMER
     if scene.pick is not None:
+        if segment := whose_counts(scene):
+            words += f" The next is {segment}."
         words += f" ↑ ↓ pick a price, and Enter offers {price_of(scene, scene.pick)}."
     parts = re.split(r"(\d[\d,]*(?:\.\d+)?(?<!,)%?)", words)
     return line(*(bold(part) if index % 2 else part for index, part in enumerate(parts)))

@@ -14,6 +14,7 @@ from tui.bandit.words import (
     BanditScene,
     customer_axis,
     focusing,
+    has,
     heading,
     named,
     price_of,
@@ -29,6 +30,7 @@ from tui.draw.text import (
     Part,
     bold,
     faint,
+    flowed,
     indented,
     line,
     panels,
@@ -46,6 +48,8 @@ def race(scene: BanditScene, width: int, height: int) -> Block:
         air: Block = [[]] * (height >= ROOMY)
         figures = scene.keep(("standings", width), lambda: _standings(scene, width - 2))
         foot = [*air, *indented(figures), *air, *foot]
+    elif _is_crowded(scene, height - len(foot) - 1):
+        foot = scene.keep(("ranking", width), lambda: indented(_ranking(scene, width - 2))) + foot
     charts = [race_panel(scene)]
     if width >= 150 and not scene.hidden:
         title = heading("Regret", "with the luck left in")
@@ -59,19 +63,36 @@ def race_panel(scene: BanditScene) -> Panel:
     return Panel(heading("Expected regret", "less is better"), scene.slowly(_race_chart))
 
 
+def _is_crowded(scene: BanditScene, height: int) -> bool:
+    """Whether a chart has too few rows to name every line in full."""
+    return len(scene.run.names) >= height
+
+
+def _ranked(scene: BanditScene) -> dict[str, float]:
+    """The figure that the race is judged by, the best first."""
+    standings = {name: scene.run.standing(name, scene.step) for name in scene.run.names}
+    figures = {n: s.revenue if scene.hidden else s.expected_regret for n, s in standings.items()}
+    return dict(sorted(figures.items(), key=lambda entry: entry[1], reverse=scene.hidden))
+
+
+def _ranking(scene: BanditScene, width: int) -> Block:
+    scenario, figures = scene.run.scenario, _ranked(scene).items()
+    parts = [line(named(scenario, n, scene.focus), f" {total(scene, x)}") for n, x in figures]
+    return flowed(parts, width)
+
+
 def _leader(scene: BanditScene) -> Line:
     if not scene.step:
         return line(NO_CUSTOMER)
-    standings = {name: scene.run.standing(name, scene.step) for name in scene.run.names}
-    figures = {n: s.revenue if scene.hidden else s.expected_regret for n, s in standings.items()}
-    best = (max if scene.hidden else min)(figures, key=figures.__getitem__)
+    figures = _ranked(scene)
+    best = next(iter(figures))
     verb, most = ("earned", "most") if scene.hidden else ("lost", "least")
-    words = line(f"After {count(scene.step, 'customer')}, ", scene.label(best))
-    words += line(f" has {verb} {most}: ", bold(total(scene, figures[best])))
+    words = line(f"After {count(scene.step, 'customer')}, ", has(scene, best))
+    words += line(f"{verb} {most}: ", bold(total(scene, figures[best])))
     words += line("." if scene.hidden else " against the best price.")
     if scene.focus != best:
         own = bold(total(scene, figures[scene.focus]))
-        words += line(" ", scene.label(scene.focus), f" has {verb} ", own, ".")
+        words += line(" ", has(scene, scene.focus), f"{verb} ", own, ".")
     return words
 
 
@@ -129,6 +150,8 @@ def _curves(scene: BanditScene, curve: Curve, width: int, height: int) -> Block:
     for name in scene.run.names:
         (steps, values), ink = points(scene.run, name), scene.line_ink(name)
         label = f"{name[:16]} {total(scene, values[-1])}" if width >= 70 else name
+        if _is_crowded(scene, height) and name != scene.focus:
+            label, ink = "", ink._replace(symbol="")
         lines.append(Series(steps, values, ink, label))
         names[f"{ink.symbol} {label}"] = name
     if scene.unchanged:

@@ -34,7 +34,7 @@ from tui.draw.text import (
 from tui.reports import verdict
 from tui.scene import ink_of
 
-TALLEST, LEAST_CHART = 4, 7  # rows
+TALLEST, LEAST_CHART = 4, 12  # rows
 TERMS = (
     "Regret is the revenue lost against the best price. Expected regret leaves out luck and "
     "counts against the best listed price."
@@ -47,10 +47,11 @@ TABLE_TERMS = (
 
 
 def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -> Block:
-    """The spread of the runs and the chart fit in `height`, if they can; the rest follows."""
+    """The spread of the runs fits in `height`, and the chart too if it can; the rest follows."""
     names, inner = summary.ranking(), width - FRAME
     focus = focus if focus in names else ""
-    rows = max(1, min(TALLEST, (height - 2) // 2 // len(names)))
+    both = height - LEAST_CHART - 4 >= 2 * len(names)  # whether the chart shares the first screen
+    rows = max(1, min(TALLEST, (height // 2 - 1 if both else height - 3) // len(names)))
     title = heading("Expected regret, run by run", "less is better")
     key = line(bold("┃"), faint(" mean"))
     fitted = summary.scenario.possible_markets
@@ -58,13 +59,10 @@ def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -
     block += panels(width, None, Panel(title, _spread(summary, focus, inner, rows), end=key))
     shown = focus or names[0]
     title = heading("Mean expected regret", f"│ where 9 in 10 runs of {shown} end")
-    charts = [Panel(title, lambda w, h: _curves(summary, shown, w, h, expected=True))]
-    if width >= 150:
-        title = heading("Mean regret", "with the luck left in")
-        charts.append(Panel(title, lambda w, h: _curves(summary, shown, w, h, expected=False)))
-    if height - len(block) <= LEAST_CHART:
-        block.pop()  # the gap
-    block += panels(width, max(LEAST_CHART, height - len(block) - 1), *charts)
+    curves = Panel(title, lambda w, h: _curves(summary, shown, w, h))
+    if focus and not both:  # on a screen, the chart begins below the fold and not across it
+        block += [[]] * (height - 1 - len(block))
+    block += panels(width, max(LEAST_CHART, height - len(block) - 1), curves)
     block += [[], *_allocation(summary, width, focus)]
     if not fitted:
         block += panels(width, None, Panel("In figures", _regret_table(summary, inner, focus)))
@@ -142,21 +140,21 @@ def _regret_table(summary: BanditSummary, width: int, focus: str) -> Block:
             ]
         )
     header = ["", "expected\nregret", "±", "regret\nmean", "median", "sd", "reactivity\nmedian"]
-    return table([*header, "never", "mean", "sd"], rows, gap=1 if width < 90 else 3, width=width)
+    return table([*header, "never", "mean", "sd"], rows, gap=1 if width < 90 else 2, width=width)
 
 
-def _curves(summary: BanditSummary, shown: str, width: int, height: int, expected: bool) -> Block:
+def _curves(summary: BanditSummary, shown: str, width: int, height: int) -> Block:
     steps, series = np.append(0, summary.curve_steps), []
     for name, result in summary.strategies.items():
-        curve = result.expected_regret_curve if expected else result.regret_curve
+        curve = result.expected_regret_curve
         ink = ink_of(summary.scenario, name)
         series.append(
             Series(steps, np.append(0, curve), ink if name == shown else ink.greyed, name)
         )
     low, high = np.percentile(summary.strategies[shown].expected_regret, [[5], [95]])
-    spans = [Spans(steps[-1:], low, high, ink_of(summary.scenario, shown))] * expected
+    spans = [Spans(steps[-1:], low, high, ink_of(summary.scenario, shown))]
     axis = Horizontal(0, summary.scenario.steps, whole=True, title="customers")
-    return chart(width, height, axis, series, spans=spans, including=[*high] * expected)
+    return chart(width, height, axis, series, spans=spans, including=[*high])
 
 
 def conclusion(summary: BanditSummary) -> list[str]:

@@ -39,6 +39,10 @@ def named(scenario: BanditScenario, name: str, focus: str) -> Line:
     return focusing(scenario, name, label_of(scenario, name, focus))
 
 
+def has(scene: BanditScene, name: str) -> Line:
+    return line(scene.label(name), " have " if name == YOU else " has ")
+
+
 def price_of(scene: BanditScene, arm: int) -> str:
     return plain(scene.run.scenario.prices[arm])
 

@@ -74,6 +74,7 @@ class Live(Changing):
         session = self.session
         if session.ready:
             session.playback.pause()
+            self.show()
             scene, presentation = session.scene({}), session.presentation
             subject = presentation.subject_in_focus(scene) if subject is None else subject
             draw = partial(presentation.inspect, scene)
