@@ -140,7 +140,7 @@ def _shares_so_far(scene: BanditScene, width: int, height: int) -> Block:
     steps = samples(scene.step, int(axis.high), width)
     shares = _offers_between(scene, np.append(0, steps)).cumsum(axis=0) / steps[:, np.newaxis]
     now = scene.run.counts(scene.focus, scene.step).shares
-    most = np.argsort(-now, kind="stable")[: min(MOST_LINES, height - 3)].tolist()
+    most = np.argsort(-now, kind="stable")[: np.clip(height - 3, 1, MOST_LINES)].tolist()
     inks = dict.fromkeys(most, Ink(SLATE, ""))
     inks[most[0]] = Ink(STEEL, "•")
     if best:
