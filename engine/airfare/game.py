@@ -23,6 +23,10 @@ class AirfareRules(Rules[AirfareScenario, AirfareRun]):
     def shortened(self, scenario: AirfareScenario) -> dict[str, Any]:
         return {"episodes": min(scenario.episodes, max(1, round(TURNS / scenario.segments)))}
 
+    def is_small(self, scenario: AirfareScenario) -> bool:
+        choices = scenario.booking_limit * scenario.segments * len(scenario.adjustments)
+        return not scenario.learners or choices <= 25_000
+
     def turn(self, scenario: AirfareScenario) -> int:
         return 1
 

@@ -32,6 +32,10 @@ class BanditRules(Rules[BanditScenario, BanditRun]):
         keys: dict[str, Any] = _scaled(scenario.as_written(), min(1, customers / scenario.steps))
         return keys | {"steps": min(customers, scenario.steps)}
 
+    def is_small(self, scenario: BanditScenario) -> bool:
+        prices = len(scenario.prices)
+        return prices <= 50 and prices * len(scenario.crowds) * (scenario.stock or 0) <= 100
+
     def turn(self, scenario: BanditScenario) -> int:
         return 1 if scenario.segments else -(-scenario.steps // TURNS)
 

@@ -1,6 +1,7 @@
 """A short game. It is a pure function of its scenario, its run's number and the choices made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from itertools import groupby
 from typing import Any, Self
 
@@ -47,9 +48,12 @@ class Game:
         self.scenario, self.player, self.number = scenario, player, number
         self.rules = definition_of(scenario).game
         self.turn = self.rules.turn(scenario)
+        self._quickly: Callable[[], AbstractContextManager[None]] = (
+            without_compiling if self.rules.is_small(scenario) else nullcontext
+        )
         alone = without_rivals(scenario)
         self.run: Run[Any] = new_run(alone, number, interactive=True)
-        with without_compiling():
+        with self._quickly():
             # Only to see who or what comes next, which no choice can change.
             self.scout: Run[Any] = new_run(alone, number, interactive=True).advance(None, 0)
 
@@ -58,7 +62,7 @@ class Game:
         assert recording.player
         run = recording.run
         game = cls(run.scenario, recording.player, run.number)
-        _repeat(run.column(YOU, run.CHOICE).tolist(), game.run)
+        game._repeat(run.column(YOU, run.CHOICE).tolist(), game.run)
         return game
 
     @property
@@ -86,7 +90,7 @@ class Game:
 
     def play(self, option: int, steps: int | None = None) -> None:
         """For one turn, unless `steps` says how long."""
-        with without_compiling():
+        with self._quickly():
             self.run.advance(steps or self.turn, option)
             if self.rules.is_settled(self.run):
                 self.run.advance(None, option)
@@ -99,12 +103,17 @@ class Game:
     def recording(self) -> Recording:
         """With the scenario's algorithms, on the same customers."""
         player, run = self.player, new_run(self.scenario, self.number, interactive=True)
-        _repeat(self.choices, run)
+        self._repeat(self.choices, run)
         return Recording(run, cursor=run.length, player=player)
 
     def debrief(self) -> Debrief:
-        with without_compiling():
+        with self._quickly():
             return Debrief.of(self.recording().run)
+
+    def _repeat(self, choices: list[int], run: Run[Any]) -> None:
+        with self._quickly():
+            for choice, repeats in groupby(choices):
+                run.advance(len(list(repeats)), choice)
 
 
 def is_unfinished_game(recording: Recording) -> bool:
@@ -119,9 +128,3 @@ def unless_blind(recording: Recording) -> Recording:
             "That game is not over, and this would give the truth away. pricelab replay goes on."
         )
     return recording
-
-
-def _repeat(choices: list[int], run: Run[Any]) -> None:
-    with without_compiling():
-        for choice, repeats in groupby(choices):
-            run.advance(len(list(repeats)), choice)

@@ -24,6 +24,10 @@ class Rules(ABC, Generic[S, R]):
         """The keys to change, for a run that a person can play in about five minutes."""
 
     @abstractmethod
+    def is_small(self, scenario: S) -> bool:
+        """Whether plain Python plays this short run sooner than the compiler could."""
+
+    @abstractmethod
     def turn(self, scenario: S) -> int:
         """The steps for which one of the person's decisions holds."""
 

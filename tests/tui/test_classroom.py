@@ -1,5 +1,6 @@
 import csv
 import os
+import random
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -9,14 +10,18 @@ from engine import recording
 from engine.classroom import grading
 from engine.classroom.hall import Hall
 from engine.scenario import load
+from tests.helpers import random_airfare, random_bandit
 from tests.tui.driving import Person, opened
 from tui.app import PricelabApp
+from tui.classroom.debrief import drawn
 from tui.classroom.leaderboard import Leaderboard
 from tui.classroom.playing import Playing
 from tui.classroom.starting import new_game
+from tui.draw.text import plain_text
 from tui.live import rescue
 from tui.screens.opening import file_view
 from tui.source import Source
+from tui.studies import presentation_of
 
 
 @asynccontextmanager
@@ -102,6 +107,23 @@ async def test_late_answers_are_kept_back_and_selling_out_ends_the_game():
         assert "revenue 0 No answers have come yet. 15 units left" in words
         assert "revenue 100 Earlier answers are in. At 20, 5 of 5" in await person.press("enter")
         assert "with 500: 33.3% of the optimum" in await person.press("enter")
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ_ROUNDS", "2"))))
+@pytest.mark.parametrize("make", [random_bandit, lambda seed: random_airfare(seed, ())])
+def test_any_game_can_be_drawn_to_its_end(make, seed):
+    played, rng = new_game(make(seed), "a"), random.Random(seed)
+    view = presentation_of(played.scenario).game(played.scenario)
+    while not played.over:
+        width, height = rng.choice([(57, 12), (77, 18), (117, 34)])
+        pick, before = rng.randrange(len(played.rules.options(played.scenario))), played.heard
+        board = view.board(played, pick, width, height, revealed=rng.random() < 0.5)
+        assert len(board) <= height
+        assert "▶" in plain_text(board)
+        assert view.prompt(played).endswith("?")
+        played.play(pick, rng.choice([1, 7]) * played.turn)
+        assert played.over or "nan" not in view.outcome(played, range(before, played.heard))
+    assert "nan" not in plain_text(drawn(played.debrief(), played, view, 57, 16))
 
 
 async def test_the_home_screen_starts_a_game_under_the_login(monkeypatch):

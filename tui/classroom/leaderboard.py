@@ -115,7 +115,8 @@ class Leaderboard(Page):
         if more := len(failed) - len(latest):
             rows.append(line(faint(f"  and {more} more: i lists them")))
         news = line(
-            faint("Copy a plugin or a saved game into "), bold(printable(str(watch.folder)))
+            faint("Copy a plugin or a saved game into "),
+            bold(printable(str(watch.folder.absolute()))),
         )
         if watch.problem:
             news = line(Segment(watch.problem, BAD))

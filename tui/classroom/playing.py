@@ -1,6 +1,7 @@
 """The game's screen. Its only way to the truth asks first, and is noted in the saved game."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -101,6 +102,7 @@ class Playing(Report):
         turns = f"turn {game.step // game.turn + 1} of {-(-game.run.steps // game.turn)}"
         state = line(chip("GAME OVER" if game.over else turns, YELLOW), f"  step {game.step:,}")
         flags = [
+            *[f"run {game.number:,}"] * bool(game.number),
             *["truth seen"] * (game.player.looked_at is not None),
             *[f"attempt {game.player.attempt:,}"] * (game.player.attempt > 1),
         ]
@@ -152,15 +154,15 @@ class Playing(Report):
 
     def _debrief_if_over(self) -> None:
         if (game := self.game).over:
-            self.in_background(game.debrief, self._show_debrief)
+            self.in_background(game.debrief, partial(self._show_debrief, game))
 
     def action_keep_offering(self) -> None:
         """To the end of this flight, or of these 100 customers, in whole turns."""
         game, stride = self.game, self.game.run.stride
         self.action_offer(-(-(stride - game.step % stride) // game.turn) * game.turn)
 
-    def _show_debrief(self, ended: Debrief) -> None:
-        if self.game.over:
+    def _show_debrief(self, game: Game, ended: Debrief) -> None:
+        if game is self.game:
             self.debrief = ended
             self.after_key()
             self.tell("s saves this game, to hand in or to replay." * bool(self.unsaved))

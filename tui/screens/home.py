@@ -38,7 +38,7 @@ class Shelf(OptionList):
 class Home(Page):
     KEYS = (
         Key("enter,space,right,l", "open", "Open the chosen one"),
-        Key("g", "game", "Play the chosen one as a game"),
+        Key("g", "game", "Play it as a game"),
         Key("o", "open_file", "Open a file by its path"),
         Key("f", "fit", "Fit your own data"),
         Key("S", "sweep", "Sweep a setting"),

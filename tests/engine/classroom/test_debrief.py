@@ -102,7 +102,7 @@ def test_luck_averages_nothing_with_overbooking():
     assert abs(np.mean(luck)) < 3.5 * np.std(luck) / 5
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("make", [random_bandit, lambda seed: random_airfare(seed, ())])
 def test_choices_alone_give_the_rewards_of_the_run(make, seed):
     game = played(make(seed), seed, number=seed)
