@@ -230,6 +230,7 @@ def export(
     source: Source, plugins: Sequence[Path], file: Path, size: tuple[int, int], force: bool
 ) -> None:
     from engine import recording
+    from engine.classroom.game import unless_blind
     from engine.config.plugins import admit
     from engine.studies import definition_of, new_run
     from tui.cli import console
@@ -243,7 +244,7 @@ def export(
     if source.file and recording.is_recording(source.file):
         if source.settings:
             raise InputError("A recording is one finished run: --seed and --set do not apply.")
-        opened = recording.load(source.file)
+        opened = unless_blind(recording.load(source.file))
         admit(list(dict.fromkeys(plugins)), definition_of(opened.run.scenario).plugin_roles)
     elif (scenario := read(source, plugins)).tour:
         opened = recording.Recording(new_run(scenario, scenario.tour_run or 0))

@@ -27,6 +27,7 @@ class Session(Viewer):
     ) -> None:
         super().__init__(recording, speed)
         self.source, self.rescued_from = source, rescued_from
+        self._player = recording.player
         self.changes, self.saved_changes = int(rescued_from is not None), 0
         self.goal = recording.cursor if rescued_from else 0
         opened = {"what_ifs": list(self.versions.own)}
@@ -246,6 +247,7 @@ class Session(Viewer):
             run,
             tuple(self.marks),
             min(self.goal, run.steps),
+            self._player,
             what_ifs=versions.own,
             origin=origin,
             offers=tuple(offers),
