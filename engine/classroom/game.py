@@ -117,8 +117,8 @@ class Game:
 
 
 def is_unfinished_game(recording: Recording) -> bool:
-    run = recording.run
-    return bool(recording.player) and run.interactive and not run.edits and run.length < run.steps
+    run, altered = recording.run, recording.what_ifs or recording.run.edits
+    return bool(recording.player) and run.interactive and not altered and run.length < run.steps
 
 
 def unless_blind(recording: Recording) -> Recording:

@@ -17,7 +17,7 @@ from engine.config.schema import YOU, BaseScenario, Table, entries
 from engine.errors import InputError
 from engine.experiment.run import Run
 from engine.formatting import listing
-from engine.recording import Player
+from engine.recording import Player, Recording
 from engine.scenario import role_of
 from engine.studies import definition_of, new_run
 
@@ -100,16 +100,19 @@ class Examiner:
     def _saved_game(self, path: Path) -> Answer:
         saved = recording.load(path)
         name = saved.player.name if saved.player else path.stem
-        if fault := self._fault(saved.run):
+        if fault := self._fault(saved):
             return Answer(name=name, player=saved.player, error=fault)
         game = base64.b64encode(_choices(saved.run, YOU)).decode()
         return Answer(name=name, player=saved.player, game=game)
 
-    def _fault(self, run: Run[Any]) -> str:
+    def _fault(self, saved: Recording) -> str:
+        run = saved.run
         theirs, ours = market_keys(run.scenario), market_keys(self.game)
         differing = [key for key in ours if ours[key] != theirs.get(key)]
         if not run.interactive:
             return "It is a recording that nobody played. pricelab game makes a game."
+        if run.edits or saved.what_ifs:
+            return "It was played with what-ifs."
         if "study" in differing:
             return f"It is a game of another scenario, in the {theirs['study']} study."
         if differing == ["seed"]:
@@ -118,8 +121,6 @@ class Examiner:
             return f"It is a game of another scenario: it differs in {listing(differing)}."
         if run.number:
             return f"It was played on the customers of run {run.number:,}, not run 0."
-        if run.edits:
-            return "It was played with what-ifs."
         if run.length < run.steps:
             return f"It is unfinished: it stops at step {run.length:,} of {run.steps:,}."
         return ""

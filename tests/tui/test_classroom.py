@@ -74,6 +74,11 @@ async def test_a_game_is_played_debriefed_saved_and_graded(cli):
         assert f"−${debrief.mistakes[0].cost:.2f} Flight" in words
         assert "are not saved" in await person.press("q")
         assert "Saved Ada-b.pricelab" in await person.press("s", "enter")
+    saved = Path("Ada-b.pricelab")
+    async with showing(
+        lambda: file_view(Source(str(saved)), recording.load(saved), paused=True)
+    ) as person:
+        assert person.session.draft().recording().player.name == "=Ada [b]"
     status, out, _ = cli("grade airfare . --set episodes=2 --format csv")
     [row] = csv.DictReader(out.splitlines())
     assert (status, row["name"], row["note"]) == (0, "'=Ada [b]", "looked at the truth at step 1")
@@ -95,6 +100,7 @@ async def test_a_dropped_game_goes_on_blind(cli):
         person.app.rescue()
     [kept] = rescue.waiting()
     assert "give the truth away" in cli("trace", kept).err
+    assert "give the truth away" in cli("export", kept, "game.html").err
     async with showing(lambda: file_view(Source(str(kept)), recording.load(kept))) as person:
         assert "turn 3 of 30 step 20 Ada" in person.words
         assert "attempt" not in person.words
