@@ -71,7 +71,7 @@ def test_every_view_has_a_guide_whose_terms_are_in_the_glossary(study):
 async def test_help_explains_the_view_and_scrolls_to_the_last_key():
     async with opened("airfare") as person:
         assert person.session.presentation.guides["values"].question in await person.type(b"2?")
-        assert "Ctrl+C Quit" in await person.press(*["pagedown"] * 3)
+        assert "Ctrl+C Quit" in await person.press(*["pagedown"] * 6)
 
 
 @pytest.mark.parametrize(
