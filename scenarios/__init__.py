@@ -13,6 +13,7 @@ BUNDLED = (
     "bandit-drift",
     "bandit-segments",
     "bandit-batches",
+    "bandit-stock",
     "airfare-tour",
     "bandit-tour",
     "airfare-daily-tour",

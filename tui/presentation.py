@@ -60,6 +60,9 @@ class Presentation(ABC, Generic[S, R, M]):
         """For the status line, if steps come in episodes. It is as wide at every step."""
         return ""
 
+    def first_view(self, scenario: S) -> str:
+        return scenario.VIEWS[0]
+
     def first_focus(self, scenario: S) -> str:
         return scenario.contenders[0]
 

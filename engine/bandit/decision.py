@@ -110,6 +110,7 @@ class Band(NamedTuple):
     high: Floats
     coverage: float
     scores: Floats
+    bid: float = 0.0  # what a unit of stock is worth later; it has been taken off each margin
 
 
 class Chances(NamedTuple):

@@ -5,10 +5,13 @@ a given rate. Draw each price as a point (chance of a sale, reward), with no off
 the best mix lies on the upper edge of those points' hull, so it needs at most two of them.
 """
 
+from math import sqrt
 from typing import NamedTuple
 
 from engine.arrays import Floats
 from engine.jit.compiling import jitable
+
+LUCK = 2.0  # in √units
 
 
 class Mix(NamedTuple):
@@ -42,3 +45,15 @@ def best_mix(rewards: Floats, margins: Floats, rate: float) -> Mix:
         else:
             slow, slow_chance, slow_reward = found, chance, reward
         bid = (fast_reward - slow_reward) / (fast_chance - slow_chance)
+
+
+@jitable
+def bid_price(rewards: Floats, margins: Floats, stock: float, customers: int) -> float:
+    """What one more unit adds to the best mix's revenue.
+
+    Luck moves sales by about √stock, so it is averaged over stocks that near to this one.
+    """
+    fewer, more = max(stock - LUCK * sqrt(stock), 0.0), stock + LUCK * sqrt(stock)
+    least = best_mix(rewards, margins, fewer / customers).reward
+    most = best_mix(rewards, margins, more / customers).reward
+    return (most - least) * customers / (more - fewer)

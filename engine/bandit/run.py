@@ -99,6 +99,13 @@ class BanditRun(Run[BanditScenario]):
         """Units, after `step`; infinite if there is no limit."""
         return self._unsold(name, step, step)
 
+    def bid_price(self, name: str, step: int) -> float:
+        """What one of its units is worth to the optimum, as the customer of `step` comes."""
+        market, sold = self.market_at(step), self._sold(name, step - 1)
+        if not market.stock:
+            return 0.0
+        return float(market.optimum.bids(range(step - 1, step), sold, sold)[0, 0])
+
     def market_at(self, step: int) -> Market:
         return self.markets[self.phase(step)]
 
@@ -182,11 +189,10 @@ class BanditRun(Run[BanditScenario]):
         pull, why = self.pull(name, step), self.reasoning(name, step).sentence
         if pull.price is None:
             return why
-        if (delay := self.scenario_at(step).delay) and name == YOU:
-            return f"{why} The answer comes {count(delay, 'customer')} later."
+        delay = self.scenario_at(step).delay
         earned = plain(pull.price - self.scenario.unit_cost, signed=True)
         outcome = f"The customer bought: {earned}." if pull.bought else "The customer left."
-        late = f" It hears so {count(delay, 'customer')} later." if delay else ""
+        late = f" The news is {count(delay, 'customer')} away." if delay else ""
         return f"{why} {outcome}{late}"
 
     def standing(self, name: str, step: int) -> Standing:

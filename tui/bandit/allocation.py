@@ -8,12 +8,14 @@ from rich.segment import Segment
 from engine.arrays import Array, Floats
 from engine.formatting import count, percent
 from tui.bandit.shares import best_arms, segment_table, share_table
+from tui.bandit.stock import stock
 from tui.bandit.words import (
     NO_CUSTOMER,
     ROOMY,
     BanditScene,
     by_price,
     customer_axis,
+    favourite,
     has,
     heading,
     named,
@@ -47,6 +49,8 @@ KEY = SHARES.legend(lambda share: "most" if share else "few")
 
 
 def allocation(scene: BanditScene, width: int, height: int) -> Block:
+    if scene.run.scenario.stock:
+        return stock(scene, width, height)
     run, foot = scene.run, sentence(scene.keep("offers", lambda: _in_words(scene)), width)
     room = height - len(foot)
     rivals = scene.keep(("rivals", width, room), lambda: _everyone(scene, width, room))
@@ -88,6 +92,8 @@ def _in_words(scene: BanditScene) -> Line:
     offers, best = scene.run.offers(scene.focus, scene.step), _best(scene)
     shares, who = offers.sum(axis=0) / scene.step, has(scene, scene.focus)
     top = int(shares.argmax())
+    if not offers.any():
+        return line(who, f"offered {favourite(scene, scene.focus)[0]}, which is not on the list.")
     if best and len(best) > 1:
         right = bold(percent(offers[range(len(best)), best].sum() / scene.step))
         return line(who, "offered ", right, " of customers their segment's best price.")
@@ -119,7 +125,7 @@ def _everyone(scene: BanditScene, width: int, room: int) -> Block:
         block = share_table(run.scenario, shares, best[0] if best else None, width - 2, focus)
     if room - len(block) - 1 < LEAST_CHART:
         title = heading("Price offered most")
-        tops = {name: price_of(scene, each.sum(axis=0).argmax()) for name, each in offers.items()}
+        tops = {name: favourite(scene, name)[0] for name in run.names}
         parts = [line(named(run.scenario, n, focus), f" {top}") for n, top in tops.items()]
         block = flowed(parts, width - 2)
     elif run.scenario.segments and room - len(block) < len(run.scenario.segments) + 3:
@@ -130,8 +136,8 @@ def _everyone(scene: BanditScene, width: int, room: int) -> Block:
 def _offers_between(scene: BanditScene, edges: Array) -> Floats:
     """[stretch, arm]"""
     arms, prices = scene.run.tracks[scene.focus]["arm"], len(scene.run.scenario.prices)
-    offers = [np.bincount(arms[a : max(b, a + 1)], minlength=prices) for a, b in pairwise(edges)]
-    return np.array(offers, float).reshape(-1, prices)
+    offers = (np.bincount(arms[a : max(b, a + 1)], minlength=prices) for a, b in pairwise(edges))
+    return np.array([each[:prices] for each in offers], float).reshape(-1, prices)
 
 
 def _shares_so_far(scene: BanditScene, width: int, height: int) -> Block:
@@ -172,7 +178,9 @@ def _when(scene: BanditScene, width: int, height: int) -> Block:
     offers, rows = _offers_between(scene, edges), max(1, (height - 2) // len(groups))
     shares = np.array([offers[:, group].sum(axis=1) for group in groups])
     canvas = Canvas(width, rows * len(groups) + 1)
-    canvas.paint(left, 0, _colours(shares / shares.max(axis=0)).repeat(2 * rows, axis=0))
+    canvas.paint(
+        left, 0, _colours(shares / shares.max(axis=0).clip(min=1)).repeat(2 * rows, axis=0)
+    )
     ends = np.maximum(edges[1:], edges[:-1] + 1).tolist()
     best = [best_arms(scene.run.market_at(end), end)[0] for end in ends if not scene.hidden]
     for lane, (group, label) in enumerate(zip(groups, labels, strict=True)):

@@ -107,6 +107,8 @@ def _in_words(scene: BanditScene) -> Line:
         return words
     best = int(truth.argmax())
     earns = f" is best, at {reward(scene, truth[best])}."
+    if scene.run.scenario.stock:
+        earns = f" earns most, {reward(scene, truth[best])}, but only while the stock lasts."
     return line(words, " In truth ", bold(price_of(scene, best)), earns)
 
 

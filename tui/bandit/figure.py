@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.bandit.decision import Band, Beliefs, Bonuses, Chances, Coin, Reason, Reasoning, Scores
 from engine.config.schema import YOU
 from engine.formatting import amount, decimals_for, percent, told_apart
-from tui.bandit.words import BanditScene, counts_shown, true_rewards
+from tui.bandit.words import BanditScene, counts_shown, reward, true_rewards
 from tui.draw.axes import Horizontal, round_numbers
 from tui.draw.palette import PINK, STEEL, style
 from tui.draw.text import Line, faint, line
@@ -91,6 +91,9 @@ def figure_of(scene: BanditScene, reasoning: Reasoning | None) -> Figure:
         case Band():
             key = line(_sign("▒", f"{percent(form.coverage)} likely"), _sign(SCORE_MARK, "score"))
             title, spans = "What its curve says each price earns", (form.low, form.high)
+            if form.bid:
+                title = f"What each price earns beyond {reward(scene, form.bid)} a unit"
+                truth = true_rewards(scene, form.bid)
             return Figure(title, "score", form.scores, truth, MONEY, key, None, spans, form)
         case Chances():
             shares, title = 100 * form.chances, "Each price's chance of being drawn"

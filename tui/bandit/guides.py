@@ -47,3 +47,16 @@ GUIDES = {
         ["regret", "expected regret", "reactivity"],
     ),
 }
+# What is said instead where the stock is limited.
+WITH_STOCK = {
+    "allocation": "stock",
+    GUIDES["allocation"].question: "Will the stock last?",
+    GUIDES["allocation"].explanation: "The price that earns most from each customer sells too "
+    "fast, so a strategy that seeks it runs out early, and cheaply. The best pace is what a seller "
+    "who knew demand would expect: they ask more, so as to sell the last unit near the end.",
+    GUIDES["race"].explanation: "All meet the same customers. A sale below what the unit would "
+    "fetch later is a loss at once, so a line also flattens when there is nothing left to lose.",
+    GLOSSARY["truth"]: "What a price earns a customer in the long run. No strategy sees it; * is "
+    "what a seller who knew it would offer now, with this stock left.",
+    GLOSSARY["regret"]: "The revenue lost against the best that a seller who knew demand could do.",
+}

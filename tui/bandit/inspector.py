@@ -4,7 +4,16 @@ import numpy as np
 
 from engine.experiment.statistics import ratio, wilson_interval
 from engine.formatting import amount, count, percent
-from tui.bandit.words import BanditScene, customer_axis, has, heading, price_of, reward
+from tui.bandit.words import (
+    BanditScene,
+    arm_offered,
+    customer_axis,
+    has,
+    heading,
+    price_of,
+    reward,
+    with_news,
+)
 from tui.draw.chart import Series, Spans, chart, samples
 from tui.draw.palette import TRUTH
 from tui.draw.text import Block, Part, bold, line, paragraph, rule, table, wrapped
@@ -15,12 +24,13 @@ HISTORY_ROWS = 9
 def price_in_focus(scene: BanditScene) -> int:
     """The one that the person selected or is about to offer, or else the one just offered."""
     for arm in (scene.pick, scene.selected):
-        if arm is not None:
+        if arm is not None and arm < len(scene.run.scenario.prices):
             return arm
-    return scene.run.pull(scene.focus, scene.step).arm if scene.step else 0
+    return arm_offered(scene) or 0
 
 
 def about_price(scene: BanditScene, arm: int, width: int) -> Block:
+    scene = with_news(scene)
     counts = scene.run.counts(scene.focus, scene.step)
     pulls, sales = int(counts.pulls[arm]), int(counts.sales[arm])
     offered = f"offered it to {count(pulls, 'customer')}, and {sales:,} bought."

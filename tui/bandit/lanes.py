@@ -11,7 +11,10 @@ from engine.formatting import amount, plain
 from tui.bandit.figure import BONUS, SCORE_MARK, Figure
 from tui.bandit.words import (
     BanditScene,
+    arm_offered,
+    best_arm,
     counts_shown,
+    heard,
     price_of,
     reward,
     segment_shown,
@@ -41,9 +44,11 @@ class Lanes:
     ) -> None:
         self._scene, self._figure, self._arms = scene, figure, arms
         self._pull = scene.run.pull(scene.focus, scene.step) if scene.step else None
-        self._offered = self._pull.arm if self._pull else None
+        self._offered = arm_offered(scene)
         self._pick = scene.pick if scene.focus == YOU else None
-        self._counts, self._truth = counts_shown(scene), true_rewards(scene)
+        bid = figure.form.bid if isinstance(figure.form, Band) else 0
+        self._counts, self._truth = counts_shown(scene), true_rewards(scene, bid)
+        self._best = best_arm(scene)
         self._decimals = figure.decimals(self._offered or 0)
         self._rows = max(1, lane_height(figure, len(arms), height))
         self._price_width = max(len(price_of(scene, arm)) for arm in arms) + 4
@@ -162,7 +167,7 @@ class Lanes:
         score = Segment(self._figure.score(arm, self._decimals), style(ink, bold=ink == YELLOW))
         canvas.put(right, y, line(faint(f"{self._figure.word} "), score))
         if not self._scene.hidden:
-            best = arm == self._truth.argmax()
+            best = arm == self._best
             value = reward(self._scene, self._truth[arm])
             truth = line(faint("true "), bold(f"{value} *") if best else faint(value))
             canvas.put(right + self._number_width * (not stacked), y + stacked, truth)
@@ -179,18 +184,17 @@ class Lanes:
     def _outcome(self, arm: int) -> Line:
         if not self._pull or arm != self._offered:
             return []
+        if self._scene.hidden and heard(self._scene) < self._scene.step:
+            return line(chip("waiting", LINE))
         if not self._pull.bought:
             return line(chip("no sale", LINE))
         earned = f"SOLD {plain(self._scene.run.markets[0].margins[arm], signed=True)}"
         return line(chip(earned if len(earned) <= OUTCOME_WIDTH - 2 else "SOLD", TEAL))
 
     def _latest(self, arm: int) -> Line:
-        """The answers of the last few customers who saw this price."""
-        scene = self._scene
-        track, rows = (
-            scene.run.tracks[scene.focus],
-            slice(max(0, scene.step - LOOK_BACK), scene.step),
-        )
+        """The last few answers to have come from customers who saw this price."""
+        scene, last = self._scene, heard(self._scene)
+        track, rows = scene.run.tracks[scene.focus], slice(max(0, last - LOOK_BACK), last)
         saw = track["arm"][rows] == arm
         if (segment := segment_shown(scene)) is not None:
             saw &= track["segment"][rows] == segment

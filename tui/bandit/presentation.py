@@ -1,18 +1,22 @@
 """The bandit study, as the shared screens and reports see it."""
 
+import numpy as np
+
 from engine.bandit.run import BanditRun
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.summary import BanditSummary
 from engine.formatting import count, decimals_for
 from tui.bandit import inspector, results
 from tui.bandit.game import BanditGame
-from tui.bandit.guides import GLOSSARY, GUIDES
+from tui.bandit.guides import GLOSSARY, GUIDES, WITH_STOCK
 from tui.bandit.views import VIEWS
 from tui.bandit.words import by_price
 from tui.draw.text import Block
 from tui.presentation import Presentation
 from tui.reports.columns import Column, money_column, name_column, price_column
 from tui.scene import Scene
+
+NO_OFFER = 2.0 * 10**12  # above any price
 
 
 class BanditPresentation(Presentation[BanditScenario, BanditRun, BanditSummary]):
@@ -24,7 +28,17 @@ class BanditPresentation(Presentation[BanditScenario, BanditRun, BanditSummary])
     down_is_dearer = True
 
     def options(self, scenario: BanditScenario) -> list[float]:
-        return scenario.prices
+        """Offering nothing is like a price that nobody would pay."""
+        return scenario.prices + [NO_OFFER] * bool(scenario.stock)
+
+    def subjects(self, scenario: BanditScenario) -> int:
+        return len(scenario.prices)
+
+    def say(self, scenario: BanditScenario, words: str) -> str:
+        return WITH_STOCK.get(words, words) if scenario.stock else words
+
+    def first_view(self, scenario: BanditScenario) -> str:
+        return "allocation" if scenario.stock else super().first_view(scenario)
 
     def run_length(self, scenario: BanditScenario) -> str:
         return count(scenario.steps, "customer")
@@ -36,7 +50,7 @@ class BanditPresentation(Presentation[BanditScenario, BanditRun, BanditSummary])
         return next(believers, scenario.contenders[0])
 
     def prepare(self, run: BanditRun) -> None:
-        run.market_at(0)
+        run.benchmark(np.array(0))
 
     def subject_in_focus(self, scene: Scene[BanditRun]) -> int:
         return inspector.price_in_focus(scene)
@@ -57,12 +71,14 @@ class BanditPresentation(Presentation[BanditScenario, BanditRun, BanditSummary])
     def trace_columns(self, run: BanditRun) -> list[Column]:
         scenario, top = run.scenario, max(run.scenario.prices)
         totals = ("revenue", "regret", "expected_regret")
+        offers = [p for name in run.names for when, s in run.forms(name) for p in when.offers_of(s)]
         return [
             name_column("strategy", run.names),
             *[name_column("segment", scenario.segments)] * bool(scenario.segments),
-            price_column("price", scenario.prices),
+            price_column("price", (price for price in offers if price is not None)),
             Column("bought", 3, written=("no", "yes").__getitem__),
             money_column("reward", top, decimals_for(top)),
+            *[money_column("stock", run.steps, 0)] * bool(scenario.stock),
             *(money_column(key, top * run.steps, decimals_for(top)) for key in totals),
             name_column("reason", ()),
         ]

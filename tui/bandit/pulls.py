@@ -6,17 +6,21 @@ import numpy as np
 from rich.segment import Segment
 
 from engine.bandit.decision import Coin
-from engine.formatting import percent, plain
+from engine.formatting import MISSING, count, percent, plain
 from tui.bandit.allocation import own_shares
 from tui.bandit.figure import SCORE_MARK, Figure, figure_of, reasoning_of
 from tui.bandit.lanes import TRUTH_MARK, Lanes, lane_height
 from tui.bandit.race import race_panel
+from tui.bandit.stock import stock_panel
 from tui.bandit.words import (
     NO_CUSTOMER,
     ROOMY,
     BanditScene,
+    arm_offered,
     by_price,
     heading,
+    heard,
+    offers_in,
     price_of,
     sentence,
     whose_counts,
@@ -27,6 +31,7 @@ from tui.draw.marks import chip
 from tui.draw.palette import (
     PINK,
     RULE,
+    SLATE,
     STEEL,
     TEAL,
     TEXT,
@@ -50,12 +55,19 @@ def pulls(scene: BanditScene, width: int, height: int) -> Block:
         foot, room = queue + foot, room - len(queue)
     side = max(40, width * 3 // 10) if width >= WIDE else 0
     key = line(figure.key, line(bold(TRUTH_MARK), faint(" truth")) * _has_truth(figure))
-    title = heading(figure.title, whose_counts(scene))
+    title = line(heading(figure.title, whose_counts(scene)), _shelf(scene))
     picture = Panel(title, lambda w, h: _picture(scene, figure, w, h), end=key)
     block = panels(width - side, room, picture)
     if side:
         block = [line(*row) for row in zip(block, _alongside(scene, side, room), strict=True)]
     return block + foot
+
+
+def _shelf(scene: BanditScene) -> Line:
+    if not scene.run.scenario.stock:
+        return []
+    left = scene.run.stock_left(scene.focus, scene.step)
+    return line(" ", chip(f"{left:,} left", TEXT) if left else chip("SOLD OUT", PINK))
 
 
 def _has_truth(figure: Figure) -> bool:
@@ -73,6 +85,9 @@ def _can_spare(scene: BanditScene, figure: Figure, room: int, wanted: int) -> bo
 
 def _why(scene: BanditScene) -> Line:
     words = scene.run.explain(scene.focus, scene.step) if scene.step else NO_CUSTOMER
+    if scene.hidden and heard(scene) < scene.step and arm_offered(scene) is not None:
+        wait = count(scene.run.scenario_at(scene.step).delay, "customer")
+        words = f"{scene.run.reasoning(scene.focus, scene.step).sentence} The news is {wait} away."
     if scene.pick is not None:
         if segment := whose_counts(scene):
             words += f" The next is {segment}."
@@ -88,11 +103,11 @@ def _picture(scene: BanditScene, figure: Figure, width: int, height: int) -> Blo
         above = [_coin(figure.form, width), *[[]] * (len(fits) == 1)]
     if len(arms) >= height - len(above):
         # Too many for a lane each: all as a chart, and lanes for those that the words name.
-        offered = scene.run.pull(scene.focus, scene.step).arm if scene.step else arms[0]
-        named = [scene.pick, scene.selected, offered, figure.rival(offered)]
-        arms = [arm for arm in dict.fromkeys(named) if arm is not None][:2]
+        first = arms[0] if (offered := arm_offered(scene)) is None else offered
+        named = [scene.pick, scene.selected, first, figure.rival(first)]
+        arms = [arm for arm in dict.fromkeys(named) if arm is not None and arm < len(arms)][:2]
         rows = 1 + 2 * (3 if height >= 22 else 1)
-        above += _all_prices(scene, figure, offered, width, height - len(above) - rows)
+        above += _all_prices(scene, figure, width, height - len(above) - rows)
     return above + Lanes(scene, figure, arms, width, height - len(above)).block()
 
 
@@ -113,14 +128,14 @@ def _coin(coin: Coin, width: int) -> Line:
     return line(title, exploit, " ", side(sides[1], explore, bool(coin.explored), PINK))
 
 
-def _all_prices(scene: BanditScene, figure: Figure, offered: int, width: int, height: int) -> Block:
+def _all_prices(scene: BanditScene, figure: Figure, width: int, height: int) -> Block:
     order, scale = by_price(scene), figure.scale()
     prices, ink = np.array(scene.run.scenario.prices), Ink(STEEL, "•")
     scores = np.clip(figure.scores, scale.low, scale.high)
     series = [Series(prices[order], scores[order], ink, figure.word, "points")]
     if _has_truth(figure):
         series.append(Series(prices[order], figure.truth[order], TRUTH, "truth"))
-    if scene.step:
+    if (offered := arm_offered(scene)) is not None:
         mark = Ink(YELLOW, SCORE_MARK)
         series.append(Series(prices[[offered]], scores[[offered]], mark, "offered", "points"))
     low, high = figure.spans or (figure.bars, scores)
@@ -133,22 +148,35 @@ def _all_prices(scene: BanditScene, figure: Figure, offered: int, width: int, he
 def _queue(scene: BanditScene, width: int) -> Block:
     """Customers in their order, a page at a time: scrolling would resend every cell each step."""
     scenario, track = scene.run.scenario, scene.run.tracks[scene.focus]
-    size = max(len(plain(price)) for price in scenario.prices)
+    offers = scenario.offers_of(scene.run.strategy_at(scene.focus, scene.step))
+    size = max(len(plain(price)) for price in offers if price is not None)
     page = max(1, (width - 1) // (size + 3))
     first = max(scene.step - 1, 0) // page * page
     row: Line = []
-    for at in range(first, min(first + page, scenario.steps)):
-        if at >= scene.step:
-            row += line(faint("○".center(size + 2)), " ")
+    for at, offer in enumerate(offers_in(scene, scene.focus, range(first, scene.step)), first):
+        price, known = offer.center(size), at < heard(scene) or offer == MISSING
+        if scene.hidden and not known:
+            row += line(faint(f" {price}?"), " ")
+        elif track["bought"][at]:
+            row += line(chip(price, TEAL if known else SLATE), " ")
         else:
-            price = price_of(scene, track["arm"][at]).center(size)
-            row += line(chip(price, TEAL) if track["bought"][at] else faint(f" {price} "), " ")
-    key = line(chip("bought", TEAL), faint("  left  ○ waiting"))
+            row += line(faint(f" {price} "), " ")
+    for _ in range(scene.step, min(first + page, scenario.steps)):
+        row += line(faint("○".center(size + 2)), " ")
+    key = line(chip("bought", TEAL), "  ")
+    if heard(scene) < scene.step:
+        key += line(faint("? no news yet") if scene.hidden else chip("no news yet", SLATE), "  ")
+    key += line(faint(f"left  {f'{MISSING} no offer  ' * bool(scenario.stock)}○ waiting"))
     title = heading("Customers", "and the price that each saw")
-    return panels(width, 2, Panel(title, [row], end=key))
+    return panels(width, 2, Panel(title, [row[:-1]], end=key))
 
 
 def _alongside(scene: BanditScene, width: int, height: int) -> Block:
+    if scene.run.scenario.stock:
+        rows = height // 2 * (height >= 20)
+        return panels(width, height - rows, stock_panel(scene)) + panels(
+            width, rows, race_panel(scene)
+        )
     rows = len(scene.run.scenario.prices) + 2
     rows *= height - rows >= 12
     race = panels(width, height - rows - bool(rows), race_panel(scene)) + [[]] * bool(rows)

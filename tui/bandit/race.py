@@ -7,19 +7,21 @@ from rich.segment import Segment
 
 from engine.arrays import Array, Floats
 from engine.bandit.run import BanditRun
-from engine.formatting import MISSING, count, percent
+from engine.formatting import count, percent, plain
 from tui.bandit.words import (
-    NO_CUSTOMER,
     ROOMY,
     BanditScene,
     customer_axis,
+    favourite,
     focusing,
     has,
     heading,
     named,
-    price_of,
+    no_news,
+    offers_in,
     sentence,
     total,
+    with_news,
 )
 from tui.draw.chart import Series, chart, samples
 from tui.draw.palette import FAINT, GHOST, GOOD
@@ -43,6 +45,7 @@ LEAST_CHART = 14  # rows
 
 
 def race(scene: BanditScene, width: int, height: int) -> Block:
+    charts, scene = [race_panel(scene)], with_news(scene)
     foot = sentence(scene.keep("leader", lambda: _leader(scene)), width)
     if height - len(foot) - len(scene.run.names) - 1 >= LEAST_CHART:
         air: Block = [[]] * (height >= ROOMY)
@@ -50,7 +53,6 @@ def race(scene: BanditScene, width: int, height: int) -> Block:
         foot = [*air, *indented(figures), *air, *foot]
     elif _is_crowded(scene, height - len(foot) - 1):
         foot = scene.keep(("ranking", width), lambda: indented(_ranking(scene, width - 2))) + foot
-    charts = [race_panel(scene)]
     if width >= 150 and not scene.hidden:
         title = heading("Regret", "with the luck left in")
         charts.append(Panel(title, scene.slowly(_regret_chart), width // 3))
@@ -59,7 +61,7 @@ def race(scene: BanditScene, width: int, height: int) -> Block:
 
 def race_panel(scene: BanditScene) -> Panel:
     if scene.hidden:
-        return Panel(heading("Revenue", "more is better"), scene.slowly(_race_chart))
+        return Panel(heading("Revenue", "more is better"), with_news(scene).slowly(_race_chart))
     return Panel(heading("Expected regret", "less is better"), scene.slowly(_race_chart))
 
 
@@ -83,13 +85,14 @@ def _ranking(scene: BanditScene, width: int) -> Block:
 
 def _leader(scene: BanditScene) -> Line:
     if not scene.step:
-        return line(NO_CUSTOMER)
+        return line(no_news(scene))
     figures = _ranked(scene)
     best = next(iter(figures))
     verb, most = ("earned", "most") if scene.hidden else ("lost", "least")
     words = line(f"After {count(scene.step, 'customer')}, ", has(scene, best))
     words += line(f"{verb} {most}: ", bold(total(scene, figures[best])))
-    words += line("." if scene.hidden else " against the best price.")
+    yardstick = "the optimum" if scene.run.scenario.stock else "the best price"
+    words += line("." if scene.hidden else f" against {yardstick}.")
     if scene.focus != best:
         own = bold(total(scene, figures[scene.focus]))
         words += line(" ", has(scene, scene.focus), f"{verb} ", own, ".")
@@ -106,25 +109,27 @@ def _standings(scene: BanditScene, width: int) -> Block:
         rows.append([named(run.scenario, name, scene.focus), *figures, _favourite(scene, name)])
     header = ["revenue"] if scene.hidden else ["expected regret", "regret", "revenue"]
     block = table(["", *header, "favourite"], rows, gap=2, least=9, width=width)
-    cell = max(len(price_of(scene, arm)) for arm in range(len(run.scenario.prices))) + 2
+    prices = (run.scenario.offers_of(run.strategy_at(name, step)) for name in run.names)
+    cell = max(len(plain(price)) for price in set().union(*prices) if price is not None) + 2
     room = (width - widest(block) - 3) // cell
     if room < 8 or not step:
         return block
-    latest = range(max(1, step - room + 1), step + 1)
-    tapes = [line(*(_offer(scene, name, at, cell) for at in latest)) for name in run.names]
+    tapes = [_tape(scene, name, range(max(0, step - room), step), cell) for name in run.names]
     heads = line(faint(" the same customers: ✓ bought"))
     return [line(row, "  ", tape) for row, tape in zip(block, [heads, *tapes], strict=True)]
 
 
-def _offer(scene: BanditScene, name: str, step: int, width: int) -> Segment:
-    arm, bought = (scene.run.tracks[name][column][step - 1] for column in ("arm", "bought"))
-    return Segment((price_of(scene, arm) + " ✓"[bought]).rjust(width), GOOD if bought else FAINT)
+def _tape(scene: BanditScene, name: str, rows: range, cell: int) -> Line:
+    answers = scene.run.tracks[name]["bought"][rows.start : rows.stop]
+    return [
+        Segment((price + " ✓"[bought]).rjust(cell), GOOD if bought else FAINT)
+        for price, bought in zip(offers_in(scene, name, rows), answers, strict=True)
+    ]
 
 
 def _favourite(scene: BanditScene, name: str) -> str:
-    shares = scene.run.counts(name, scene.step).shares
-    arm = int(shares.argmax())
-    return f"{price_of(scene, arm)} {percent(shares[arm]):>4}" if scene.step else MISSING
+    price, share = favourite(scene, name)
+    return f"{price} {percent(share):>4}" if share else price
 
 
 def _expected_regret(run: BanditRun, name: str, steps: Array) -> Floats:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.bandit.summary import BanditSummary, Twins
+from engine.bandit.summary import BanditSummary, StrategyResult, Twins
 from engine.experiment.statistics import Interval, Stats
 from engine.formatting import amount, count, decimals_for, listing, percent, plain
 from tui.bandit.shares import best_arms, segment_table, share_table
@@ -44,6 +44,10 @@ TABLE_TERMS = (
     "after step 100 with mean revenue at 95% of the best; a run that never gets there counts "
     "as its last step."
 )
+STOCK_TERMS = (
+    "Regret is the revenue lost against the exact optimum, which knows demand and the stock left. "
+    "Expected regret leaves out luck, and counts a unit's loss when it is offered too cheaply."
+)
 
 
 def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -> Block:
@@ -66,7 +70,8 @@ def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -
     block += [[], *_allocation(summary, width, focus)]
     if not fitted:
         block += panels(width, None, Panel("In figures", _regret_table(summary, inner, focus)))
-    return block + indented(paragraph(TERMS + TABLE_TERMS * (not fitted), inner, FAINT))
+    terms = STOCK_TERMS if summary.scenario.stock else TERMS + TABLE_TERMS * (not fitted)
+    return block + indented(paragraph(terms, inner, FAINT))
 
 
 def _spread(summary: BanditSummary, focus: str, width: int, rows: int) -> Block:
@@ -81,7 +86,9 @@ def _spread(summary: BanditSummary, focus: str, width: int, rows: int) -> Block:
     left = widest(labels) + 2
     columns = max(8, width - left)
     furthest = max(max(np.percentile(sample, 97), sample.mean()) for sample in samples)
-    axis, canvas = Horizontal(0, 1.02 * float(furthest) or 1), Canvas(columns, rows * len(names))
+    least = min(0, *(sample.min() for sample in samples))  # an unlisted price may beat the list
+    axis = Horizontal(least, max(1.02 * float(furthest), -least) or 1)
+    canvas = Canvas(columns, rows * len(names))
     for lane, (name, sample) in enumerate(zip(names, samples, strict=True)):
         places = axis.place(np.minimum(sample, axis.high), columns).astype(int)
         runs = np.bincount(places, minlength=columns).astype(float)
@@ -97,10 +104,12 @@ def _spread(summary: BanditSummary, focus: str, width: int, rows: int) -> Block:
 
 def _allocation(summary: BanditSummary, width: int, focus: str) -> Block:
     scenario, inner = summary.scenario, width - FRAME
-    best = best_arms(summary.market, scenario.steps) if summary.market.is_steady else None
+    one_best = summary.market.is_steady and not scenario.stock
+    best = best_arms(summary.market, scenario.steps) if one_best else None
     shares = {name: result.allocation.mean(axis=0) for name, result in summary.strategies.items()}
     single = best[0] if best and not scenario.segments else None
-    title = heading("Mean share of offers", "* the best price" * (single is not None))
+    note = "the rest of the customers had none" * bool(scenario.stock)
+    title = heading("Mean share of offers", note or "* the best price" * (single is not None))
     block = panels(width, None, Panel(title, share_table(scenario, shares, single, inner, focus)))
     if not scenario.segments:
         return block
@@ -127,20 +136,31 @@ def _regret_table(summary: BanditSummary, width: int, focus: str) -> Block:
     for name in summary.ranking():
         result = summary.strategies[name]
         regret, expected = Stats.of(result.regret), Interval.of(result.expected_regret)
-        reactivity = Stats.of(result.reactivity)
         figures = (expected.mean, expected.high - expected.mean, *regret[:3])
-        rows.append(
-            [
-                named(summary.scenario, name, focus),
-                *(amount(figure, decimals) for figure in figures),
-                amount(reactivity.median, 0),
-                percent(1 - result.reacted.mean()),
-                amount(reactivity.mean, 0),
-                amount(reactivity.std, 0),
-            ]
-        )
-    header = ["", "expected\nregret", "±", "regret\nmean", "median", "sd", "reactivity\nmedian"]
-    return table([*header, "never", "mean", "sd"], rows, gap=1 if width < 90 else 2, width=width)
+        more = _of_stock(result) if summary.scenario.stock else _of_reactivity(result)
+        money = (amount(figure, decimals) for figure in figures)
+        rows.append([named(summary.scenario, name, focus), *money, *more.values()])
+    header = ["", "expected\nregret", "±", "regret\nmean", "median", "sd", *more]
+    return table(header, rows, gap=1 if width < 90 else 2, width=width)
+
+
+def _of_reactivity(result: StrategyResult) -> dict[str, str]:
+    reactivity = Stats.of(result.reactivity)
+    return {
+        "reactivity\nmedian": amount(reactivity.median, 0),
+        "never": percent(1 - result.reacted.mean()),
+        "mean": amount(reactivity.mean, 0),
+        "sd": amount(reactivity.std, 0),
+    }
+
+
+def _of_stock(result: StrategyResult) -> dict[str, str]:
+    a_unit = result.revenue.sum() / max(result.sold.sum(), 1)
+    return {
+        "units\nsold": amount(result.sold.mean(), 0),
+        "earned\na unit": amount(a_unit, decimals_for(a_unit)),
+        "customers\nit lasted": amount(result.lasted.mean(), 0),
+    }
 
 
 def _curves(summary: BanditSummary, shown: str, width: int, height: int) -> Block:
@@ -215,6 +235,13 @@ def _about_twins(summary: BanditSummary, twins: Twins) -> str:
 def _about_market(summary: BanditSummary) -> Iterator[str]:
     market, (price, reward) = summary.market, summary.optimum
     decimals = decimals_for(reward, 5)
+    if market.stock:
+        best, sold = summary.best_revenue, market.pace.sold[-1]
+        yield (
+            f"The optimum earns {amount(best, decimals_for(best, 7))}, selling {amount(sold, 1)} "
+            f"of {count(market.stock, 'unit')} on average."
+        )
+        return
     if not market.is_steady:
         yield f"The best price at each step would earn {amount(reward, decimals)} a customer."
         return

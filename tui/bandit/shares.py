@@ -52,12 +52,18 @@ def segment_table(
 ) -> Block:
     """The price that each strategy offers each segment most, in bold where it is the best."""
 
-    def cell(segment: int, arm: int | None) -> Part:
-        price = MISSING if arm is None else plain(scenario.prices[arm])
+    def cell(name: str, segment: int, arm: int | None) -> Part:
+        if arm is None:
+            return MISSING
+        listed = arm < len(scenario.prices)
+        offer = (
+            scenario.prices[arm] if listed else scenario.offers_of(scenario.strategies[name])[arm]
+        )
+        price = MISSING if offer is None else plain(offer)
         return bold(f"*{price}") if best and arm == best[segment] else price
 
     rows: list[list[Part]] = [
-        [named(scenario, name, focus), *(cell(*entry) for entry in enumerate(arms))]
+        [named(scenario, name, focus), *(cell(name, *entry) for entry in enumerate(arms))]
         for name, arms in favourites.items()
     ]
     if best:

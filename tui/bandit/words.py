@@ -1,5 +1,8 @@
 """What all the bandit's views say, and read from a scene, in the same way."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -7,7 +10,7 @@ from engine.bandit.decision import Counts
 from engine.bandit.run import BanditRun
 from engine.bandit.scenario import BanditScenario
 from engine.config.schema import YOU
-from engine.formatting import amount, decimals_for, plain
+from engine.formatting import MISSING, amount, count, decimals_for, plain
 from tui.clicks import clickable
 from tui.draw.axes import Horizontal, growing_end
 from tui.draw.text import Block, Line, Part, bold, faint, indented, line, sized, wrapped
@@ -44,7 +47,42 @@ def has(scene: BanditScene, name: str) -> Line:
 
 
 def price_of(scene: BanditScene, arm: int) -> str:
-    return plain(scene.run.scenario.prices[arm])
+    prices = scene.run.scenario.prices
+    return plain(prices[arm]) if arm < len(prices) else "nothing"
+
+
+def arm_offered(scene: BanditScene) -> int | None:
+    """At this step, if it was a listed price."""
+    arm = scene.run.pull(scene.focus, scene.step).arm if scene.step else None
+    return arm if arm is not None and arm < len(scene.run.scenario.prices) else None
+
+
+def offers_in(scene: BanditScene, name: str, rows: range) -> list[str]:
+    prices = scene.run.prices_offered(name, rows).tolist()
+    return [MISSING if math.isnan(price) else plain(price) for price in prices]
+
+
+def favourite(scene: BanditScene, name: str) -> tuple[str, float]:
+    """The price offered most, and its share of the offers."""
+    run, counts = scene.run, scene.run.counts(name, scene.step)
+    if counts.pulls.any():
+        return price_of(scene, int(counts.pulls.argmax())), float(counts.shares.max())
+    unlisted = run.strategy_at(name, scene.step).unlisted_price(run.scenario.prices)
+    return (plain(unlisted), 1) if scene.step and unlisted is not None else (MISSING, 0)
+
+
+def heard(scene: BanditScene) -> int:
+    """The customers whose answers have had time to arrive."""
+    return max(scene.step - scene.run.scenario_at(scene.step).delay, 0)
+
+
+def no_news(scene: BanditScene) -> str:
+    return "No answer has come yet." if scene.hidden and scene.run.scenario.delay else NO_CUSTOMER
+
+
+def with_news(scene: BanditScene) -> BanditScene:
+    """A person playing must wait for the answers like any strategy."""
+    return replace(scene, step=heard(scene)) if scene.hidden else scene
 
 
 def by_price(scene: BanditScene) -> list[int]:
@@ -77,7 +115,7 @@ def segment_shown(scene: BanditScene) -> int | None:
 def counts_shown(scene: BanditScene) -> Counts:
     """What a strategy chose by; a person has the latest answer too, to choose the next by."""
     if scene.focus == YOU:
-        return scene.run.counts(YOU, scene.step, segment_shown(scene))
+        return scene.run.counts(YOU, heard(scene), segment_shown(scene))
     return scene.run.known(scene.focus, scene.step)
 
 
@@ -87,15 +125,28 @@ def whose_counts(scene: BanditScene) -> str:
     strategy, notes = scene.run.strategy_at(scene.focus, scene.step), []
     if (segment := segment_shown(scene)) is not None:
         notes.append(f"in {list(scenario.segments)[segment]}")
+    if strategy.informed:
+        notes.append("with the history")
     if strategy.forgetting != (0, 1):
         notes.append("as remembered")
-    elif not scenario.sees_everything(strategy):
+    elif scenario.delay:
+        notes.append(f"{count(scenario.delay, 'customer')} late")
+    elif scenario.batch_of(strategy) > 1:
         notes.append("as last reported")
     return ", ".join(notes)
 
 
-def true_rewards(scene: BanditScene) -> Floats:
-    """What each price earns a customer; NaN while the truth is hidden."""
+def true_rewards(scene: BanditScene, bid: float = 0) -> Floats:
+    """What each price earns a customer, beyond `bid` a sale; NaN while the truth is hidden."""
     market = scene.run.market_at(scene.step)
-    rewards = market.margins * market.chances_at(scene.step, segment_shown(scene))
+    rewards = (market.margins - bid) * market.chances_at(scene.step, segment_shown(scene))
     return rewards * np.nan if scene.hidden else rewards
+
+
+def best_arm(scene: BanditScene) -> int | None:
+    """With a stock it is the optimum's offer, given the units left, and there may be none."""
+    market, step = scene.run.market_at(scene.step), max(scene.step, 1)
+    bid = scene.run.bid_price(scene.focus, step)
+    if bid > market.margins.max():
+        return None
+    return int(((market.margins - bid) * market.chances_at(step, segment_shown(scene))).argmax())

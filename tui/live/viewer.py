@@ -28,7 +28,7 @@ class Viewer:
         self.changes = 0
         self.notice = ""
         self.goal = 0
-        self.view = run.scenario.VIEWS[0]
+        self.view = self.presentation.first_view(run.scenario)
         self.layer = ""  # what a map is coloured by
         self.beside = ""  # a contender, an evaluator or BEFORE
         self.hidden = run.interactive and run.length < run.steps

@@ -55,5 +55,6 @@ class Preview:
         block += [[]] * (height > 24)
         room = height - len(block)
         if self._simulated and width >= LEAST_WIDTH and room >= LEAST_HEIGHT:
-            block += self._presentation.views[scenario.VIEWS[0]](scene, width, room)
+            view = self._presentation.views[self._presentation.first_view(scenario)]
+            block += view(scene, width, room)
         return block

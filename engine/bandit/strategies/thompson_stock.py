@@ -33,7 +33,7 @@ class ThompsonStock(Sampler):
         mix = best_mix(decision.scores, decision.margins, rate)
         offers = [*map(plain, decision.prices), "nothing"]
         return (
-            f"Offered {price}, by lot: its stock allows a sale to {percent(rate)} of customers, "
-            f"so by its draws it is best to offer {offers[mix.fast]} to "
-            f"{percent(mix.fast_share)} and {offers[mix.slow]} to the rest."
+            f"Drew {price}: its stock can serve {percent(rate)} of those to come, so by its draws "
+            f"{percent(mix.fast_share)} should see {offers[mix.fast]} and the rest "
+            f"{offers[mix.slow]}."
         )
