@@ -67,7 +67,7 @@ class Player(Table):
 class Offers(Table):
     """A price or fare that a person offered, some times in a row."""
 
-    offer: Annotated[float, number(-100, 10**12)]
+    offer: Annotated[float, number(-100, 10**13)]  # above any price is no offer
     times: Annotated[int, whole(1, MAX_STEPS)]
 
 

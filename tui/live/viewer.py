@@ -132,7 +132,7 @@ class Viewer:
 
     def take_look(self, look: Look) -> None:
         """One without a view changes nothing. Only the person who plays reveals their truth."""
-        if look.view not in self.run.scenario.VIEWS:
+        if not look.view or look.view not in self.run.scenario.VIEWS:
             return
         self.view, self._selected, self.beside = look.view, look.state, look.beside or ""
         self._focus, self._evaluator = look.focus or self._focus, look.evaluator or self._evaluator
