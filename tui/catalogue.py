@@ -21,6 +21,7 @@ class Item(NamedTuple):
     description: str
     is_tour: bool = False
     is_recording: bool = False
+    study: str = ""
 
 
 def bundled() -> list[Item]:
@@ -54,4 +55,5 @@ def _scenario(given: str, name: str) -> Iterator[Item]:
                 printable(" ".join(str(data.get(key, ""))[:600].split()))
                 for key in ("title", "description")
             )
-            yield Item(given, name, title or "A scenario", words, bool(data.get("tour")))
+            is_tour, study = bool(data.get("tour")), str(data["study"])
+            yield Item(given, name, title or "A scenario", words, is_tour, study=study)

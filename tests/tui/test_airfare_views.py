@@ -33,6 +33,10 @@ def on(block, colour):
     return [piece.text.strip() for piece in pieces if piece.style.bgcolor.number == colour]
 
 
+def is_dotted(char):
+    return "⠁" <= char <= "⣿"
+
+
 def flight(run, step, evaluator="td", focus="standard", size=(120, 34), **more):
     return VIEWS["flight"](Scene(run, step, focus, evaluator, **more), *size)
 
@@ -68,6 +72,47 @@ def test_monte_carlo_waits_and_then_walks_back(run):
     assert not any(on(block, palette.PINK) for block in moments)  # it leans on no guess
 
 
+async def test_the_walk_back_can_be_taken_one_state_at_a_time():
+    async with opened("airfare-tour") as person:
+        await person.go_to(8)
+        assert "one state at a time" in await person.press("v")
+        # The flight earned 50, 75.05, 73 and 18.
+        for days, earned in ((10, "18.00"), (20, "91.00"), (40, "166.05")):
+            words = await person.press("x")
+            assert f"From {days} days to go until departure, the flight earned ${earned}" in words
+            assert f"◀ ${earned}" in words
+        assert "◀ $216.05 from here" in await person.press("x")
+
+
+@pytest.mark.parametrize("width", [80, 120, 200])
+def test_the_labels_of_an_equation_never_run_together(width):
+    text = plain_text(flight(run_of("airfare-original"), 403, size=(width, 30)))
+    labels = ("old value", "step size", "earned", "discount", "next state", "old value")
+    assert re.search(" {2,}".join(labels), text)
+
+
+def test_a_value_is_drawn_moving_its_step_sizes_share_of_the_way(run):
+    text = plain_text(flight(run, 5, size=(200, 44)))
+    gone, left = map(len, re.search("●(━+)▶(┈+)○", text).groups())
+    assert gone / (gone + left) == pytest.approx(2**-0.7, abs=0.01)
+    assert re.search(r"old \$58.00 +target \$129.80", text)
+    assert re.search(r"target \$8.00 +old \$19.73\n.*○┈+◀━+●", plain_text(flight(run, 40)))
+
+
+def test_labels_make_way_for_the_flight(run):
+    for step in range(404, 484, 4):
+        rows = plain_text(flight(run, step, size=(200, 44))[1:33]).splitlines()
+        assert sum(row[:148].count("●") for row in rows) == 4
+
+
+def test_a_map_too_fine_for_tiles_names_its_patches(run):
+    rows = plain_text(VIEWS["policy"](Scene(run, 0, "standard", "td"), 120, 34)).splitlines()
+    best = run.solution_at(0).optimum.actions[0, 250:500]
+    fares = [run.scenario.adjustments[action] for action in dict.fromkeys(best[::-1])]
+    first_days = " ".join(row[65:80] for row in rows[1:29]).split()
+    assert first_days == [f"{fare:+g}%" if fare else "base" for fare in fares]
+
+
 def test_traces_glow_and_fade_and_a_window_shows_its_days():
     run = run_of("airfare-daily", "episodes=2")
 
@@ -75,7 +120,7 @@ def test_traces_glow_and_fade_and_a_window_shows_its_days():
         """Of the map's cells that the flight's line draws in that colour."""
         rows = flight(run, 105, evaluator, "flat", (80, 19))[:12]
         cells = ([(c, p.style) for p in row for c in p.text] for row in rows)
-        drawn = ((x, look) for row in cells for x, (c, look) in enumerate(row) if c in "▀▄█")
+        drawn = ((x, look) for row in cells for x, (c, look) in enumerate(row) if is_dotted(c))
         return {x for x, look in drawn if look.color and look.color.number == colour}
 
     middles = [np.mean(list(columns("td-lambda", colour))) for colour in palette.GLOW]
@@ -141,7 +186,7 @@ def test_a_booking_curve_may_pass_the_capacity_and_fall():
     picture.track(np.array([0.0, 40, 60]), np.array([260.0, 550, 450]), palette.YELLOW)
     rows = [row.ljust(80) for row in plain_text(picture.block()).splitlines()]
     full = next(y for y, row in enumerate(rows) if "┈" in row)
-    heights = [next(y for y, row in enumerate(rows) if row[x] in "▀▄█") for x in (5, 54, 78)]
+    heights = [next(y for y, row in enumerate(rows) if is_dotted(row[x])) for x in (5, 54, 78)]
     assert heights[0] > heights[2] > full > heights[1]
 
 

@@ -14,7 +14,7 @@ from tui.draw.text import bold, line, plain_text, rule, width_of, wrapped
 
 
 def test_text_and_curves_keep_the_colour_beneath():
-    canvas, (dark, bright) = Canvas(6, 2), palette.SEQUENTIAL[::5]
+    canvas, (dark, bright) = Canvas(6, 2), palette.SEQUENTIAL[::4]
     canvas.paint(0, 0, np.array([[dark] * 6] * 3 + [[bright] * 6]))
     canvas.curve(np.array([0.0, 1.9]), np.array([0.1, 0.1]), palette.YELLOW)
     canvas.write(3, 0, "価xyz")
@@ -31,7 +31,7 @@ def test_nothing_drawn_outside_a_canvas_changes_its_size():
         canvas.write(x, y, "words")
         canvas.put(y, x, chip("chip", palette.PINK))
         canvas.curve(*rng.uniform(-30, 30, (2, 3)), palette.GREY)
-        canvas.stroke(*rng.uniform(-30, 30, (2, 3)), palette.YELLOW)
+        canvas.curve(*rng.uniform(-30, 30, (2, 3)), None, thick=True)
     assert [width_of(row) for row in canvas.block()] == [12] * 4
 
 

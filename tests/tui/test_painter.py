@@ -92,7 +92,7 @@ def test_with_few_colours_maps_are_shaded_and_selections_reversed(colours):
     screen = shown(
         [ramp, [Segment("x", style(PAPER, palette.BLUE)), Segment("y")]], Encoding(colours)
     )
-    assert screen.display[0].strip() == "·∶░░▒▓"
+    assert screen.display[0].strip() == "·∶░▒▓"
     assert [screen.buffer[1][x].reverse for x in (0, 1)] == [True, False]
 
 

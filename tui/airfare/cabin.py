@@ -16,6 +16,13 @@ HELD, SOLD, EMPTY = ("▪", ACCENT), ("■", style(LEARNS)), ("·", RULE)
 OVER, NO_SHOW = ("▴", WARN), ("○", FAINT)
 
 
+def cabin_rows(scenario: AirfareScenario, width: int, most: int) -> int:
+    """The rows that its marks fill, if they may have `most`."""
+    limit, room = scenario.booking_limit, max(1, width * most)
+    marks = math.ceil(limit / math.ceil(limit / room))
+    return math.ceil(marks / (width // 2 if 2 * marks <= room else width))
+
+
 def cabin_panel(scenario: AirfareScenario, before: int, booked: int, showed: int | None) -> Panel:
     """The seats sold in this step stand out, and at departure, who turned up.
 

@@ -19,6 +19,7 @@ from tui.draw.text import (
     Line,
     Panel,
     Part,
+    bold,
     faint,
     indented,
     line,
@@ -28,6 +29,7 @@ from tui.draw.text import (
     table,
 )
 
+ROLES = ("the test  ", "swapped   ", "itself    ")
 TEST = (
     "In each state, the test takes the challenger's fare once and then follows the baseline. If "
     "states disagree it proves nothing, so the verdict rests on expected revenue."
@@ -105,13 +107,17 @@ def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
     tests = [(learned(*pair), solution.exact_test(*pair)) for pair in pairs]
     rows: list[list[Part]] = [
         [
-            line(scene.label(other), faint(" vs "), scene.label(base)),
+            line(
+                faint(role * (width >= 110)), scene.label(other), faint(" vs "), scene.label(base)
+            ),
             *(_outcome(test, brief=width < 110) for test in both),
         ]
-        for (base, other), both in zip(pairs, tests, strict=True)
+        for role, (base, other), both in zip(ROLES, pairs, tests, strict=True)
     ]
     sources = [f"by {scene.evaluator}'s values", "by true values"]
-    foot = table(["the test, and its controls", *sources], rows, left=3, gap=3)
+    foot = table(
+        ["" if width >= 110 else "the test, and its controls", *sources], rows, left=3, gap=3
+    )
     gains = run.flight_revenues(challenger, step) - run.flight_revenues(baseline, step)
     flown = simulated(words, challenger, Interval.of(gains), len(gains))
     said = paragraph(verdict(solution, baseline, challenger), width - 2, BOLD)
@@ -122,8 +128,10 @@ def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
         foot = [*paragraph(words.say(TEST), width - 2, FAINT), *foot]
     lower = (height - len(foot) - len(said)) // 3 * roomy
     layers = [advantage_layer(solution, test, tests[0][1]) for test in tests[0]]
+    named = len(f"Advantage of {challenger} {max(sources, key=len)}") <= width // 2 - 2
+    whose = bold("Advantage" + f" of {challenger}" * named)
     maps = [
-        advantage_panel(solution, layer, words.heading("Advantage") + line(faint(f" {source}")))
+        advantage_panel(solution, layer, line(whose, faint(f" {source}")))
         for layer, source in zip(layers, sources, strict=True)
     ]
     block = panels(width, max(4, height - len(foot) - len(said) - lower - 1), *maps)
@@ -134,7 +142,7 @@ def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
 
 def _gain_panel(words: Words, challenger: str, gains: Floats) -> Panel:
     note = f" {challenger} won {int((gains > 0).sum()):,} and lost {int((gains < 0).sum()):,}"
-    title = line(words.heading("Gain on each flight"), faint(note))
+    title = line(words.heading("Flights by their gain"), faint(note))
     return Panel(title, lambda width, height: histogram(gains, width, height))
 
 

@@ -1,22 +1,25 @@
 """What does one sale teach? The flight on its map, and the update that it causes."""
 
 import numpy as np
+from rich.segment import Segment
 
-from engine.airfare.explanation import Explanation
+from engine.airfare.explanation import Change, Explanation
 from engine.airfare.market import Bands
 from engine.config.schema import YOU
 from engine.formatting import count
 from tui.airfare import layers
-from tui.airfare.cabin import cabin_panel
-from tui.airfare.flight_map import Moment, flight_map
+from tui.airfare.cabin import cabin_panel, cabin_rows
+from tui.airfare.equation import equations
+from tui.airfare.flight_map import Moment, flight_map, walk_of
 from tui.airfare.ladder import choice_panel, pick_panel
 from tui.airfare.layers import Layer, true_values
 from tui.airfare.policy import exact_revenue, fares_of
 from tui.airfare.race import standings
-from tui.airfare.update import EARNED, equations, explanation_of, passed_back, stressed
+from tui.airfare.update import EARNED, LEARNS, explanation_of, passed_back, stressed
 from tui.airfare.values import flight_value_panel, settling_note
 from tui.airfare.words import AirfareScene, Words, fare_name
 from tui.draw.marks import chip
+from tui.draw.palette import ACCENT, style
 from tui.draw.text import (
     FRAME,
     Block,
@@ -29,6 +32,7 @@ from tui.draw.text import (
     panels,
     rule,
     sized,
+    spread,
     width_of,
     wrapped,
 )
@@ -48,15 +52,25 @@ def flight(scene: AirfareScene, width: int, height: int) -> Block:
     side = _side(scene, moment, width, rows)
     room = width - (width_of(side[0]) if side else 0)
     title, bands, layer = _colouring(scene, room)
-    panel = Panel(
-        title,
-        lambda w, h: flight_map(scene, bands, layer, explanation, moment, w, h),
-        end=layer.legend(room - FRAME - width_of(title) - 3),
-    )
-    block = panels(room, rows, panel)
+
+    def draw(w: int, h: int) -> Block:
+        picture = flight_map(scene, bands, layer, explanation, moment, w, h - keyed)
+        return [*picture, _key(scene, layer, w)] if keyed else picture
+
+    keyed = height >= TALL
+    legend = [] if keyed else layer.legend(room - FRAME - width_of(title) - 3)
+    block = panels(room, rows, Panel(title, draw, end=legend))
     if side:
         block = [left + right for left, right in zip(block, side, strict=True)]
     return block + indented(foot)
+
+
+def _key(scene: AirfareScene, layer: Layer, width: int) -> Line:
+    say, learner = scene.run.scenario.names.say, scene.focus in scene.run.learners
+    ink = style(None if learner else LEARNS, bold=True)
+    key = line(Segment("⠶⠶", ink), faint(say(" this flight  ")))
+    key += line(Segment("●", ink), faint(say(" fare set  ")), faint("⠤⠤ earlier" * (not learner)))
+    return spread(key, layer.legend(width - width_of(key)), width)
 
 
 def _colouring(scene: AirfareScene, room: int) -> tuple[Line, Bands, Layer]:
@@ -110,7 +124,7 @@ def _side(scene: AirfareScene, moment: Moment, width: int, rows: int) -> Block:
         showed = run.sale(scene.focus, scene.step).showed
     before, booked = (int(path.dips[-1]), int(path.booked[-1])) if path else (0, 0)
     cabin = cabin_panel(run.scenario, before, booked, showed)
-    upper = min(rows * 2 // 5, 2 + -(-2 * run.scenario.booking_limit // room))
+    upper = 2 + cabin_rows(run.scenario, room, rows * 2 // 5 - 2)
     chart = panels(room + FRAME, rows - upper, flight_value_panel(scene))
     return panels(room + FRAME, upper, cabin) + chart
 
@@ -121,7 +135,9 @@ def _update(
     """Always as tall for one algorithm, so that the map above holds still."""
     run, words, roomy = scene.run, Words(scene.run.scenario), height >= TALL
     lines = 2 if width < 160 else 1
-    block = sized(wrapped(stressed(words.say(explanation.sentence)), width, lines), width, lines)
+    walks = bool(walk_of(scene, explanation))
+    sentence = _walked(words, moment.made[-1]) if walks and moment.to_come else explanation.sentence
+    block = sized(wrapped(stressed(words.say(sentence)), width, lines), width, lines)
     if len(run.sales(scene.focus).cancelled):
         told = Words(run.scenario_at(scene.step)).losses
         block[:0] = sized(
@@ -145,9 +161,18 @@ def _update(
     block += sized(working, width, 1 + most)
     if track.shares_credit and height >= 18:
         block.append(passed_back(words, explanation.credits, width))
+    heading = rule(title, width, Segment("x: one state at a time", ACCENT) if walks else "")
     if roomy:
-        return [[], rule(title, width), *block, line(faint(settling_note(scene, moment.made[-1:])))]
-    return [rule(title, width)] * (height >= 18) + block
+        return [[], heading, *block, line(faint(settling_note(scene, moment.made[-1:])))]
+    return [heading] * (height >= 18) + block
+
+
+def _walked(words: Words, change: Change) -> str:
+    earned, before = words.money(change.update.target), words.money(change.update.before)
+    return (
+        f"From {words.days_to_go(change.state[0])} until departure, the flight earned {earned}. "
+        f"This state moves from {before} toward that."
+    )
 
 
 def _earnings(scene: AirfareScene, awaited: int, width: int) -> Block:

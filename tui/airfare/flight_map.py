@@ -1,6 +1,7 @@
 """One flight crossing the map of its states."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -80,7 +81,17 @@ class Moment(NamedTuple):
             return cls(path.partly(through / MOVING), changes)
         walked = max(0, through - MOVING_BEFORE_A_WALK) / (1 - MOVING_BEFORE_A_WALK)
         made = min(len(changes), 1 + int(walked * len(changes)))
+        if through == 1 and scene.selected in (walk := walk_of(scene, explanation)):
+            made = walk.index(scene.selected) + 1
         return cls(path.partly(through / MOVING_BEFORE_A_WALK), changes[:made], changes[made:])
+
+
+def walk_of(scene: AirfareScene, explanation: Explanation) -> list[int]:
+    """The numbers of the states that this step walks back through. Selecting one stops it there."""
+    if len(explanation.changes) < 2 or scene.focus in scene.run.learners:
+        return []
+    states = (change.state for change in explanation.changes)
+    return [segment * len(scene.run.bands) + band for segment, band in states]
 
 
 def flight_map(
@@ -105,22 +116,23 @@ def flight_map(
     for flight in range(max(0, flown - trails), flown):
         chart.trail(*Path.of(scene, (flight + 1) * run.stride).points())
     walks = len(explanation.changes) > 1 and not deciding
+    # Yellow would be lost among the colours of the fares.
+    ink = None if scene.focus in run.learners else LEARNS
     if path:
-        # Yellow would be lost among the colours of the fares.
-        chart.track(*path.points(), palette.PURPLE if scene.focus in run.learners else LEARNS)
+        chart.track(*path.points(), ink)
+        # The whole step's line, so that labels hold still while it is drawn.
+        chart.keep_clear(*(path if deciding else Path.of(scene, scene.step)).points())
     if path and not deciding and (explanation.credits or explanation.window):
         _show_reach(chart, path, explanation)
-    if path and walks:
-        back = moment.made[-1].state[0]
-        chart.track(*path.points(back), EARNED)
-        for change in moment.made if chart.has_room("◀◀◀") else moment.made[-1:]:
-            at = slice(change.state[0], change.state[0] + 2)
-            day = float(path.days[at] @ (0.25, 0.75))
-            chart.pin(day, float(np.interp(day, *path.points())), "◀", EARNED)
-    chart.label(layer.labels)
+    if path and walks and ink:
+        chart.track(*path.points(moment.made[-1].state[0]), EARNED)
+    if path and chart.has_room("000"):
+        for day, booked in zip(path.days[:-1], path.booked[:-1], strict=True):
+            chart.stop(day, booked, ink)
+    chart.label(layer.labels, layer.colours, layer.bands)
     if scene.selected is not None and bands is run.bands:
         state = divmod(scene.selected, len(bands))
-        texts = [lines[0].split("  ")[0] for lines in layer.labels(state)]
+        texts = [lines[0] for lines in layer.labels(state)]
         chart.mark(state, texts or ["◆"], palette.WHITE)
     if not path:
         return chart.block()
@@ -132,7 +144,10 @@ def flight_map(
         if window := explanation.window:
             chart.bracket(window, [count(len(window), "reward"), str(len(window))], EARNED)
     if with_sales:
-        _list_sales(scene, chart, path)
+        _list_sales(scene, chart, path, moment.made if walks and ink else ())
+    if walks:
+        back = moment.made[-1].state[0]
+        chart.pin(path.days[back], path.booked[back], "◀", EARNED)
     plane = "✈" if run.scenario.names.episode == "flight" else "●"
     chart.pin(path.days[-1], path.booked[-1], plane, LEARNS)
     return chart.block()
@@ -175,20 +190,30 @@ def _mark_states(
             chart.mark(state, money_labels(words, value), GUESS)
 
 
-def _list_sales(scene: AirfareScene, chart: StateMap, path: Path) -> None:
-    last = len(path.days) - 2
-    deciding = scene.upcoming is not None
-    for segment in range(last + 1) if chart.has_room("000") else [last] * (not deciding):
+def _list_sales(scene: AirfareScene, chart: StateMap, path: Path, walked: Sequence[Change]) -> None:
+    """Under each segment, what it sold; once walked back over, all that was earned from it on."""
+    last, words = len(path.days) - 2, Words(scene.run.scenario)
+    returns = {change.state[0]: change.update.target for change in walked}
+    deciding, latest = scene.upcoming is not None, min(returns, default=last)
+    for segment in range(last + 1) if chart.has_room("000") else [latest] * (not deciding):
+        if segment in returns:
+            full, *shorter = money_labels(words, returns[segment])
+            texts = [f"◀ {full} from here", f"◀ {full}", *shorter]
+            chart.beneath(segment, texts, EARNED, always=segment == latest)
+            continue
         sale = scene.run.sale(scene.focus, scene.step - last + segment)
         fare = fare_name(sale.adjustment)
         sold = f"{path.booked[segment + 1] - path.dips[segment]:,.0f}"
         texts = [f"sold {sold} at {fare}", f"{sold} at {fare}", sold]
         if lost := int(path.booked[segment] - path.dips[segment]):
-            texts = [f"−{lost:,} +{sold} at {fare}", f"−{lost:,} +{sold}", sold]
+            texts = [f"{lost:,} cancel, {sold} at {fare}", f"−{lost:,} +{sold} at {fare}"]
+            texts += [f"−{lost:,} +{sold}", sold]
         elif path.booked[segment + 1] != sale.held:
-            texts = [f"selling at {fare}: {sold}", f"{sold}… at {fare}"]
+            texts = [f"selling at {fare}: {sold}", f"{sold}… at {fare}", sold]
         now = segment == last and not deciding
-        chart.beneath(segment, texts[: 3 - now], LEARNS if now else palette.GREY, always=now)
+        chart.beneath(
+            segment, texts[: len(texts) - now], LEARNS if now else palette.GREY, always=now
+        )
     if deciding:
         pick = fare_name(scene.run.scenario.adjustments[scene.pick or 0])
         chart.beneath(last + 1, [f"{pick}?"], LEARNS, always=True)

@@ -22,10 +22,11 @@ GLOSSARY = {
 GUIDES = {
     "flight": Guide(
         "What does one sale teach?",
-        "Days run across the map and seats booked run up. The solid line is this flight, and the "
-        "dotted ones came before. Yellow marks the value that learns, pink a guess that it leans "
-        "on, and green money really earned. o colours the map by learned value, true value, error "
-        "or visits. A learner's map shows its fares.",
+        "Days run across the map and seats booked run up. The thick line is this flight, and the "
+        "thin ones came before. A fare is set at each dot, and the tile there is the state. Yellow "
+        "marks the value that learns, pink a guess that it leans on, and green money really "
+        "earned. o colours the map by learned value, true value, error or visits. A learner's map "
+        "shows its fares.",
         ["state", "true value", "TD", "Monte Carlo", "step size", "fixed point"],
     ),
     "values": Guide(

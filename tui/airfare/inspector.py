@@ -1,16 +1,20 @@
 """All about one state. States are numbered band by band within each segment."""
 
 import numpy as np
+from rich.segment import Segment
 
 from engine.airfare.explanation import State
+from engine.arrays import Floats
+from engine.config.schema import YOU
 from engine.formatting import count, percent
 from tui.airfare.layers import evaluated, true_values
+from tui.airfare.policy import fares_of
 from tui.airfare.update import GUESS
 from tui.airfare.values import evaluator_ink, history_chart, settles_at
-from tui.airfare.words import AirfareScene, Words
+from tui.airfare.words import AirfareScene, Words, fare_name
 from tui.draw.marks import bar, labelled
 from tui.draw.palette import style
-from tui.draw.text import Block, Part, bold, line, paragraph, rule, table
+from tui.draw.text import Block, Part, bold, line, paragraph, rule, table, wrapped
 
 MOST_DESTINATIONS = 4
 HISTORY_ROWS = 8
@@ -29,7 +33,8 @@ def about_state(scene: AirfareScene, number: int, width: int) -> Block:
     state = divmod(number % (run.stride * len(run.bands)), len(run.bands))
     met = run.visits(name, scene.step)[state[0]]
     visits = words.say(f"{met[state[1]]:,} of {count(int(met.sum()), 'flight')} came here under ")
-    block = [line(bold(words.state(state, run.bands))), line(visits, scene.label(name)), []]
+    block = [line(bold(words.state(state, run.bands))), line(visits, scene.label(name))]
+    block += [*_fares(scene, state, width), []]
     block += _values(scene, state, width)
     if why := _why(scene, state):
         block += [[], rule("Why they differ", width), *paragraph(why, width)]
@@ -39,6 +44,27 @@ def about_state(scene: AirfareScene, number: int, width: int) -> Block:
         block += [[], rule("Its value so far", width)]
         block += history_chart(scene, state, width, HISTORY_ROWS)
     return block
+
+
+def _fares(scene: AirfareScene, state: State, width: int) -> Block:
+    """What the policy in focus charges over the state's seat counts, beside the best fares."""
+    run, (segment, band) = scene.run, state
+    seats = np.arange(run.bands.lowest[band], min(run.bands.ends[band], run.scenario.booking_limit))
+    if scene.focus == YOU or not len(seats):
+        return []
+
+    def span(fares: Floats) -> Segment:
+        known = np.unique(fares[np.isfinite(fares)].round(2))
+        ends = dict.fromkeys(map(fare_name, [*known[:1], *known[-1:]]))
+        return bold(" to ".join(ends) or "none yet")
+
+    (bands, own), say = fares_of(scene, scene.focus), run.scenario.names.say
+    told = line(say("Fare here: "), span(own[segment, bands.of_seats[seats]]))
+    told += line(" under ", scene.label(scene.focus))
+    if not scene.hidden:
+        best = run.solution_at(scene.step).optimum.actions[segment, seats]
+        told += line("; the best is ", span(np.array(run.scenario.adjustments, float)[best]))
+    return wrapped(told, width)
 
 
 def _values(scene: AirfareScene, state: State, width: int) -> Block:
@@ -64,17 +90,15 @@ def _why(scene: AirfareScene, state: State) -> str:
     def off(gap: float) -> str:
         return f"{words.money(abs(gap))} {'above' if gap > 0 else 'below'}"
 
-    target, fades = settles_at(scene, name, state), "luck and early guesses, which fade with visits"
+    target, luck = settles_at(scene, name, state), "That is luck, and what is left of early errors."
     method = run.scenario.evaluators[name]
-    if not method.TARGET:
-        return f"{name} is {off(learned - truth[state])} the true value."
     if np.isnan(target):
-        return f"{name} is {off(learned - truth[state])} the true value. That is {fades}."
+        return f"{name} is {off(learned - truth[state])} the true value. {luck}"
     return (
-        f"{name} is {off(learned - target)} its target. That is {fades}. The target is "
+        f"{name} is {off(learned - target)} where it settles. {luck} It settles "
         f"{off(target - truth[state])} the true value, and that will stay. "
         + words.say(
-            f"It is the {method.TARGET}: {method.TARGET_IDEA[0].lower()}{method.TARGET_IDEA[1:]}"
+            f"This is the {method.TARGET}: {method.TARGET_IDEA[0].lower()}{method.TARGET_IDEA[1:]}"
         )
     )
 

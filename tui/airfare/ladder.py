@@ -31,7 +31,7 @@ def _rungs(scenario: AirfareScenario, chosen: int, height: int) -> dict[int, Lin
 
 
 def _spaced(rows: Block, height: int) -> Block:
-    return [each for row in rows for each in ([], row)] if height >= 2 * len(rows) else rows
+    return [each for row in rows for each in (row, [])] if height >= 2 * len(rows) else rows
 
 
 def pick_panel(scene: AirfareScene, width: int) -> Panel:

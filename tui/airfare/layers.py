@@ -31,7 +31,7 @@ class Layer(NamedTuple):
 
     def draw(self, chart: StateMap) -> StateMap:
         chart.paint(self.colours, self.bands)
-        chart.label(self.labels)
+        chart.label(self.labels, self.colours, self.bands)
         return chart
 
 
@@ -69,8 +69,8 @@ def _beside(
         if second is None or np.isnan(second[state]):
             return alone
         other = [f"{name} {text}" for text in money_labels(words, second[state])]
-        pairs = [[full, other[0], ""], [full, other[1]], [f"{full}  {other[1]}"], [full, other[2]]]
-        return [*pairs, [short, other[2]], [f"{short} {other[2]}"], *alone]
+        pairs = [[full, other[0], ""], [full, other[1]], [full, other[2]]]
+        return [*pairs, [short, other[2]], *alone]
 
     return labels
 
@@ -144,7 +144,7 @@ def fare_layer(listed: Sequence[float], adjustments: Floats, bands: Bands | None
 
     return Layer(
         levels.colour(adjustments),
-        labels if bands is None else lambda _: [],
+        labels,
         lambda room: levels.legend(fare_name, room),
         bands,
     )

@@ -1,6 +1,7 @@
 """The airfare study, as the shared screens and reports see it."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from engine.airfare.run import AirfareRun
@@ -10,9 +11,11 @@ from engine.formatting import count, decimals_for
 from tui.airfare import inspector, results
 from tui.airfare.conclusion import conclusion
 from tui.airfare.flight import LAYERS
+from tui.airfare.flight_map import walk_of
 from tui.airfare.game import AirfareGame
 from tui.airfare.guides import GLOSSARY, GUIDES
 from tui.airfare.tables import TABLES
+from tui.airfare.update import explanation_of
 from tui.airfare.values import common_states
 from tui.airfare.views import VIEWS
 from tui.draw.text import Block
@@ -66,6 +69,8 @@ class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSumma
         return scenario.segments * len(scenario.bands)
 
     def next_subject(self, scene: Scene[AirfareRun], view: str) -> int | None:
+        if view == "flight" and (walk := walk_of(scene, explanation_of(scene))):
+            return dict(pairwise([*walk, None])).get(scene.selected, walk[0])
         common = common_states(scene)
         # With nothing selected, the values view shows the first.
         now = (common[0] if view == "values" else -1) if scene.selected is None else scene.selected

@@ -98,7 +98,7 @@ def _gains(scene: AirfareScene, width: int, height: int) -> Block:
     ]
     if scene.unchanged:
         series.append(gains(scene.unchanged, focus, GHOST, "unchanged"))
-    return chart(width, height, axis, series)
+    return chart(width, height, axis, series, currency=run.scenario.names.currency)
 
 
 def _learning(scene: AirfareScene, width: int, height: int) -> Block:
@@ -126,11 +126,12 @@ def learning_chart(
     ]
     # A log scale has no place for the policy before the first flight.
     series = [each._replace(xs=each.xs[1:], ys=each.ys[1:]) for each in series]
-    ends = [each.ys[-1] for each in series if len(each.ys)]
+    lasts = [each.ys[-1] for each in series if len(each.ys)]
     lowest = min(
-        0.97 * min(level.y for level in levels), max(0.8 * optimum, np.min([optimum, *ends]))
+        0.97 * min(level.y for level in levels), max(0.8 * optimum, np.min([optimum, *lasts]))
     )
     reached = int(max(each.xs.max(initial=1) for each in series))
     end = max(2, growing_end(reached, scenario.episodes, 2))
     axis = Horizontal(1, end, log=True, title=words.say("flights"))
-    return chart(width, height, axis, series, levels, spans, y_range=(lowest, optimum))
+    ends, currency = (lowest, optimum), scenario.names.currency
+    return chart(width, height, axis, series, levels, spans, y_range=ends, currency=currency)

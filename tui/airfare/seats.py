@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from rich.segment import Segment
 
 from engine.airfare.explanation import State
 from engine.airfare.figures import BookingCurve, Outlook
@@ -113,10 +114,9 @@ def seat_maps(
         chart = StateMap(scenario, solution.bands, w, h, floor=floor)
         chart.shade(days, curve.low, curve.high)
         chart.mark_capacity(named=True)
-        if path:
-            chart.trail(path.days, path.booked, LEARNS)
         chart.track(days, curve.mean, ink.colour)
         if path:
+            chart.trail(path.days, path.booked, LEARNS)
             chart.pin(path.days[-1], path.booked[-1], "●", LEARNS)
         return chart.block()
 
@@ -129,17 +129,17 @@ def seat_maps(
     def bid_prices(w: int, h: int) -> Block:
         chart = StateMap(scenario, solution.bands, w, h, floor=floor)
         chart.paint(scale.colour(solution.bid_prices), Bands.each_count(scenario.booking_limit))
-        chart.label(labels)
+        chart.label(labels, scale.colour(by_band))
         chart.make_clickable(solution.bands)
         return chart.block()
 
     title = line(words.heading("Booking curve", "of "), label_of(scenario, name))
-    worth = words.heading("Bid price", "one more seat's worth")
+    worth = words.heading("Bid price", "what one more seat is worth")
     block = panels(width, height - 1, Panel(title, bookings), Panel(worth, bid_prices))
-    key: Line = line(swatch(ink.colour, 1), faint(" mean  "), swatch(palette.BAND))
+    key: Line = line(Segment("⠶⠶", ink.style), faint(" mean  "), swatch(palette.BAND))
     key += line(faint(words.say(" 9 in 10 flights")))
     legend = scale.legend(lambda price: words.price(price, 3) + "+" * (0 < price < highest))
-    this = line("  ", swatch(LEARNS, 1), faint(" this one"))
+    this = line("  ", Segment("⠤⠤", palette.style(LEARNS)), faint(" this one"))
     if path and width_of(key + this + legend) + 4 <= width:
         key += this
     return [*block, line(" ", spread(key, legend, width - 2))]

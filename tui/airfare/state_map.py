@@ -10,6 +10,7 @@ from engine.airfare.market import Bands
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats, Ints
 from engine.formatting import count
+from tui.airfare.map_labels import clearest_spot, middles_of_runs
 from tui.draw import palette
 from tui.draw.axes import round_numbers
 from tui.draw.canvas import CLEAR, Canvas
@@ -18,8 +19,9 @@ from tui.draw.text import Block
 
 # The ways to label a state, best first. Each is a few lines, of which the first is bold.
 Labels = Callable[[State], Sequence[Sequence[str]]]
-ROOMY_TILE = 9  # columns
+ROOMY_TILE = 12  # columns
 LEAST_LABELLED = 3
+SAMPLE_WIDTH, SAMPLE_PITCH = 7, 14  # columns, for the figures on a map whose days are narrow
 
 
 def _edges(sizes: Array, room: int, least: float) -> Ints:
@@ -29,6 +31,12 @@ def _edges(sizes: Array, room: int, least: float) -> Ints:
     if short > 1e-9:
         shares += (even - shares) * short / (even - shares.min())
     return np.append(0, np.floor(shares.cumsum() + 0.5 + 1e-9)).astype(np.int64)
+
+
+def even_rows(bands: Bands, rows: int) -> int:
+    """About `rows` for a map with its heading and axis, so that low tiles are all as tall."""
+    each = round((rows - 2) / len(bands))
+    return each * len(bands) + 2 if len(bands) <= 6 and 1 <= each <= 3 else rows
 
 
 class StateMap:
@@ -63,6 +71,8 @@ class StateMap:
         self._ys = self.rows * (1 - rises / rises[-1])
         if self._tiled:
             self._ys = self._ys.round()
+        self._busy = np.zeros((self.canvas.height, self.canvas.width), int)
+        self._spots: dict[State, tuple[int, int, int]] = {}  # each label's left, top and width
         self._draw_days()
         self._draw_seats()
 
@@ -74,8 +84,7 @@ class StateMap:
 
     def paint(self, colours: Array, bands: Bands | None = None) -> None:
         """`colours[segment, band]`, in the map's own bands or in others."""
-        middles = np.arange(2 * self.rows) / 2 + 0.25
-        seats = np.interp(-middles, -self._ys, self._seats).astype(int)
+        seats = self._seats_by_half_row()
         columns = np.arange(self._left, self.canvas.width)
         segments = np.searchsorted(self._xs, columns, side="right") - 1
         pixels = colours[segments][:, (bands or self.bands).of_seats[seats]].T.copy()
@@ -83,9 +92,8 @@ class StateMap:
             pixels[:, self._xs[1:-1] - 1 - self._left] = CLEAR
         if len(columns) and self.canvas.height:
             self.canvas.paint(self._left, 0, pixels)
-        if bands is None and self._tiled and -np.diff(self._ys).max() >= 2:
-            for bottom in self._ys[1:-1].astype(int).tolist():
-                self.canvas.write(self._left, bottom - 1, "▁" * len(columns), palette.PAPER)
+        if bands is None and self._tiled:
+            self._draw_rules(colours)
         if self._seats[-1] - 1 > self._scenario.capacity:  # bookings may pass the capacity
             self.mark_capacity()
 
@@ -116,33 +124,76 @@ class StateMap:
                 number = segment * len(bands) + int(by_row[top])
                 self.canvas.on_click(left, top, right - left, bottom - top, f"{action}({number})")
 
-    def label(self, labels: Labels) -> None:
-        """Every state that has room."""
+    def keep_clear(self, days: Floats, booked: Floats) -> None:
+        """Labels will make way for this line, and above all for its corners."""
+        self._busy += self.canvas.crossed(*self._points(days, booked))
+        for day, seats in zip(days, booked, strict=True) if self.has_room("000") else ():
+            x, y = self._cell(day, seats)
+            self._busy[y : y + 1, x : x + 1] += ROOMY_TILE
+
+    def label(self, labels: Labels, colours: Array, bands: Bands | None = None) -> None:
+        """Every state, if each has room, and otherwise one in each patch of colour."""
+        if bands is None and self._tiled and self.has_room("0" * LEAST_LABELLED):
+            self._label_tiles(labels)
+        else:
+            self._label_patches(labels, colours, bands or self.bands)
+
+    def _label_tiles(self, labels: Labels) -> None:
         narrowest = int(np.diff(self._xs).min()) - self._gap
-        if not self._tiled or narrowest < LEAST_LABELLED:
-            return
         height = int(-np.diff(self._ys).max())  # the shortest, so that all are labelled alike
         for state in product(range(self._scenario.segments), range(len(self.bands))):
-            x, y, width = self._tile(state)
+            width = self._tile(state)[2]
             width = narrowest if width == narrowest + 1 else width
             fitting = (w for w in labels(state) if len(w) <= height and max(map(len, w)) <= width)
-            lines = next(fitting, ())
-            margin = bool(lines) and max(map(len, lines)) + 2 <= width
-            for row, text in enumerate(filter(None, lines)):
-                self.canvas.write(x + margin, y + row, text, bold=not row)
+            if lines := [*filter(None, next(fitting, ()))]:
+                size = max(map(len, lines))
                 # A space on each side keeps it clear of shading and trails.
-                for side in (x, x + len(text) + 1) * margin:
-                    if not self.canvas.is_stroked(side, y + row):
-                        self.canvas.write(side, y + row, " ")
+                margin = " " * (size + 2 <= width)
+                x, y = self._spot(state, size + 2 * len(margin), len(lines))
+                for row, text in enumerate(lines):
+                    inset = size - len(text) if x > self._xs[state[0]] else 0
+                    self.canvas.write(x + inset, y + row, margin + text + margin, bold=not row)
+                    if not row:
+                        self._spots[state] = (x + inset, y, len(text) + 2 * len(margin))
+
+    def _label_patches(self, labels: Labels, colours: Array, bands: Bands) -> None:
+        down, free = bands.of_seats[self._seats_by_half_row()], self._left
+        narrow = not self.has_room("0" * LEAST_LABELLED)
+        for segment in range(self._scenario.segments):
+            x, _, width = self._tile((segment, 0))
+            if narrow:  # the figure is centred on its day, and lies over those beside it
+                x, width = x + (width - SAMPLE_WIDTH) // 2, SAMPLE_WIDTH
+            if x < free or x + width > self.canvas.width:
+                continue
+            free = x + (SAMPLE_PITCH if narrow else 0)
+            for row in middles_of_runs(colours[segment, down]):
+                texts = (lines[0] for lines in labels((segment, int(down[2 * row]))))
+                text = next((text for text in texts if len(text) <= width), "")
+                text = f" {text} " if 0 < len(text) <= width - 2 else text
+                spare = width - len(text)
+                for left in (x + spare // 2, x + spare, x):
+                    if not self._busy[row : row + 1, left : left + len(text)].any():
+                        self.canvas.write(left, row, text)
+                        break
+
+    def _spot(self, state: State, width: int, height: int) -> tuple[int, int]:
+        x, y, room = self._tile(state)
+        bottom = max(y + 1, int(self._ys[state[1]]))
+        across, down = clearest_spot(self._busy[y:bottom, x : x + room], width, height)
+        return x + across, y + down
 
     def mark(self, state: State, texts: Sequence[str], colour: int) -> None:
-        """A chip on a state, with the first of `texts` that fits; if none does, it overhangs."""
-        x, y, width = self._tile(state)
+        """A chip over a state's label: the first of `texts` that fits, or else the last."""
+        left, _, width = self._tile(state)
         text = next((text for text in texts if len(text) <= width), texts[-1])
         patch = chip(text, colour)
         if len(text) + 2 > width:
             patch = patch._replace(text=text)
-        self.canvas.put(min(x, self.canvas.width - len(patch.text)), y, patch)
+        size = len(patch.text)
+        x, y, covered = self._spots.get(state) or (*self._spot(state, size, 1), 0)
+        self.canvas.write(x, y, " " * covered)
+        x = max(left, min(x, left + width - size))
+        self.canvas.put(min(x, self.canvas.width - size), y, patch)
 
     def has_room(self, text: str) -> bool:
         """Whether every state could hold these words."""
@@ -151,16 +202,26 @@ class StateMap:
     def trail(self, days: Floats, booked: Floats, colour: int = palette.GREY) -> None:
         self.canvas.curve(*self._points(days, booked), colour)
 
-    def track(self, days: Floats, booked: Floats, colour: int) -> None:
-        self.canvas.stroke(*self._points(days, booked), colour)
+    def track(self, days: Floats, booked: Floats, colour: int | None) -> None:
+        self.canvas.curve(*self._points(days, booked), colour, thick=True)
+
+    def _seats_by_half_row(self) -> Ints:
+        middles = np.arange(2 * self.rows) / 2 + 0.25
+        return np.interp(-middles, -self._ys, self._seats).astype(np.int64)
 
     def _points(self, days: Floats, booked: Floats) -> tuple[Floats, Floats]:
-        return self.x(days), np.clip(self.y(booked), 0.1, self.rows - 0.1)
+        return self.x(days), np.clip(self.y(booked), 0.3, self.rows - 0.3)
 
     def pin(self, day: float, booked: float, symbol: str, colour: int) -> None:
-        x = min(int(self.x(day)), self.canvas.width - 1)
-        y = min(int(self.y(booked)), self.rows - 1)
-        self.canvas.put(x, y, chip(symbol, colour)._replace(text=symbol))
+        self.canvas.put(*self._cell(day, booked), chip(symbol, colour)._replace(text=symbol))
+
+    def stop(self, day: float, booked: float, colour: int | None) -> None:
+        """Where a flight stood when its fare was set."""
+        self.canvas.write(*self._cell(day, booked), "●", colour, bold=True)
+
+    def _cell(self, day: float, booked: float) -> tuple[int, int]:
+        x, y = int(self.x(day)), int(self.y(booked))
+        return min(x, self.canvas.width - 1), min(y, self.rows - 1)
 
     def dot(self, state: State, symbol: str) -> None:
         """A symbol in the middle of a state, on the state's own colour."""
@@ -194,6 +255,17 @@ class StateMap:
         left, right = self._xs[segment : segment + 2].tolist()
         top = min(int(self._ys[band + 1]), self.rows - 1)
         return left, top, right - left - self._gap
+
+    def _draw_rules(self, colours: Array) -> None:
+        """Between bands. In low tiles, labels and lines would leave only scraps of them."""
+        lowest = -np.diff(self._ys).max()
+        if lowest < 2:
+            return
+        ruled = (colours == palette.PANEL) | (lowest >= 3)
+        for band, bottom in enumerate(self._ys[1:-1].astype(int).tolist(), 1):
+            ends = np.flatnonzero(np.diff(ruled[:, band], prepend=False, append=False))
+            for left, right in self._xs[ends].reshape(-1, 2).tolist():
+                self.canvas.write(left, bottom - 1, "▁" * (right - left), palette.PAPER)
 
     def _draw_days(self) -> None:
         canvas, scenario, free = self.canvas, self._scenario, 0

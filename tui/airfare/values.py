@@ -12,7 +12,7 @@ from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats
 from tui.airfare import layers
 from tui.airfare.layers import evaluated, true_values
-from tui.airfare.state_map import StateMap
+from tui.airfare.state_map import StateMap, even_rows
 from tui.airfare.words import AirfareScene, Words
 from tui.draw import palette
 from tui.draw.axes import Horizontal, growing_end
@@ -114,7 +114,7 @@ def settling_note(scene: AirfareScene, changes: Sequence[Change]) -> str:
     if np.isnan(target):
         return f"In this state {name} settles at the true value, {true}."
     settles = f"In this state {name} settles at {words.money(target)}."
-    return f"{settles} The true value is {true}: i says why."
+    return f"{settles} The true value is {true}. Press i to see why."
 
 
 def common_states(scene: AirfareScene) -> list[int]:
@@ -164,7 +164,7 @@ def error_panel(
         return picture.block()
 
     title = labelled(evaluator_ink(scenario, evaluator), evaluator, chosen=True)
-    return Panel(line(title, faint(" revenue to come")), draw), layer
+    return Panel(line(title, faint(" learned values")), draw), layer
 
 
 def error_key(words: Words, layer: layers.Layer, width: int) -> Line:
@@ -172,7 +172,7 @@ def error_key(words: Words, layer: layers.Layer, width: int) -> Line:
         " ",
         spread(
             faint(words.say("↑ seats booked")),
-            line(faint("learned − true  "), layer.legend(width)),
+            line("too low ", layer.legend(width), " too high"),
             width - 2,
         ),
     )
@@ -193,6 +193,7 @@ def values(scene: AirfareScene, width: int, height: int) -> Block:
     ]
     lines = 2 if width < 160 else 1
     rows = max(7, (height - lines) * 9 // 16 - 2 * (height < 28))
+    rows = even_rows(run.bands, rows)
     block = panels(width, rows, *(panel for panel, _ in maps))
     if truth is not None:
         block.append(error_key(words, maps[0][1], width))

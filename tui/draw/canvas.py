@@ -19,7 +19,7 @@ from tui.draw.text import Block, Part, line
 CLEAR = -1  # no colour: what lies behind the canvas shows
 BRAILLE = 0x2800
 _DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]], np.uint32)  # [down, across]
-_SPACE, _UPPER, _LOWER, _FULL = map(ord, " ▀▄█")
+_SPACE, _UPPER, _LOWER = map(ord, " ▀▄")
 
 
 class Canvas:
@@ -48,14 +48,7 @@ class Canvas:
         """Text over the colour that is there; by default in whatever reads best on it."""
         cells = self._lay(x, y, text)
         self._bold[cells] = bold
-        self._front[cells] = (
-            [
-                CLEAR if back == CLEAR else palette.text_on(back)
-                for back in self._back[cells].tolist()
-            ]
-            if colour is None
-            else colour
-        )
+        self._front[cells] = _inks_on(self._back[cells]) if colour is None else colour
 
     def put(self, x: int, y: int, part: Part) -> None:
         """Styled text, such as a chip. A style with no background keeps the one that is there."""
@@ -67,25 +60,25 @@ class Canvas:
                 self._back[cells] = _number(style.bgcolor)
             x += cell_len(text)
 
-    def curve(self, xs: Floats, ys: Floats, colour: int) -> None:
-        """A fine line of braille dots through points."""
-        column, row = self._dots(xs, ys, 2, 4)
+    def curve(self, xs: Floats, ys: Floats, colour: int | None, *, thick: bool = False) -> None:
+        """A line of braille dots through points; with no colour, in whatever shows best."""
+        column, row = self._dots(xs, ys)
+        if thick:
+            column = np.tile(column, 3)
+            row = np.clip(np.concatenate([row - 1, row, row + 1]), 0, 4 * self.height - 1)
         cells = (row // 4, column // 2)
-        joins = (self._chars[cells] >> 8 == BRAILLE >> 8) & (self._front[cells] == colour)
+        inks = _inks_on(self._back[cells]) if colour is None else colour
+        joins = (self._chars[cells] >> 8 == BRAILLE >> 8) & (self._front[cells] == inks)
         self._chars[cells] = np.where(joins, self._chars[cells], BRAILLE)
         np.bitwise_or.at(self._chars, cells, _DOT_BITS[row % 4, column % 2])
-        self._front[cells], self._bold[cells] = colour, False
+        self._front[cells], self._bold[cells] = inks, thick
 
-    def stroke(self, xs: Floats, ys: Floats, colour: int) -> None:
-        """A solid line of half cells through points, to be seen from across a room."""
-        column, row = self._dots(xs, ys, 1, 2)
-        cells, halves = (row // 2, column), np.zeros(self._chars.shape, np.uint8)
-        np.bitwise_or.at(halves, cells, (1 + row % 2).astype(np.uint8))
-        self._chars[cells] = np.array([_SPACE, _UPPER, _LOWER, _FULL])[halves[cells]]
-        self._front[cells], self._bold[cells] = colour, False
-
-    def is_stroked(self, x: int, y: int) -> bool:
-        return int(self._chars[y, x]) in (_UPPER, _LOWER, _FULL)
+    def crossed(self, xs: Floats, ys: Floats) -> Array:
+        """By [row, column], whether a line through these points would enter the cell."""
+        column, row = self._dots(xs, ys)
+        entered = np.zeros(self._chars.shape, bool)
+        entered[row // 4, column // 2] = True
+        return entered
 
     def on_click(self, x: int, y: int, width: int, height: int, action: str) -> None:
         """Name the action that a click in this area performs."""
@@ -105,8 +98,9 @@ class Canvas:
             rows[first // self.width].append(Segment(text[first:end].replace("\0", ""), style))
         return rows
 
-    def _dots(self, xs: Floats, ys: Floats, across: int, down: int) -> tuple[Ints, Ints]:
-        """The dots that a line passes through, when a cell has so many across and down."""
+    def _dots(self, xs: Floats, ys: Floats) -> tuple[Ints, Ints]:
+        """The dots that a line passes through."""
+        down, across = _DOT_BITS.shape
         xs, ys = xs * across, ys * down
         along = np.append(0, np.maximum(np.abs(np.diff(xs)), np.abs(np.diff(ys))).cumsum())
         at = np.linspace(0, along[-1], min(int(along[-1]), 20_000) + 2)
@@ -123,6 +117,10 @@ class Canvas:
         cells = y, slice(max(x, 0), max(x, 0) + len(text))
         self._chars[cells] = [*map(ord, text)]
         return cells
+
+
+def _inks_on(backs: Array) -> list[int]:
+    return [CLEAR if back == CLEAR else palette.text_on(back) for back in backs.tolist()]
 
 
 def _number(colour: Color | None) -> int:

@@ -1,5 +1,6 @@
 """Line charts. Each line is named at its end, and none is ever left without its name."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -56,6 +57,7 @@ def chart(
     including: Sequence[float] = (),
     y_range: tuple[float, float] | None = None,
     legend: bool = True,
+    currency: str = "",
 ) -> Block:
     """The y axis covers `y_range`, or else the lines, the levels and `including`."""
     rows = height - 1
@@ -66,7 +68,7 @@ def chart(
     values = values[np.abs(values) < LARGEST]
     low, high = (values.min(), values.max()) if len(values) else (0, 1)
     y_axis = Vertical.covering(float(low), float(high), rows)
-    ticks = y_axis.labels()[::-1]
+    ticks = [re.sub(r"(?=\d)", lambda _: currency, tick, count=1) for tick in y_axis.labels()[::-1]]
     margin = max(map(len, ticks)) + 1
     ends = [(_last(s.ys), s.ink, s.label) for s in series if s.label]
     ends += [(level.y, level.ink, level.label) for level in levels if level.label]
@@ -141,6 +143,8 @@ class _Plot:
         for index, (each, (xs, ys)) in enumerate(zip(series, placed, strict=True)):
             # A symbol near its end ties a line to its label, where colour cannot.
             near_end = np.searchsorted(xs, xs[-1:] - 3 - 2 * (index % 6)).tolist()
+            if each.label and near_end == [len(xs) - 1] and len(xs) > 1:
+                near_end = [len(xs) - 2]  # at the very end it would double the label's own
             for spot in (
                 (near_end if each.form == "line" else range(len(xs))) if each.ink.symbol else ()
             ):

@@ -52,13 +52,11 @@ VIOLET = _named(141, 56, 99, 4)
 ICE = _named(159, 24, 67, 6)
 SAND = _named(187, 58, 101, 2)
 STEEL = _named(68, 67, 67, 4)  # the choices that were not taken
-PURPLE = _named(129, 129, 129, 5)  # a line that must show on every fare's colour
 RED = _named(203, 124, 167, 1)
 
-# From little to much.
+# From little to much. The hue turns too, as white text and a yellow line must read on every step.
 SEQUENTIAL = _ramp(
-    (17, 195, 4, "·"), (18, 159, 4, "∶"), (19, 153, 4, "░"),
-    (25, 117, 6, "░"), (31, 81, 6, "▒"), (37, 39, 6, "▓"),
+    (17, 195, 4, "·"), (54, 189, 4, "∶"), (20, 153, 4, "░"), (25, 117, 6, "▒"), (29, 79, 2, "▓"),
 )  # fmt: skip
 # From nearly gone to fresh, for a line that lies on those colours.
 GLOW = (*_ramp((60, 146, 7, ""), (101, 144, 7, ""), (137, 180, 3, ""), (179, 137, 3, "")), YELLOW)
@@ -117,6 +115,8 @@ def least_contrast(one: int, other: int) -> float:
 
 @cache
 def text_on(background: int) -> int:
+    if least_contrast(WHITE, background) >= 4.5:  # at equal contrast, light on dark reads better
+        return WHITE
     return max((WHITE, BLACK, PAPER), key=lambda ink: least_contrast(ink, background))
 
 

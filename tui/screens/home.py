@@ -3,6 +3,7 @@
 What it opens is imported only when needed, for a quicker first screen.
 """
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,10 +17,10 @@ from textual.widgets.option_list import Option
 from engine.errors import InputError
 from tui import catalogue
 from tui.catalogue import Item
-from tui.draw.palette import ACCENT, BAD, BOLD, FAINT
-from tui.draw.text import Block, Draw, bold, faint, indented, paragraph
+from tui.draw.palette import ACCENT, BAD, BOLD
+from tui.draw.text import Block, Draw, bold, faint, indented, line, paragraph, rule
 from tui.live import rescue
-from tui.screens.canvas import Canvas, as_text, dim
+from tui.screens.canvas import Canvas, as_text
 from tui.screens.dialogs import Question
 from tui.screens.forms import Command, Field, Form
 from tui.screens.keys import COMMON_KEYS, Hint, Key, bindings
@@ -28,7 +29,15 @@ from tui.screens.saving import path_from
 from tui.source import Source
 
 UNSAVED = "Unsaved work"
-WIDE = 110  # columns, from which the list has room for titles
+WIDE, WIDEST = 110, 160  # columns, from which the list has room for titles, and for long ones
+TITLE_ROOM = (41, 53)
+
+
+def _headline(title: str, room: int) -> str:
+    """A title without what the heading above it says, or its first clause if that is too long."""
+    title = title.removeprefix("Tour: ")
+    title = title if len(title) <= room else re.split("[:,] ", title)[0]
+    return title[:1].upper() + title[1:]
 
 
 class Shelf(OptionList):
@@ -46,7 +55,7 @@ class Home(Page):
         *COMMON_KEYS,
     )
     BINDINGS = bindings(KEYS)
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide"), (160, "-widest")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide"), (WIDEST, "-widest")]
 
     def __init__(self) -> None:
         super().__init__()
@@ -102,10 +111,12 @@ class Home(Page):
         groups = {
             UNSAVED: catalogue.files(rescue.waiting()),
             "Guided tours": [item for item in self._bundled if item.is_tour],
-            "Watch": [item for item in self._bundled if not item.is_tour],
-            "In this folder": catalogue.files(here),
         }
-        chosen, wide = self._items and self.chosen, self.app.size.width >= WIDE
+        for item in self._bundled:
+            if not item.is_tour:
+                groups.setdefault(item.study.capitalize(), []).append(item)
+        groups["In this folder"] = catalogue.files(here)
+        chosen, width = self._items and self.chosen, self.app.size.width
         options: list[Option] = []
         self._items = {}
         for group, items in groups.items():
@@ -113,12 +124,9 @@ class Home(Page):
             options += [Option(heading, disabled=True)] * bool(items)
             for item in items:
                 self._items[len(options)] = item
-                words = (
-                    [bold(f"  {item.name}"), dim(f"\n  {item.title}")]
-                    if wide
-                    else [f"  {item.name}"]
-                )
-                options.append(Option(as_text(*words)))
+                titled = width >= WIDE and item in self._bundled
+                words = _headline(item.title, TITLE_ROOM[width >= WIDEST]) if titled else item.name
+                options.append(Option(as_text(f"  {words}")))
         self._shelf.set_options(options)
         self._shelf.highlighted = next((r for r, i in self._items.items() if i == chosen), 1)
 
@@ -158,11 +166,13 @@ class Home(Page):
         words = (
             f"Kept from last time. {item.description}" if self._is_rescued() else item.description
         )
-        title = paragraph(item.title, width - 2, BOLD, most=1)
-        block = indented([[], *title, *paragraph(words, width - 2, FAINT, most=3)])
+        title = rule(item.title, width - 2, faint(item.name))
+        block = indented([[], title, *paragraph(words, width - 2, most=3)])
         if draw := self._previews.get(item.given):
             block += [[]] * (height > 24)
             block += draw(width, height - len(block))
+        elif not item.is_recording:
+            block += [[], line(faint(" Drawing a preview…"))]
         return block
 
     async def action_open(self, row: int | None = None) -> None:
