@@ -73,7 +73,7 @@ def test_monte_carlo_waits_and_then_walks_back(run):
 
 
 async def test_the_walk_back_can_be_taken_one_state_at_a_time():
-    async with opened("airfare-tour") as person:
+    async with opened("airfare-tour", size=(120, 40)) as person:
         await person.go_to(8)
         assert "one state at a time" in await person.press("v")
         # The flight earned 50, 75.05, 73 and 18.
@@ -101,15 +101,15 @@ def test_a_value_is_drawn_moving_its_step_sizes_share_of_the_way(run):
 
 def test_labels_make_way_for_the_flight(run):
     for step in range(404, 484, 4):
-        rows = plain_text(flight(run, step, size=(200, 44))[1:33]).splitlines()
-        assert sum(row[:148].count("●") for row in rows) == 4
+        picture = plain_text(flight(run, step, size=(200, 44))).split("60 days to go")[0]
+        assert picture.count("●") == 4
 
 
 def test_a_map_too_fine_for_tiles_names_its_patches(run):
     rows = plain_text(VIEWS["policy"](Scene(run, 0, "standard", "td"), 120, 34)).splitlines()
     best = run.solution_at(0).optimum.actions[0, 250:500]
     fares = [run.scenario.adjustments[action] for action in dict.fromkeys(best[::-1])]
-    first_days = " ".join(row[65:80] for row in rows[1:29]).split()
+    first_days = " ".join(row[65:80] for row in rows[1:30]).replace("▀", "").split()
     assert first_days == [f"{fare:+g}%" if fare else "base" for fare in fares]
 
 

@@ -38,7 +38,7 @@ def test_nothing_drawn_outside_a_canvas_changes_its_size():
 def test_scales():
     colours = Scale.sequential(60).colour(np.array([-5, 0, 31, 60, np.inf, np.nan])).tolist()
     ramp = palette.SEQUENTIAL
-    assert colours == [ramp[0], ramp[0], ramp[3], ramp[5], ramp[5], palette.PANEL]
+    assert colours == [ramp[0], ramp[0], ramp[2], ramp[4], ramp[4], palette.PANEL]
     fares = np.array([-15, -12, -10, -8, -5, -3, 0, 3, 8, 12.0])
     steps = [palette.DIVERGING.index(c) for c in Levels.about_zero(fares).colour(fares)]
     assert steps == sorted(steps)

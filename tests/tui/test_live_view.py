@@ -30,7 +30,7 @@ async def test_home_opens_a_study_that_plays_and_pauses():
 async def test_one_td_update_is_shown_with_its_numbers():
     async with opened("airfare") as person:
         words = await person.press(ON, "right")
-        assert "$58.00 + 0.616 × ( $50.00 + $79.80 − $58.00 ) = $102.20" in words
+        assert "$58.00 + 0.616 × ($50.00 + $79.80 − $58.00) = $102.20" in words
         assert "60 days to go, 250–299 seats booked" in words
         assert "Monte Carlo learns nothing until" in await person.press("v")
         assert "exactly $210.52 against $207.35" in await person.press("3")
