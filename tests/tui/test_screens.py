@@ -9,6 +9,7 @@ from engine.airfare import dynamic_programming
 from engine.experiment.run import Edit, Run
 from engine.scenario import load
 from tests.tui.driving import opened
+from tui import catalogue
 from tui.screens.live_keys import KEYS
 from tui.studies import PACKAGES, presentation_of
 
@@ -31,8 +32,9 @@ async def test_the_palette_finds_actions_by_name_and_makes_changes():
 
 
 async def test_keys_typed_fast_each_reach_their_own_screen():
+    above = sum(item.is_tour or item.study == "airfare" for item in catalogue.bundled())
     async with opened() as person:
-        await person.type(b"jjjj\r g12\rMq[b]q\x1b[D\x1b[Dx\r?q2g7\rm")
+        await person.type(b"j" * above + b"\r g12\rMq[b]q\x1b[D\x1b[Dx\r?q2g7\rm")
         assert [(m.step, m.caption) for m in person.session.marks] == [(12, "q[bx]q"), (7, "")]
         assert (person.session.source.name, person.session.view) == ("bandit", "race")
 

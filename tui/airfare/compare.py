@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.experiment.statistics import Interval
 from engine.formatting import count, percent
 from tui.airfare.layers import Layer, signed_layer
-from tui.airfare.state_map import StateMap
+from tui.airfare.state_map import StateMap, even_rows
 from tui.airfare.words import AirfareScene, Words
 from tui.draw.histogram import histogram
 from tui.draw.palette import BOLD, FAINT
@@ -134,15 +134,22 @@ def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
         advantage_panel(solution, layer, line(whose, faint(f" {source}")))
         for layer, source in zip(layers, sources, strict=True)
     ]
-    block = panels(width, max(4, height - len(foot) - len(said) - lower - 1), *maps)
+    room = max(4, height - len(foot) - len(said) - lower - 1)
+    block = panels(width, even_rows(run.bands, room), *maps)
     block.append(advantage_key(words, layers[0], challenger, width))
+    spare = room + 1 - len(block)
+    if roomy:
+        lower += spare
+    else:
+        foot = [*[[]] * (spare > 0), *foot, *[[]] * (spare > 1)]
     block += indented(foot) + panels(width, lower, _gain_panel(words, challenger, gains))
     return block + indented(said)
 
 
 def _gain_panel(words: Words, challenger: str, gains: Floats) -> Panel:
-    note = f" {challenger} won {int((gains > 0).sum()):,} and lost {int((gains < 0).sum()):,}"
-    title = line(words.heading("Flights by their gain"), faint(note))
+    won, lost = int((gains > 0).sum()), int((gains < 0).sum())
+    note = f" over the baseline: {challenger} won {won:,} and lost {lost:,}"
+    title = line(words.heading("Flights by revenue gained"), faint(note))
     return Panel(title, lambda width, height: histogram(gains, width, height))
 
 

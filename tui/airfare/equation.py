@@ -40,7 +40,7 @@ def equations(
         block = [line(fit(faint(a), margin), row) for a, row in zip(named, block, strict=True)]
     room = min(width // 3 - 6, width - widest(block) - 2)
     if room >= LEAST_MOVE and math.isfinite(changes[-1].update.error):
-        for row, part in zip((0, -1), _move(words, changes[-1].update, room), strict=True):
+        for row, part in zip((-2, -1), _move(words, changes[-1].update, room), strict=True):
             block[row] = spread(block[row], part, width)
     return block
 

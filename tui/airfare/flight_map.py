@@ -107,7 +107,7 @@ def flight_map(
     with_sales = height >= 11 or height > 2 * len(bands) + 1
     floor = run.solution_at(scene.step).fewest_likely if run.scenario.cancellations else None
     chart = StateMap(run.scenario, bands, width, height, below=with_sales, floor=floor)
-    chart.paint(layer.colours, layer.bands)
+    chart.paint(layer.colours, layer.bands, crowded=True)
     if run.scenario.booking_limit > run.scenario.capacity:
         chart.mark_capacity(named=True)
     chart.make_clickable(run.bands)

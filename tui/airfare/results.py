@@ -14,8 +14,20 @@ from tui.airfare.values import error_key, error_panel, evaluator_ink, settling_c
 from tui.airfare.words import Words
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Level, Series, Spans
-from tui.draw.marks import bar
-from tui.draw.text import FRAME, Block, Panel, Part, bold, faint, line, panels, table, widest
+from tui.draw.marks import range_bar
+from tui.draw.text import (
+    FRAME,
+    Block,
+    Panel,
+    Part,
+    bold,
+    faint,
+    line,
+    panels,
+    spread,
+    table,
+    widest,
+)
 from tui.reports import verdict
 from tui.scene import ink_of, label_of
 
@@ -68,7 +80,7 @@ def _expected(summary: AirfareSummary, name: str) -> float:
 
 
 def _ranking(summary: AirfareSummary, expected: dict[str, float], width: int, focus: str) -> Block:
-    """The best first, each with a bar for what it leaves unearned."""
+    """The best first, each placed on a line that ends at the optimum."""
     scenario, solution, words = summary.scenario, summary.solution, Words(summary.scenario)
     optimum, order = solution.optimum.value, sorted(expected, key=lambda name: -expected[name])
     rows: list[list[Part]] = [[faint("  optimum"), words.money(optimum), "100.0%", "", "", ""]]
@@ -104,13 +116,13 @@ def _ranking(summary: AirfareSummary, expected: dict[str, float], width: int, fo
     ):  # the bars matter more than what was earned on the way
         header, rows = header[:3] + header[5:], [row[:3] + row[5:] for row in rows]
     block = table(header, rows, width=width)
-    room, worst = min(60, width - widest(block) - 3), optimum - expected[order[-1]]
-    if room >= 13 and worst > 0:
-        block[-len(rows) - 1] += line("   ", faint("short of best"))
+    room, worst = min(60, width - widest(block) - 3), expected[order[-1]]
+    if room >= 13 and worst < optimum:
+        block[-len(rows) - 1] += line("   ", spread(faint("worst"), faint("optimum"), room))
         for row, name in zip(block[-len(order) :], order, strict=True):
-            row += line(
-                "   ", bar((optimum - expected[name]) / worst, room, ink_of(scenario, name).style)
-            )
+            ink, revenue = ink_of(scenario, name), expected[name]
+            way = range_bar((worst, optimum), room, ink, (revenue, optimum), revenue, optimum)
+            row += line("   ", way)
     return block
 
 
@@ -125,8 +137,8 @@ def _learning(summary: AirfareSummary, shown: str, width: int, height: int) -> B
         )
     each = summary.learner(shown)
     low, high = np.percentile(each.curves[:, 1:], [5, 95], axis=0)
-    spread = Spans(each.curve_flights[1:], low, high, ink_of(summary.scenario, shown), filled=True)
-    return learning_chart(summary.solution, series, width, height, [spread])
+    band = Spans(each.curve_flights[1:], low, high, ink_of(summary.scenario, shown), filled=True)
+    return learning_chart(summary.solution, series, width, height, [band])
 
 
 def _map_rows(summary: AirfareSummary) -> int:
@@ -150,9 +162,8 @@ def _estimates(summary: AirfareSummary, name: str, width: int, chart_height: int
     title = line(
         words.heading("Mean learned value of a flight", "under "), label_of(scenario, name)
     )
-    block = panels(
-        width, chart_height, Panel(title, lambda w, h: settling_chart(w, h, axis, series, levels))
-    )
+    curves = Panel(title, lambda w, h: settling_chart(scenario, w, h, axis, series, levels))
+    block = panels(width, chart_height, curves)
     for first in range(0, len(maps), 2):
         block += [
             [],

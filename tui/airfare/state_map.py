@@ -34,8 +34,8 @@ def _edges(sizes: Array, room: int, least: float) -> Ints:
 
 
 def even_rows(bands: Bands, rows: int) -> int:
-    """About `rows` for a map with its heading and axis, so that low tiles are all as tall."""
-    each = round((rows - 2) / len(bands))
+    """Up to `rows` for a map with its heading and axis, so that low tiles are all as tall."""
+    each = (rows - 2) // len(bands)
     return each * len(bands) + 2 if len(bands) <= 6 and 1 <= each <= 3 else rows
 
 
@@ -82,7 +82,7 @@ class StateMap:
     def y(self, booked: Floats | float) -> Floats:
         return np.asarray(np.interp(np.add(booked, 0.5), self._seats, self._ys))
 
-    def paint(self, colours: Array, bands: Bands | None = None) -> None:
+    def paint(self, colours: Array, bands: Bands | None = None, *, crowded: bool = False) -> None:
         """`colours[segment, band]`, in the map's own bands or in others."""
         seats = self._seats_by_half_row()
         columns = np.arange(self._left, self.canvas.width)
@@ -93,7 +93,7 @@ class StateMap:
         if len(columns) and self.canvas.height:
             self.canvas.paint(self._left, 0, pixels)
         if bands is None and self._tiled:
-            self._draw_rules(colours)
+            self._draw_rules(colours, crowded)
         if self._seats[-1] - 1 > self._scenario.capacity:  # bookings may pass the capacity
             self.mark_capacity()
 
@@ -256,12 +256,12 @@ class StateMap:
         top = min(int(self._ys[band + 1]), self.rows - 1)
         return left, top, right - left - self._gap
 
-    def _draw_rules(self, colours: Array) -> None:
-        """Between bands. In low tiles, labels and lines would leave only scraps of them."""
+    def _draw_rules(self, colours: Array, crowded: bool) -> None:
+        """Between bands. Low tiles that are `crowded` with lines would show only scraps of them."""
         lowest = -np.diff(self._ys).max()
         if lowest < 2:
             return
-        ruled = (colours == palette.PANEL) | (lowest >= 3)
+        ruled = (colours == palette.PANEL) | (lowest >= 3 or not crowded)
         for band, bottom in enumerate(self._ys[1:-1].astype(int).tolist(), 1):
             ends = np.flatnonzero(np.diff(ruled[:, band], prepend=False, append=False))
             for left, right in self._xs[ends].reshape(-1, 2).tolist():

@@ -49,6 +49,7 @@ def flight_axis(scene: AirfareScene, width: int) -> tuple[Horizontal, Array]:
 
 
 def settling_chart(
+    scenario: AirfareScenario,
     width: int,
     height: int,
     axis: Horizontal,
@@ -62,7 +63,9 @@ def settling_chart(
     values = np.concatenate([*late, near])
     values = values[np.isfinite(values)]
     ends = (values.min(), values.max()) if len(values) else (0, 1)
-    return chart(width, height, axis, series, levels, y_range=ends)
+    return chart(
+        width, height, axis, series, levels, y_range=ends, currency=scenario.names.currency
+    )
 
 
 def flight_value_panel(scene: AirfareScene) -> Panel:
@@ -91,7 +94,7 @@ def _flight_value_chart(scene: AirfareScene, width: int, height: int) -> Block:
         series.append(curve(scene.unchanged, GHOST))
         key.append(labelled(GHOST, "unchanged"))
     above = flowed(key, width)  # too narrow for names at the lines' ends
-    return above + settling_chart(width, height - len(above), axis, series, levels)
+    return above + settling_chart(run.scenario, width, height - len(above), axis, series, levels)
 
 
 def settles_at(scene: AirfareScene, evaluator: str, state: State) -> float:
@@ -138,7 +141,8 @@ def history_chart(scene: AirfareScene, state: State, width: int, height: int) ->
         levels.append(
             Level(target, f"{evaluator} settles {words.money(target)}", Ink(ink.colour, ""))
         )
-    return settling_chart(width, height, axis, series, [at for at in levels if np.isfinite(at.y)])
+    levels = [at for at in levels if np.isfinite(at.y)]
+    return settling_chart(run.scenario, width, height, axis, series, levels)
 
 
 def error_panel(
@@ -193,7 +197,7 @@ def values(scene: AirfareScene, width: int, height: int) -> Block:
     ]
     lines = 2 if width < 160 else 1
     rows = max(7, (height - lines) * 9 // 16 - 2 * (height < 28))
-    rows = even_rows(run.bands, rows)
+    rows = even_rows(run.bands, rows + 1)
     block = panels(width, rows, *(panel for panel, _ in maps))
     if truth is not None:
         block.append(error_key(words, maps[0][1], width))
