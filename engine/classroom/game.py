@@ -18,7 +18,9 @@ from engine.recording import Player, Recording
 from engine.studies import definition_of, new_run
 
 # Besides the rosters, the keys that change neither the customers nor the choices open to anyone.
-BESIDE_THE_MARKET = frozenset({"title", "description", "runs", "tour", "names", "bands"})
+BESIDE_THE_MARKET = frozenset(
+    {"title", "description", "runs", "tour", "tour_run", "names", "bands"}
+)
 
 
 def changed(scenario: S, keys: dict[str, Any], without: Sequence[str] = ()) -> S:

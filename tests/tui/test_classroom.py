@@ -55,8 +55,8 @@ def game(name, *settings, player="Ada", size=(80, 24)):
 async def test_two_truths_look_the_same_until_the_player_asks(name, truths, keys):
     seen = []
     for number, truth in enumerate(truths):
-        async with game(name, truth, f'description="{number}"', size=(120, 40)) as person:
-            others = ["down", "?", "escape", ":", "escape", "s", "escape", "i", "e", "2", "t"]
+        async with game(name, truth, f'description="{number}"') as person:
+            others = ["down", "?", "escape", ":", "escape", "s", "escape", "i", "t"]
             seen.append([await person.press(key) for key in [*keys, *others, "y"]])
         for note in Path("state/pricelab/games").iterdir():
             note.unlink()

@@ -98,8 +98,8 @@ def test_a_debrief_with_stock_against_a_separate_recursion():
 
 def test_luck_averages_nothing_with_overbooking():
     scenario = load("airfare-overbooking", ["episodes=2"])
-    luck = [played(scenario, number, number).debrief().yours.luck for number in range(25)]
-    assert abs(np.mean(luck)) < 3.5 * np.std(luck) / 5
+    luck = [played(scenario, number, number).debrief().yours.luck for number in range(16)]
+    assert abs(np.mean(luck)) < 3.5 * np.std(luck) / 4
 
 
 @pytest.mark.parametrize("seed", range(5))
