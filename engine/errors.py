@@ -3,6 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 # Text-direction overrides can reorder what is shown around them.
 _DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -13,6 +14,10 @@ class InputError(Exception):
 
     def __init__(self, *lines: str) -> None:
         super().__init__("\n".join(printable(line) for line in lines))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """From a worker process, only the message comes back."""
+        return InputError, tuple(str(self).splitlines())
 
 
 class StepError(InputError):

@@ -1,5 +1,7 @@
 """Writing files whole or not at all."""
 
+import gc
+import io
 import os
 import shutil
 from collections.abc import Iterator
@@ -46,3 +48,19 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with suppress(OSError):
             draft.unlink()
         _drafts.discard(draft)
+
+
+def open_for_writing() -> list[io.IOBase]:
+    """This process's files, each before any that it may be wrapped around."""
+    everything, files = gc.get_objects(), []
+    kinds = {kind for kind in set(map(type, everything)) if issubclass(kind, io.IOBase)}
+    for each in everything:
+        if type(each) in kinds and not isinstance(each, io.RawIOBase):
+            with suppress(Exception):
+                files += [each] * each.writable()
+    return sorted(
+        files,
+        key=lambda f: (
+            isinstance(f, io.BufferedWriter | io.BufferedRandom) - isinstance(f, io.TextIOBase)
+        ),
+    )

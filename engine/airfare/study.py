@@ -19,6 +19,7 @@ from engine.storage.trace import Columns, Layout
 # Steps simulated at a time, into columns that are then used again.
 WINDOW = 16_384
 STEPS_PER_BATCH = 100_000
+STEPS_WORTH_A_PROCESS = 50_000  # in plain Python; a learner's run costs as much as 500
 
 
 class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
@@ -35,6 +36,13 @@ class AirfareStudy(Study[AirfareScenario, Results, AirfareSummary]):
 
     def _solution_of(self, run: int) -> Solution:
         return self._solution(self.scenario.market_of(run))
+
+    def _is_bound_by_python(self) -> bool:
+        """Each run of a learner is planned and scored with many small NumPy calls."""
+        scenario = self.scenario
+        rules = [*scenario.learners.values(), *scenario.evaluators.values()]
+        plain = sum(not rule.COMPILED for rule in rules) * scenario.total_steps
+        return scenario.runs * (plain + 500 * len(scenario.learners)) >= STEPS_WORTH_A_PROCESS
 
     def _jobs(self, runs: range) -> Iterator[Callable[[], Results]]:
         phases = {run: self._phase(self.scenario.market_of(run)) for run in runs}

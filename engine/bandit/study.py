@@ -11,6 +11,7 @@ from engine.bandit.decision import EXTRA_ARMS, NOTHING
 from engine.bandit.market import REACTIVITY_HITS, Market
 from engine.bandit.run import trace_layout
 from engine.bandit.scenario import BanditScenario
+from engine.bandit.strategies.plugin import Plugin
 from engine.bandit.summary import BanditSummary, StrategyResult
 from engine.config.uncertainty import by_market
 from engine.experiment.study import Study, curve_positions, curve_spacing, stretches
@@ -19,6 +20,7 @@ from engine.experiment.study import Study, curve_positions, curve_spacing, stret
 BATCH_SIZE = 256
 RUNS_OF_A_MARKET = 16
 PULLS_PER_BATCH = 5_000_000
+PULLS_WORTH_A_PROCESS = 20_000
 CACHED_SCORES = 4_096
 MOST_REMEMBERED = 4_000_000
 
@@ -49,6 +51,11 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
         market = Market(self.scenario)
         market.benchmark(self._curve_steps)  # any optimum is solved once, not on each core
         return market
+
+    def _is_bound_by_python(self) -> bool:
+        scenario = self.scenario
+        plugins = sum(isinstance(strategy, Plugin) for strategy in scenario.strategies.values())
+        return plugins * scenario.runs * scenario.steps >= PULLS_WORTH_A_PROCESS
 
     def _jobs(self, runs: range) -> Iterator[Callable[[], Part]]:
         """The slower strategies first, so that the cores finish together."""

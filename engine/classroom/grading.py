@@ -17,7 +17,8 @@ from engine.classroom.standings import Entry, Standings
 from engine.classroom.submission import CHOICE_TYPE, Answer
 from engine.config.schema import BaseScenario
 from engine.errors import InputError, printable
-from engine.experiment.study import Cancelled, cores
+from engine.experiment.study import Cancelled
+from engine.experiment.workers import cores
 from engine.recording import SUFFIX
 from engine.studies import definition_of, new_run
 

@@ -1,11 +1,12 @@
-"""Many runs of a scenario, shared among threads, with results that fill in as they come."""
+"""Many runs of a scenario, shared among cores, with results that fill in as they come."""
 
-import os
+import mmap
 import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from engine.arrays import Array, Floats
 from engine.experiment.run import S
 from engine.experiment.statistics import Interval, Stats
+from engine.experiment.workers import CAN_FORK, cores, in_processes, on_threads
 from engine.storage.export import Row
 
 CURVE_POINTS = 200
@@ -78,9 +80,10 @@ class Study(ABC, Generic[S, Part, M]):
         self.parts_done = 0
         self._batch_size = batch_size
         self._parts: list[Part] = []
-        self._steps_done = 0
+        # Steps done, and whether it is cancelled, in memory that forked workers share. Two of them
+        # may now and then miscount, which only a progress bar sees.
+        self._shared = memoryview(mmap.mmap(-1, 16)).cast("q")
         self._lock = threading.Lock()
-        self._cancelled = threading.Event()
 
     @abstractmethod
     def _jobs(self, runs: range) -> Iterator[Callable[[], Part]]:
@@ -90,38 +93,47 @@ class Study(ABC, Generic[S, Part, M]):
     def _summarise(self, parts: list[Part], runs: int) -> M:
         """From what the jobs of the first `runs` runs found, in the order that they were given."""
 
+    @abstractmethod
+    def _is_bound_by_python(self) -> bool:
+        """Whether it will hold the GIL for long enough to pay for starting processes."""
+
     @property
     def progress(self) -> float:
         scenario = self.scenario
-        return self._steps_done / (scenario.runs * scenario.total_steps * len(scenario.contenders))
+        return self._shared[0] / (scenario.runs * scenario.total_steps * len(scenario.contenders))
 
     @property
     def parts(self) -> int:
         return self.scenario.runs
 
     def cancel(self) -> None:
-        self._cancelled.set()
+        self._shared[1] = True
 
     def run(self, workers: int | None = None) -> None:
-        """Work through the runs until done or cancelled."""
+        """Work through the runs until done or cancelled.
+
+        Given a number of workers, long work that holds the GIL is shared among processes.
+        """
         every_run = range(self.scenario.runs)
         batches = [
             every_run[first:][: self._batch_size] for first in every_run[:: self._batch_size]
         ]
-        pool = ThreadPoolExecutor(workers or cores())
-        try:
-            pending = [[pool.submit(job) for job in self._jobs(runs)] for runs in batches]
-            # Taking batches in order keeps every sum the same, whichever thread ends first.
-            for runs, futures in zip(batches, pending, strict=True):
-                found = [future.result() for future in futures]
-                with self._lock:
-                    self._parts += found
-                    self.parts_done = runs.stop
-        except Cancelled:
-            pass
-        finally:
-            self.cancel()
-            pool.shutdown(cancel_futures=True)
+        jobs = [list(self._jobs(runs)) for runs in batches]
+        share = on_threads
+        if self._is_bound_by_python():
+            workers = workers if workers and CAN_FORK else 1  # threads would only slow each other
+            share = in_processes if workers > 1 else on_threads
+        with suppress(Cancelled), share([*chain(*jobs)], workers or cores()) as futures:
+            try:
+                # Taking batches in order keeps every sum the same, whichever worker ends first.
+                pending = iter(futures)
+                for runs, own in zip(batches, jobs, strict=True):
+                    found = [future.result() for future in islice(pending, len(own))]
+                    with self._lock:
+                        self._parts += found
+                        self.parts_done = runs.stop
+            finally:
+                self.cancel()
 
     def summary(self) -> M:
         """The result of the runs done so far, of which there must be some."""
@@ -131,14 +143,10 @@ class Study(ABC, Generic[S, Part, M]):
 
     def _report(self, steps: int) -> None:
         """Jobs call this every few milliseconds: it is where a cancelled study stops."""
-        if self._cancelled.is_set():
+        if self._shared[1]:
             raise Cancelled
         with self._lock:
-            self._steps_done += steps
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+            self._shared[0] += steps
 
 
 def stretches(steps: range, seconds: float = 0.03) -> Iterator[range]:

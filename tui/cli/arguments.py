@@ -53,7 +53,8 @@ Theme = Annotated[
 Force = Annotated[bool, Option("--force", help="Replace the file if it exists.")]
 Format = Annotated[Literal["text", "json", "csv", "html"], Option("--format", case_sensitive=False)]
 Workers = Annotated[
-    int | None, Option(min=1, max=256, metavar="N", help="Threads; one for each core if not given.")
+    int | None,
+    Option(min=1, max=256, metavar="N", help="One for each core if not given; for plugins, one."),
 ]
 
 

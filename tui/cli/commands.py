@@ -111,6 +111,13 @@ def replay(
     )
 
 
+def _workers(asked: int | None, plugins: Sequence[Path]) -> int | None:
+    """A plugin may keep things in its own variables, so it is copied to processes only if asked."""
+    from engine.experiment.workers import cores
+
+    return asked or (None if plugins else cores())
+
+
 def run(
     source: Source,
     plugins: Sequence[Path],
@@ -131,7 +138,10 @@ def run(
             raise InputError(f"A {scenario.study} scenario has no --table {table}.")
         if form in ("text", "html") and table != "summary":
             raise InputError(f"--table {table} goes with --format csv or json.")
-    with console.finished(new_study(scenario), "runs", workers) as (summary, partial):
+    with console.finished(new_study(scenario), "runs", _workers(workers, plugins)) as (
+        summary,
+        partial,
+    ):
         if form == "text":
             report = reports.study_report(summary, source.name, console.width(), table)
             console.show(reports.marked(report, partial), ascii_only=ascii_only)
@@ -159,7 +169,7 @@ def sweep(
     from tui.reports import sweep as sweep_report
 
     work = new_sweep(scenario, vary, measure, of)
-    with console.finished(work, "points", workers) as (summary, partial):
+    with console.finished(work, "points", _workers(workers, plugins)) as (summary, partial):
         if form in ("json", "csv"):
             console.emit(outputs.result_pieces(summary, source, form, partial=partial))
             return

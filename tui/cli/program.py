@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import os
 import signal
 import sys
@@ -11,7 +10,7 @@ from contextlib import redirect_stdout, suppress
 from typing import NoReturn
 
 from engine.errors import InputError
-from engine.files import discard_drafts
+from engine.files import discard_drafts, open_for_writing
 from tui.cli.arguments import app
 
 SECONDS_TO_LEAVE = 3
@@ -73,24 +72,8 @@ def _leave(status: int) -> NoReturn:
         threading.Timer(SECONDS_TO_LEAVE, os._exit, [status]).start()
         with redirect_stdout(sys.stderr):
             atexit._run_exitfuncs()
-        for file in _open_files():
+        for file in open_for_writing():
             with suppress(Exception):
                 file.close()
     finally:
         os._exit(status)
-
-
-def _open_files() -> list[io.IOBase]:
-    """Those that are open for writing, each before any that it may be wrapped around."""
-    everything, files = gc.get_objects(), []
-    kinds = {kind for kind in set(map(type, everything)) if issubclass(kind, io.IOBase)}
-    for each in everything:
-        if type(each) in kinds and not isinstance(each, io.RawIOBase):
-            with suppress(Exception):
-                files += [each] * each.writable()
-    return sorted(
-        files,
-        key=lambda f: (
-            isinstance(f, io.BufferedWriter | io.BufferedRandom) - isinstance(f, io.TextIOBase)
-        ),
-    )
