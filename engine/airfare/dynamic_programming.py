@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.airfare.bands import Bands, Plan
 from engine.airfare.flow import Flow, follow, move
-from engine.airfare.market import Bands, Market, Plan, sell
+from engine.airfare.market import Market, sell
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import ratio
 

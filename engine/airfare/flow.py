@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.airfare.attrition import LOST
-from engine.airfare.market import Market, Plan
+from engine.airfare.bands import Plan
+from engine.airfare.market import Market
 from engine.arrays import Floats
 from engine.jit.compiling import kernel
 

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from engine.airfare.dynamic_programming import action_values
-from engine.airfare.market import Environment, LosingEnvironment, Streams
+from engine.airfare.environment import Environment, LosingEnvironment, Streams
 from engine.airfare.run import AirfareRun
 from engine.airfare.sampling import index
 from engine.airfare.scenario import AirfareScenario

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.airfare.bands import Bands, Plan
 from engine.airfare.dynamic_programming import BandModel, PolicySolution, plan_values
-from engine.airfare.market import Bands, Market, Plan, sell
+from engine.airfare.market import Market, sell
 from engine.airfare.sampling import cumulative
 from engine.arrays import Flags, Floats, Ints
 from engine.experiment.statistics import ratio

@@ -10,8 +10,10 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from engine.airfare.accuracy import Accuracy
+from engine.airfare.bands import Bands, Plan
+from engine.airfare.environment import Environment, LosingEnvironment, Streams
 from engine.airfare.explanation import State
-from engine.airfare.market import Bands, Environment, LosingEnvironment, Plan, Sales, Streams
+from engine.airfare.sales import Sales
 from engine.airfare.sampling import draw, index
 from engine.arrays import Floats, Ints
 from engine.jit.compiling import jitable, kernel

@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from engine.airfare import dynamic_programming as dp
+from engine.airfare.bands import Bands
 from engine.airfare.explanation import Explanation, Wording
 from engine.airfare.learners import Learner, Pause
-from engine.airfare.market import Bands, Market
+from engine.airfare.market import Market
 from engine.airfare.problem import LearnedPolicy, Problem
 from engine.airfare.track import LearnerTrack
 from engine.arrays import Floats, Ints

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from engine.airfare.bands import Bands
 from engine.airfare.explanation import Update
-from engine.airfare.market import Bands, Sales
+from engine.airfare.sales import Sales
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.track import Reason, Track
 from engine.arrays import Array

@@ -6,12 +6,14 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from engine.airfare.bands import Bands, Plan
+from engine.airfare.environment import Streams
 from engine.airfare.explanation import Explanation, State, Update, Wording
-from engine.airfare.market import Bands, Plan, Sales, Streams
 from engine.airfare.plugins.learner import PluginLearner
 from engine.airfare.plugins.policy import chances_of
 from engine.airfare.problem import LearnedPolicy, Problem
 from engine.airfare.rows import trace_rows
+from engine.airfare.sales import Sales
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.schema import PluginPolicy
 from engine.airfare.simulation import LearnerSimulation, Phase, PolicySimulation

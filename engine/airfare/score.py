@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Self
 
 from engine.airfare import dynamic_programming as dp
-from engine.airfare.market import Market, Plan
+from engine.airfare.bands import Plan
+from engine.airfare.market import Market
 from engine.airfare.plans import as_policy, by_count, merged
 from engine.airfare.plugins.flight import Terms
 from engine.airfare.plugins.tabulating import Tabulator

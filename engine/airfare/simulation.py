@@ -5,12 +5,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from engine.airfare.bands import Bands, Plan
+from engine.airfare.environment import Environment, Streams
 from engine.airfare.evaluators import Evaluator, StateValues
 from engine.airfare.flow import convolve_compiled, follow
 from engine.airfare.learners import Pause
 from engine.airfare.loop import FixedPolicy, Flight, sell_flights, uncompiled, watch_flights
-from engine.airfare.market import Bands, Environment, Market, Plan, Sales, Streams
+from engine.airfare.market import Market
 from engine.airfare.problem import LearnedPolicy
+from engine.airfare.sales import Sales
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.trace import columns_of
 from engine.arrays import Floats

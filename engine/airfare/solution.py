@@ -5,12 +5,13 @@ from functools import cache, cached_property
 import numpy as np
 
 from engine.airfare import dynamic_programming as dp
+from engine.airfare.bands import Bands, Plan
 from engine.airfare.demand import mean_demand
 from engine.airfare.dynamic_programming import PolicySolution
 from engine.airfare.figures import Outlook
 from engine.airfare.flow import follow
 from engine.airfare.improvement import Advantages, exact_test, learned_test, sampled_model
-from engine.airfare.market import Bands, Market, Plan
+from engine.airfare.market import Market
 from engine.airfare.plans import plan_of
 from engine.airfare.problem import LearnedPolicy
 from engine.airfare.scenario import AirfareScenario

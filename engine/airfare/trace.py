@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from engine.airfare.market import Sales
 from engine.airfare.problem import checkpoints
+from engine.airfare.sales import Sales
 from engine.airfare.scenario import AirfareScenario
 from engine.storage.trace import Column, Columns, Layout
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from engine.airfare.market import Environment, LosingEnvironment, Market, Streams
+from engine.airfare.environment import Environment, LosingEnvironment, Streams
+from engine.airfare.market import Market
 from engine.airfare.sampling import index
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats, Ints, Keys

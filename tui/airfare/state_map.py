@@ -5,8 +5,8 @@ from itertools import accumulate, pairwise, product
 
 import numpy as np
 
+from engine.airfare.bands import Bands
 from engine.airfare.explanation import State
-from engine.airfare.market import Bands
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats, Ints
 from engine.formatting import count

@@ -2,8 +2,8 @@
 
 import math
 
+from engine.airfare.bands import Bands
 from engine.airfare.explanation import State
-from engine.airfare.market import Bands
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.track import Sale

@@ -9,9 +9,9 @@ from engine.airfare.accuracy import Accuracy
 from engine.airfare.dynamic_programming import PolicySolution
 from engine.airfare.explanation import Explanation, State, Wording
 from engine.airfare.loop import Step
-from engine.airfare.market import Sales
 from engine.airfare.problem import Problem
 from engine.airfare.rule import UPDATE_COLUMNS, Rule, UpdateLog
+from engine.airfare.sales import Sales
 from engine.airfare.track import Track
 from engine.arrays import Floats, Ints
 from engine.config.registry import Registry

@@ -11,9 +11,9 @@ from engine.airfare import dynamic_programming as dp
 from engine.airfare.evaluators import EVALUATORS, Evaluator, StateValues
 from engine.airfare.explanation import Credit, Explanation, Wording
 from engine.airfare.loop import Flight, Step
-from engine.airfare.market import Sales
 from engine.airfare.problem import Problem
 from engine.airfare.rule import DecayingSteps, Power
+from engine.airfare.sales import Sales
 from engine.airfare.track import Track
 from engine.arrays import Floats
 from engine.config.schema import Probability

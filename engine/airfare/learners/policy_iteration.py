@@ -7,11 +7,12 @@ import numpy as np
 
 from engine.airfare import dynamic_programming as dp
 from engine.airfare.action_values import ActionValues
+from engine.airfare.bands import Plan
 from engine.airfare.explanation import Explanation, State, Wording
 from engine.airfare.flow import convolve_compiled, follow
 from engine.airfare.learners import LEARNERS, Pause
 from engine.airfare.loop import Flight, Step
-from engine.airfare.market import Market, Plan
+from engine.airfare.market import Market
 from engine.airfare.planning import TIE, Planner, improved, replanned, sweep
 from engine.airfare.problem import LearnedPolicy, Problem
 from engine.airfare.track import LearnerTrack

@@ -13,9 +13,9 @@ from engine.airfare import loop
 from engine.airfare.dynamic_programming import PolicySolution
 from engine.airfare.evaluators import EVALUATORS, Evaluator, StateValues
 from engine.airfare.explanation import Explanation, State, Wording
-from engine.airfare.market import Sales
 from engine.airfare.plugins.player import Player
 from engine.airfare.problem import Problem
+from engine.airfare.sales import Sales
 from engine.airfare.track import Track
 from engine.arrays import Array, Flags, Floats
 from engine.config.plugins import PluginTable, Role, takes

@@ -12,12 +12,13 @@ import numpy as np
 from engine.airfare import loop
 from engine.airfare.explanation import Explanation, State, Wording
 from engine.airfare.learners import LEARNERS, Learner, Pause
-from engine.airfare.market import Market, Sales
+from engine.airfare.market import Market
 from engine.airfare.plans import by_count
 from engine.airfare.plugins.flight import Answers, Flight
 from engine.airfare.plugins.player import Player
 from engine.airfare.plugins.tabulating import Tabulator
 from engine.airfare.problem import UNKNOWN, LearnedPolicy, Problem, checkpoints
+from engine.airfare.sales import Sales
 from engine.airfare.track import LearnerTrack, Reason, write_latest
 from engine.arrays import Floats
 from engine.config.plugins import PluginTable, Role, Unsuited, admitted, home_of, takes

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from engine.airfare.environment import Environment, Streams
 from engine.airfare.evaluators import EVALUATORS
 from engine.airfare.explanation import Term
 from engine.airfare.learners import LEARNERS, Learner
-from engine.airfare.market import Environment, Market, Streams
+from engine.airfare.market import Market
 from engine.airfare.rule import Rule
 from engine.airfare.scenario import AirfareScenario
 from engine.config.messages import spell
