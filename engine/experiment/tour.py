@@ -29,8 +29,7 @@ def slides_of(revisions: Revisions[Any]) -> list[Slide]:
             if stop.undo > len(what_ifs):
                 raise NotAllowed(f"must be at most {len(what_ifs)}, the what-ifs so far.", "undo")
             what_ifs = (*what_ifs[: len(what_ifs) - stop.undo], *stop.what_if)
-            last = slides[-1].mark if slides else None
-            slides += _slides(revisions, stop, index + 1, what_ifs, last)
+            slides += _slides(revisions, stop, index + 1, what_ifs, slides[-1] if slides else None)
         except NotAllowed as fault:
             raise InputError(f"{spell_key('tour', index, *fault.path)} {fault}") from None
         except InputError as error:
@@ -39,9 +38,10 @@ def slides_of(revisions: Revisions[Any]) -> list[Slide]:
 
 
 def _slides(
-    revisions: Revisions[Any], stop: Stop, number: int, what_ifs: WhatIfs, last: Mark | None
+    revisions: Revisions[Any], stop: Stop, number: int, what_ifs: WhatIfs, before: Slide | None
 ) -> Iterator[Slide]:
     revisions.of(what_ifs).scenario.check_stop(stop)
+    last, played_to = (before.mark, before.plays_on) if before else (None, False)
     given = stop.model_dump(include=set(Look.model_fields) | {"caption", "figures"})
     for key in ("focus", "evaluator"):
         given[key] = given[key] or getattr(last, key, None)
@@ -49,6 +49,8 @@ def _slides(
     if stop.question:
         # It is asked over the screen before, since this one shows the answer.
         over = last or mark.model_copy(update={"step": 0, "hidden": True, "what_ifs": []})
+        if played_to:
+            over = over.model_copy(update={"step": mark.step, "what_ifs": mark.what_ifs})
         if stop.figures:
             revisions.of(over.what_ifs).scenario.check_figures(stop.question, "question")
         asked = over.model_copy(update={"caption": stop.question, "figures": stop.figures})

@@ -15,6 +15,7 @@ from tui.airfare.words import AirfareScene, Words
 from tui.draw.histogram import histogram
 from tui.draw.palette import BOLD, FAINT
 from tui.draw.text import (
+    NARROW,
     Block,
     Line,
     Panel,
@@ -81,6 +82,8 @@ def advantage_panel(solution: Solution, layer: Layer, title: Part) -> Panel:
 
 
 def advantage_key(words: Words, layer: Layer, challenger: str, width: int) -> Line:
+    if width < NARROW:
+        return line(faint(" gain "), layer.legend(width))
     what = faint(f"gain from {challenger}'s " + words.say("fare, once  "))
     key = line(what, layer.legend(width))
     return line(" ", spread(faint(words.say("↑ seats booked")), key, width - 2))
@@ -118,6 +121,8 @@ def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
     foot = table(
         ["" if width >= 110 else "the test, and its controls", *sources], rows, left=3, gap=3
     )
+    if width < NARROW:  # the test alone, without its controls
+        foot = [line(*rows[0][:1]), line(rows[0][1])]
     gains = run.flight_revenues(challenger, step) - run.flight_revenues(baseline, step)
     flown = simulated(words, challenger, Interval.of(gains), len(gains))
     said = paragraph(verdict(solution, baseline, challenger), width - 2, BOLD)
@@ -134,6 +139,7 @@ def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
         advantage_panel(solution, layer, line(whose, faint(f" {source}")))
         for layer, source in zip(layers, sources, strict=True)
     ]
+    maps = maps[: 1 + (width >= NARROW)]
     room = max(4, height - len(foot) - len(said) - lower - 1)
     block = panels(width, even_rows(run.bands, room), *maps)
     block.append(advantage_key(words, layers[0], challenger, width))

@@ -31,7 +31,10 @@ def fare_in_view(scene: Scene[AirfareRun]) -> list[Field]:
     key = spell_key("policies", name, "table", *state.replace("O", " O").split())
     return [
         Field(
-            f"{name} · {words.say('Fare')}, {words.state((segment, band), bands)}", fare, hint, key
+            f"{name} · {words.say('Fare')} at {words.state((segment, band), bands)}",
+            fare,
+            hint,
+            key,
         )
     ]
 

@@ -14,6 +14,7 @@ from tui.airfare.words import AirfareScene, Words, fare_name
 from tui.draw import palette
 from tui.draw.scales import swatch
 from tui.draw.text import (
+    NARROW,
     Block,
     Line,
     Panel,
@@ -74,7 +75,7 @@ def fare_maps(
         return best_fares_layer(solution).draw(StateMap(scenario, bands, w, h)).block()
 
     boxes = [Panel(title, own)]
-    if with_optimum:
+    if with_optimum and width >= NARROW:
         earns = f"earn {words.money(solution.optimum.value)}"
         boxes.append(Panel(words.heading("The best fares", earns), best))
     note = line(faint(words.say("↑ seats booked")))

@@ -20,6 +20,7 @@ from tui.draw.axes import round_numbers
 from tui.draw.scales import Scale, swatch
 from tui.draw.text import (
     FRAME,
+    NARROW,
     Block,
     Line,
     Panel,
@@ -135,9 +136,11 @@ def seat_maps(
 
     title = line(words.heading("Booking curve", "of "), label_of(scenario, name))
     worth = words.heading("Bid price", "what one more seat is worth")
-    block = panels(width, height - 1, Panel(title, bookings), Panel(worth, bid_prices))
     key: Line = line(Segment("⠶⠶", ink.style), faint(" mean  "), swatch(palette.BAND))
     key += line(faint(words.say(" 9 in 10 flights")))
+    if width < NARROW:
+        return [*panels(width, height - 1, Panel(title, bookings)), line(" ", key)]
+    block = panels(width, height - 1, Panel(title, bookings), Panel(worth, bid_prices))
     legend = scale.legend(lambda price: words.price(price, 3) + "+" * (0 < price < highest))
     this = line("  ", Segment("⠤⠤", palette.style(LEARNS)), faint(" this one"))
     if path and width_of(key + this + legend) + 4 <= width:

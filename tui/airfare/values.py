@@ -20,6 +20,7 @@ from tui.draw.chart import Level, Series, chart, samples
 from tui.draw.marks import labelled
 from tui.draw.palette import GHOST, Ink
 from tui.draw.text import (
+    NARROW,
     Block,
     Line,
     Panel,
@@ -172,6 +173,8 @@ def error_panel(
 
 
 def error_key(words: Words, layer: layers.Layer, width: int) -> Line:
+    if width < NARROW:
+        return line(faint(" error "), layer.legend(width))
     return line(
         " ",
         spread(
@@ -186,9 +189,8 @@ def values(scene: AirfareScene, width: int, height: int) -> Block:
     run, name, words = scene.run, evaluated(scene), Words(scene.run.scenario)
     names, truth = run.scenario.evaluator_names, true_values(scene)
     first = names.index(scene.evaluator)
-    shown = sorted(
-        (names * 2)[first : first + min(len(names), max(2, width // 60))], key=names.index
-    )
+    room = 1 if width < NARROW else max(2, width // 60)
+    shown = sorted((names * 2)[first : first + min(len(names), room)], key=names.index)
     number = common_states(scene)[0] if scene.selected is None else scene.selected
     state = divmod(number, len(run.bands))
     learned = {each: run.values(name, each, scene.step) for each in shown}

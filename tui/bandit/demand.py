@@ -25,6 +25,7 @@ from tui.draw.chart import Series, Spans, chart
 from tui.draw.marks import labelled
 from tui.draw.palette import TRUTH
 from tui.draw.text import (
+    NARROW,
     Block,
     Line,
     Panel,
@@ -50,7 +51,7 @@ def demand(scene: BanditScene, width: int, height: int) -> Block:
     foot += sentence(scene.keep("peaks", lambda: _in_words(scene)), width)
     left = Panel(heading("Who buys", "% at each price"), scene.slowly(_chances))
     right = Panel(heading("What each price earns", "a customer"), scene.slowly(_rewards))
-    return panels(width, height - len(foot), left, right) + foot
+    return panels(width, height - len(foot), *[left] * (width >= NARROW), right) + foot
 
 
 def _has_curve(scene: BanditScene) -> bool:

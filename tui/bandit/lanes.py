@@ -24,7 +24,7 @@ from tui.draw.canvas import Canvas
 from tui.draw.histogram import hill
 from tui.draw.marks import chip
 from tui.draw.palette import GREY, LINE, PINK, STEEL, TEAL, TEXT, WHITE, YELLOW, style
-from tui.draw.text import Block, Line, bold, clip, faint, line
+from tui.draw.text import FRAME, NARROW, Block, Line, bold, clip, faint, line
 
 TALLEST = 8  # rows in a lane
 THICKEST = 4  # rows in a bar
@@ -52,10 +52,13 @@ class Lanes:
         self._decimals = figure.decimals(self._offered or 0)
         self._rows = max(1, lane_height(figure, len(arms), height))
         self._price_width = max(len(price_of(scene, arm)) for arm in arms) + 4
-        self._left = self._price_width + OUTCOME_WIDTH + 2
+        self._narrow = width < NARROW - FRAME  # it has no room for the counts and the outcome
+        self._left = self._price_width + 1 + (OUTCOME_WIDTH + 1) * (not self._narrow)
         top = float(scene.run.markets[0].margins.max())
         self._number_width = len(reward(scene, top)) + 9
-        numbers = self._number_width * (2 if self._rows == 1 and not scene.hidden else 1)
+        numbers = self._number_width * (
+            1 + (self._rows == 1 and not (scene.hidden or self._narrow))
+        )
         self._columns = max(8, width - self._left - numbers - 1)
         self._scale = figure.scale()
         self._canvas = Canvas(width, min(height, self._rows * len(arms) + 1))
@@ -75,7 +78,8 @@ class Lanes:
             self._label(arm, top + max(0, rows[-1] - top - 2))
             action = "inspect" if self._pick is None else "pick"
             canvas.on_click(0, top, canvas.width, self._rows, f"{action}({arm})")
-        canvas.put(self._left - len(self._figure.unit) - 1, foot, faint(self._figure.unit))
+        if not self._narrow:
+            canvas.put(self._left - len(self._figure.unit) - 1, foot, faint(self._figure.unit))
         canvas.put(self._left, foot, self._scale.line(self._columns))
         return canvas.block()
 
@@ -151,6 +155,19 @@ class Lanes:
     def _label(self, arm: int, y: int) -> None:
         canvas, stacked, right = self._canvas, self._rows > 1, self._left + self._columns + 2
         canvas.put(0, y, self._price(arm))
+        if not self._narrow:
+            self._label_counts(arm, y)
+        ink = YELLOW if arm == self._offered else TEXT
+        score = Segment(self._figure.score(arm, self._decimals), style(ink, bold=ink == YELLOW))
+        canvas.put(right, y, line(faint(f"{self._figure.word} "), score))
+        if not self._scene.hidden and (stacked or not self._narrow):
+            best = arm == self._best
+            value = reward(self._scene, self._truth[arm])
+            truth = line(faint("true "), bold(f"{value} *") if best else faint(value))
+            canvas.put(right + self._number_width * (not stacked), y + stacked, truth)
+
+    def _label_counts(self, arm: int, y: int) -> None:
+        canvas, stacked = self._canvas, self._rows > 1
         sales, pulls = (amount(each[arm], 0) for each in (self._counts.sales, self._counts.pulls))
         sold = f"{sales} of {pulls}" if self._counts.pulls[arm] else "untried"
         if not stacked:
@@ -163,14 +180,6 @@ class Lanes:
             canvas.put(2, y + 1, clip(faint(words), self._left - 3))
         if self._rows > 3 or (self._rows == 3 and isinstance(self._figure.form, Beliefs)):
             canvas.put(2, y + 2, self._latest(arm))
-        ink = YELLOW if arm == self._offered else TEXT
-        score = Segment(self._figure.score(arm, self._decimals), style(ink, bold=ink == YELLOW))
-        canvas.put(right, y, line(faint(f"{self._figure.word} "), score))
-        if not self._scene.hidden:
-            best = arm == self._best
-            value = reward(self._scene, self._truth[arm])
-            truth = line(faint("true "), bold(f"{value} *") if best else faint(value))
-            canvas.put(right + self._number_width * (not stacked), y + stacked, truth)
 
     def _price(self, arm: int) -> Line:
         price = price_of(self._scene, arm)

@@ -40,7 +40,7 @@ from tui.draw.palette import (
     Ink,
     style,
 )
-from tui.draw.text import Block, Line, Panel, bold, faint, line, panels, width_of
+from tui.draw.text import NARROW, Block, Line, Panel, bold, faint, line, panels, width_of
 
 WIDE = 116  # columns, from which the race runs alongside
 
@@ -51,7 +51,7 @@ def pulls(scene: BanditScene, width: int, height: int) -> Block:
     room = height - len(foot)
     air = [line()] * (height >= ROOMY)
     queue = [*air, *_queue(scene, width), *air]
-    if _can_spare(scene, figure, room, len(queue)):
+    if width >= NARROW and _can_spare(scene, figure, room, len(queue)):
         foot, room = queue + foot, room - len(queue)
     side = max(40, width * 3 // 10) if width >= WIDE else 0
     key = line(figure.key, line(bold(TRUTH_MARK), faint(" truth")) * _has_truth(figure))

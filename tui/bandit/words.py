@@ -13,7 +13,7 @@ from engine.config.schema import YOU
 from engine.formatting import MISSING, amount, count, decimals_for, plain
 from tui.clicks import clickable
 from tui.draw.axes import Horizontal, growing_end
-from tui.draw.text import Block, Line, Part, bold, faint, indented, line, sized, wrapped
+from tui.draw.text import NARROW, Block, Line, Part, bold, faint, indented, line, sized, wrapped
 from tui.scene import Scene, label_of
 
 BanditScene = Scene[BanditRun]
@@ -29,7 +29,8 @@ def sentence(words: Part, width: int) -> Block:
     """The view in words. It always takes the same room, so that the picture holds still."""
     if width >= 150:
         return [[], *indented(sized(wrapped(words, width - 2, 1), width - 2, 1))]
-    return indented(sized(wrapped(words, width - 2, 2), width - 2, 2))
+    rows = 4 if width < NARROW else 2
+    return indented(sized(wrapped(words, width - 2, rows), width - 2, rows))
 
 
 def focusing(scenario: BanditScenario, name: str, part: Part) -> Line:

@@ -169,6 +169,7 @@ class Panel(NamedTuple):
     end: Part = ""  # at the right of the heading
 
 
+NARROW = 56  # columns: a view with fewer is one of two side by side, and shows only its main part
 FRAME = 2  # the columns that a panel's margins take
 
 

@@ -22,7 +22,7 @@ class Stage:
         self.top_row = 0
         self.charts: dict[Any, Any] = {}  # kept from frame to frame, until this is cleared
         self._studies: list[tuple[BaseScenario, Job]] = []
-        self._reports: dict[Job, tuple[object, Block]] = {}
+        self._reports: dict[tuple[Job, str], tuple[object, Block]] = {}
 
     @property
     def study(self) -> Job | None:
@@ -48,7 +48,7 @@ class Stage:
 
     def forget(self, study: Job) -> None:
         study.cancel()
-        self._reports.pop(study, None)
+        self._reports.clear()
         self._studies = [each for each in self._studies if each[1] is not study]
 
     def close(self) -> None:
@@ -112,15 +112,15 @@ class Stage:
         if not (summary := study.summary()):
             return reports.job_status(study, "runs", "", width)
         done = reports.study_size(summary) + ", without changes in mid-run" * bool(scene.run.edits)
-        key = (id(summary), width, height, scene.focus)
-        if study not in self._reports or self._reports[study][0] != key:
+        key, whose = (id(summary), width, height), (study, scene.focus)
+        if whose not in self._reports or self._reports[whose][0] != key:
 
             def body(room: int) -> Block:
                 return kit.sections(summary, width, room, scene.focus)
 
             report = reports.on_screen(body, kit.conclusion(summary), width, height - 2)
-            self._reports[study] = key, report
-        return reports.job_status(study, "runs", done, width) + self._reports[study][1]
+            self._reports[whose] = key, report
+        return reports.job_status(study, "runs", done, width) + self._reports[whose][1]
 
 
 def _with_clicks(tabs: Line) -> Line:

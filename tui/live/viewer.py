@@ -93,6 +93,7 @@ class Viewer:
 
     @focus.setter
     def focus(self, name: str) -> None:
+        self.beside = self.focus if self.beside == name else self.beside  # they change sides
         self._focus = name
 
     @property
@@ -102,6 +103,7 @@ class Viewer:
 
     @evaluator.setter
     def evaluator(self, name: str) -> None:
+        self.beside = self.evaluator if self.beside == name else self.beside
         self._evaluator = name
 
     @property

@@ -91,7 +91,7 @@ class Form(Typing):
         self._words, self._fields, self._submit = words, fields, submit
         self._values = [printable(field.value) for field in fields]
         self._editing, self._first_problem = 0, problem
-        self._margin = min(52, 3 + max(cell_len(field.label) for field in fields))
+        self._margin = min(58, 3 + max(cell_len(field.label) for field in fields))
         self._hint = Static(id="hint", markup=False)
 
     def contents(self) -> ComposeResult:
@@ -110,6 +110,8 @@ class Form(Typing):
         field, value = self._fields[index], self._values[index]
         changed = "•" if value != printable(field.value) else " "
         shown = bold(value[:200]) if value else dim(field.hint)
+        if field.offer and changed == " ":  # or it would pass for the present value
+            shown = dim("Enter" + f" for {value}" * bool(value))
         return as_text(fit(f"{changed}{field.label}", self._margin - 1), " ", shown)
 
     def after_key(self) -> None:

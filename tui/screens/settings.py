@@ -35,7 +35,7 @@ def wishes(scenario: BaseScenario, focus: str, evaluator: str) -> list[Field]:
     return [
         Field(
             f"{name} · {wish.title}",
-            spell(wish.value) if wish.key else "yes",
+            spell(wish.value) if wish.key else "",
             f"{wish.purpose} Enter makes it so.",
             wish_key(roster, name, wish),
             offer=True,

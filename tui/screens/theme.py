@@ -69,6 +69,7 @@ Palette #box { margin-top: 2; width: 76; }
 #box, #box OptionList { scrollbar-background: $dialog; }
 #words { margin-bottom: 1; max-height: 3; }
 #hint { height: 3; padding: 0 1; color: $faint; }
+CaptionForm #hint { height: 5; }
 #problem { display: none; max-height: 6; padding: 0 1; color: $error; }
 
 Home Horizontal { height: 1fr; }
