@@ -51,7 +51,7 @@ async def test_a_demo_is_the_same_as_given_replayed_and_exported(cli):
             await person.type(keys)
             given += [shown(person.screen)] * (b"M" in keys)
         assert "More seats earn 2" in person.words
-        await person.type(b"u|1sdemo.pricelab\r")
+        assert "Saved demo.pricelab" in await person.type(b"u|1sdemo.pricelab\r")
         await person.type(b"Lstalk.toml\r")
     assert len({tuple(screen) for screen in given}) == 3
 
@@ -159,11 +159,11 @@ async def test_a_tour_asks_plays_on_and_takes_its_what_ifs_back(monkeypatch):
 
 async def test_two_contenders_share_a_cursor_in_every_view():
     async with opened("bandit", "steps=200", "runs=2") as person:
-        await person.type(b"g150\r|thom\r")
+        await person.type(b"g150\r|greedy\r")
         for view in "12345":
             await person.press(view)
-            left, right = person.screen.splitlines()[2].split("│")
-            assert ("greedy" in left, "thompson" in right) == (True, True)
+            left, _, right = person.screen.splitlines()[2].partition("│")
+            assert ("thompson" in left, "greedy" in right) == (True, True), person.screen
 
 
 @pytest.mark.parametrize("name", BUNDLED)

@@ -34,6 +34,9 @@ def equations(
         labels = [c.label if len(c.label) <= longest else c.label.split()[0] for c in rows[-1]]
         if widest(block := _laid_out(rows, labels, gap)) <= width:
             break
+    else:  # no room for the terms
+        ends = [[row[0], row[-1]._replace(sign="→")] for row in rows]
+        block = _laid_out(ends, [cell.label for cell in ends[-1]], 1)
     margin = max(map(len, heads), default=0) + 2
     if heads and widest(block) + margin <= width:
         named = ["", *heads[-len(rows) :]]

@@ -57,7 +57,8 @@ class Stage:
             study.cancel()
 
     def screen(self, width: int, height: int) -> Block:
-        return [frame.status(self.session, width), *self.below_status(width, height - 1)]
+        rows = [frame.status(self.session, width), *self.below_status(width, height - 1)]
+        return sized(rows, width, height)
 
     def below_status(self, width: int, height: int) -> Block:
         session = self.session

@@ -126,9 +126,14 @@ class Viewer:
         self._offer = self.presentation.options(self.run.scenario)[position]
 
     @property
+    def is_comparing(self) -> bool:
+        named = self.beside in (*self.run.names, *self.run.scenario.evaluator_names)
+        return named or (self.beside == BEFORE and bool(self.versions.wanted))
+
+    @property
     def look(self) -> Look:
         names = {"focus": self.focus, "evaluator": self.evaluator, "colour": self.layer}
-        names["beside"] = self.beside * (self.rival({}) is not None)
+        names["beside"] = self.beside * self.is_comparing
         given = {key: name or None for key, name in names.items()}
         return Look(view=self.view, state=self.selected, hidden=self.hidden, **given)
 

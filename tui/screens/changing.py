@@ -80,7 +80,7 @@ class Changing(Watching):
             self.session.notice = "Took back all the what-ifs. u puts them back."
 
     async def action_compare(self) -> None:
-        if self.session.rival({}):
+        if self.session.is_comparing:
             self.session.beside = ""
         else:
             await self._offer(f"Side by side with {self.session.focus}", self._rivals())

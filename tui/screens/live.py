@@ -7,7 +7,6 @@ from textual import events
 from engine import recording
 from engine.config.schema import MAX_RUN_NUMBER, YOU
 from engine.errors import InputError
-from engine.experiment.run import Mark
 from engine.recording import Recording
 from engine.studies import new_run
 from tui.draw.text import Block
@@ -15,21 +14,19 @@ from tui.live import rescue
 from tui.live.session import Session
 from tui.live.what_ifs import what_if
 from tui.screens import live_forms
-from tui.screens.changing import Changing
-from tui.screens.dialogs import Inspector, Question
-from tui.screens.forms import Command, Form, Palette
+from tui.screens.dialogs import Inspector
+from tui.screens.forms import Command, Palette
 from tui.screens.guide import guide_to
 from tui.screens.keys import bindings
 from tui.screens.live_keys import KEYS
-from tui.screens.marks import MarkList, caption_form
 from tui.screens.page import unless_unsaved
-from tui.screens.saving import save_form
+from tui.screens.presenting import Presenting
 from tui.screens.sweeping import sweep_form
 
 RESCUE_SECONDS = 3
 
 
-class Live(Changing):
+class Live(Presenting):
     KEYS = KEYS
     BINDINGS = bindings(KEYS)
 
@@ -116,48 +113,6 @@ class Live(Changing):
 
     async def action_go_to(self) -> None:
         await self.app.push_screen(live_forms.step_form(self.session))
-
-    async def action_mark(self) -> None:
-        session, mark = self.session, self.session.mark_here
-
-        def remove(mark: Mark) -> None:
-            session.remove_mark(mark)
-            session.notice = "Mark taken away."
-
-        if mark and mark.caption and session.shows(mark):
-            words, yes = "Take away this mark and its caption?", partial(remove, mark)
-            await self.app.push_screen(Question("Take back", words, {"y": ("yes", yes)}))
-        elif mark and not mark.caption:
-            remove(mark)
-        else:
-            session.notice = f"Marked step {session.goal:,}. M gives it a caption; m takes it away."
-            try:
-                session.set_mark("")
-            except InputError as error:
-                session.notice = str(error)
-
-    async def action_caption(self) -> None:
-        self.session.playback.pause()
-        await self.app.push_screen(caption_form(self.session))
-
-    async def action_marks(self) -> None:
-        session = self.session
-
-        def tour_form() -> Form:
-            return save_form(self, live_forms.scenario_saveables(session)[1:], "Save as a tour")
-
-        if session.marks:
-            session.playback.pause()
-            await self.app.push_screen(MarkList(session, tour_form))
-        else:
-            session.notice = "There are no marks yet. M marks this screen, with a caption."
-
-    def action_next(self, direction: int) -> None:
-        session, self.stage.top_row = self.session, 0
-        if session.slide:
-            session.next_slide(direction)
-        elif not session.next_mark(direction):
-            session.notice = f"There is no {'later' if direction > 0 else 'earlier'} mark."
 
     def action_enter(self) -> None:
         session = self.session
