@@ -202,6 +202,12 @@ def test_a_clearance_is_never_a_flight():
     assert "units sold" in text
 
 
+def test_a_better_policy_stands_nearer_the_optimum():
+    report = plain_text(study_report(summary_of("airfare", "episodes=20", "runs=2"), "", 120))
+    better, worse = (len(re.search(f"{mark}(─+)┃", report)[1]) for mark in "■●")
+    assert better / worse == pytest.approx((219.99 - 210.52) / (219.99 - 207.35), abs=0.03)
+
+
 def test_names_and_money():
     hotel = Names(unit="room", episode="evening", price="rate", deadline="check-in")
     said = hotel.say("A flight of low-fare has 2 empty seats at departure. Fares rise.")

@@ -16,11 +16,21 @@ HELD, SOLD, EMPTY = ("▪", ACCENT), ("■", style(LEARNS)), ("·", RULE)
 OVER, NO_SHOW = ("▴", WARN), ("○", FAINT)
 
 
+def _packing(scenario: AirfareScenario, width: int, height: int) -> tuple[int, bool]:
+    """How many seats a mark stands for, and whether marks have spaces between them."""
+    room = max(1, width * (height - _key_rows(scenario)))
+    each = math.ceil(scenario.booking_limit / room)
+    return each, 2 * math.ceil(scenario.booking_limit / each) <= room
+
+
+def _key_rows(scenario: AirfareScenario) -> int:
+    return 2 if scenario.booking_limit > scenario.capacity else 1
+
+
 def cabin_rows(scenario: AirfareScenario, width: int, most: int) -> int:
-    """The rows that its marks fill, if they may have `most`."""
-    limit, room = scenario.booking_limit, max(1, width * most)
-    marks = math.ceil(limit / math.ceil(limit / room))
-    return math.ceil(marks / (width // 2 if 2 * marks <= room else width))
+    """The rows that its marks and their key fill, if they may have `most`."""
+    each, spaced = _packing(scenario, width, most)
+    return math.ceil(scenario.booking_limit / each / (width // (1 + spaced))) + _key_rows(scenario)
 
 
 def cabin_panel(scenario: AirfareScenario, before: int, booked: int, showed: int | None) -> Panel:
@@ -47,12 +57,11 @@ def cabin_panel(scenario: AirfareScenario, before: int, booked: int, showed: int
     ]
 
     def draw(width: int, height: int) -> Block:
-        room = max(1, width * (height - 1))
-        each = math.ceil(scenario.booking_limit / room)
+        each, spaced = _packing(scenario, width, height)
         cells: list[Mark] = []
         for mark, end in ends:
             cells += [mark] * (math.ceil(end / each) - len(cells))
-        if 2 * math.ceil(scenario.booking_limit / each) <= room:
+        if spaced:
             cells = [cell for seat in cells for cell in (seat, (" ", seat[1]))]
             width -= width % 2
         rows = [cells_to_line(cells[at : at + width]) for at in range(0, len(cells), max(width, 1))]

@@ -10,7 +10,8 @@ from engine.arrays import Floats
 from engine.experiment.statistics import Interval
 from engine.formatting import count, percent
 from tui.airfare.layers import Layer, signed_layer
-from tui.airfare.state_map import StateMap, even_rows
+from tui.airfare.map_labels import even_rows
+from tui.airfare.state_map import StateMap
 from tui.airfare.words import AirfareScene, Words
 from tui.draw.histogram import histogram
 from tui.draw.palette import BOLD, FAINT

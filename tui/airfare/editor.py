@@ -18,8 +18,8 @@ from engine.formatting import decimals_for, percent, plain
 from tui.airfare.policy import fare_maps
 from tui.airfare.policy_files import policy_saveable
 from tui.airfare.words import Words
-from tui.draw.marks import bar
-from tui.draw.palette import ACCENT, FAINT, WARN
+from tui.draw.marks import range_bar
+from tui.draw.palette import ACCENT, BLUE, GREY, WARN, Ink
 from tui.draw.text import (
     Block,
     Part,
@@ -149,17 +149,15 @@ class Editor(Page):
         solution = self._solution
         optimum, scenario = solution.optimum.value, solution.scenario
         entries = [
-            (line(bold("★ this policy")), self._revenue(self.policy), ACCENT),
-            (line(faint("  optimum")), optimum, FAINT),
+            (line(bold("★ this policy")), self._revenue(self.policy), Ink(BLUE, "★")),
+            (line(faint("  optimum")), optimum, Ink(GREY, "┃")),
         ]
         entries += [
-            (label_of(scenario, name), policy.revenue, ink_of(scenario, name).style)
+            (label_of(scenario, name), policy.revenue, ink_of(scenario, name))
             for name, policy in solution.policies.items()
         ]
-        decimals, widest_gap = (
-            decimals_for(optimum, 6),
-            np.nanmax([optimum - entry[1] for entry in entries]),
-        )
+        decimals, room = decimals_for(optimum, 6), max(4, min(50, width - 62))
+        ends = (float(np.nanmin([entry[1] for entry in entries])), optimum)
         money = Words(scenario).money
         rows: list[list[Part]] = [
             [
@@ -167,13 +165,9 @@ class Editor(Page):
                 money(revenue, decimals),
                 money(optimum - revenue, decimals),
                 percent(1 - revenue / optimum if optimum else 0, 2),
-                bar(
-                    (optimum - revenue) / widest_gap if widest_gap > 0 else 0,
-                    max(4, min(50, width - 62)),
-                    style,
-                ),
+                range_bar(ends, room, ink, (revenue, optimum), revenue, optimum),
             ]
-            for label, revenue, style in entries
+            for label, revenue, ink in entries
         ]
         return table(["", "exact revenue", "gap to optimum", "", ""], rows, width=width)
 

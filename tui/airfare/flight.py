@@ -69,7 +69,9 @@ def _key(scene: AirfareScene, layer: Layer, width: int) -> Line:
     say, learner = scene.run.scenario.names.say, scene.focus in scene.run.learners
     ink = style(None if learner else LEARNS, bold=True)
     key = line(Segment("⠶⠶", ink), faint(say(" this flight  ")))
-    key += line(Segment("●", ink), faint(say(" fare set  ")), faint("⠤⠤ earlier" * (not learner)))
+    if width >= 5 * scene.run.stride:  # narrower days have no dots
+        key += line(Segment("●", ink), faint(say(" fare set  ")))
+    key += line(faint("⠤⠤ earlier" * (not learner)))
     return spread(key, layer.legend(width - width_of(key)), width)
 
 
@@ -124,7 +126,7 @@ def _side(scene: AirfareScene, moment: Moment, width: int, rows: int) -> Block:
         showed = run.sale(scene.focus, scene.step).showed
     before, booked = (int(path.dips[-1]), int(path.booked[-1])) if path else (0, 0)
     cabin = cabin_panel(run.scenario, before, booked, showed)
-    upper = 2 + cabin_rows(run.scenario, room, rows * 2 // 5 - 2)
+    upper = 1 + cabin_rows(run.scenario, room, rows * 2 // 5 - 1)
     chart = panels(room + FRAME, rows - upper, flight_value_panel(scene))
     return panels(room + FRAME, upper, cabin) + chart
 

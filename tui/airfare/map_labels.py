@@ -1,11 +1,18 @@
-"""Where words go on a map of states."""
+"""Fitting words to a map of states."""
 
 from collections.abc import Iterator
 from itertools import groupby
 
 import numpy as np
 
+from engine.airfare.market import Bands
 from engine.arrays import Array
+
+
+def even_rows(bands: Bands, rows: int) -> int:
+    """Up to `rows` for a map with its heading and axis, so that low tiles are all as tall."""
+    each = (rows - 2) // len(bands)
+    return each * len(bands) + 2 if len(bands) <= 6 and 1 <= each <= 3 else rows
 
 
 def clearest_spot(busy: Array, width: int, height: int) -> tuple[int, int]:

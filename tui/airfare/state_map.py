@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise, product
 
 import numpy as np
+from rich.segment import Segment
 
 from engine.airfare.bands import Bands
 from engine.airfare.explanation import State
@@ -31,12 +32,6 @@ def _edges(sizes: Array, room: int, least: float) -> Ints:
     if short > 1e-9:
         shares += (even - shares) * short / (even - shares.min())
     return np.append(0, np.floor(shares.cumsum() + 0.5 + 1e-9)).astype(np.int64)
-
-
-def even_rows(bands: Bands, rows: int) -> int:
-    """Up to `rows` for a map with its heading and axis, so that low tiles are all as tall."""
-    each = (rows - 2) // len(bands)
-    return each * len(bands) + 2 if len(bands) <= 6 and 1 <= each <= 3 else rows
 
 
 class StateMap:
@@ -158,7 +153,7 @@ class StateMap:
 
     def _label_patches(self, labels: Labels, colours: Array, bands: Bands) -> None:
         down, free = bands.of_seats[self._seats_by_half_row()], self._left
-        narrow = not self.has_room("0" * LEAST_LABELLED)
+        narrow, tiled = not self.has_room("0" * LEAST_LABELLED), self._tiled and bands is self.bands
         for segment in range(self._scenario.segments):
             x, _, width = self._tile((segment, 0))
             if narrow:  # the figure is centred on its day, and lies over those beside it
@@ -166,14 +161,15 @@ class StateMap:
             if x < free or x + width > self.canvas.width:
                 continue
             free = x + (SAMPLE_PITCH if narrow else 0)
-            for row in middles_of_runs(colours[segment, down]):
-                texts = (lines[0] for lines in labels((segment, int(down[2 * row]))))
-                text = next((text for text in texts if len(text) <= width), "")
-                text = f" {text} " if 0 < len(text) <= width - 2 else text
-                spare = width - len(text)
+            for row in middles_of_runs(down if tiled else colours[segment, down]):
+                state = (segment, int(down[2 * row]))
+                text = next((each[0] for each in labels(state) if len(each[0]) <= width), "")
+                text = f" {text} " if 0 < len(text) <= width - 2 and not narrow else text
+                spare, colour = width - len(text), int(colours[state])
+                look = palette.style(palette.text_on(colour), colour)
                 for left in (x + spare // 2, x + spare, x):
                     if not self._busy[row : row + 1, left : left + len(text)].any():
-                        self.canvas.write(left, row, text)
+                        self.canvas.put(left, row, Segment(text, look))
                         break
 
     def _spot(self, state: State, width: int, height: int) -> tuple[int, int]:

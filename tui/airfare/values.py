@@ -12,7 +12,8 @@ from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats
 from tui.airfare import layers
 from tui.airfare.layers import evaluated, true_values
-from tui.airfare.state_map import StateMap, even_rows
+from tui.airfare.map_labels import even_rows
+from tui.airfare.state_map import StateMap
 from tui.airfare.words import AirfareScene, Words
 from tui.draw import palette
 from tui.draw.axes import Horizontal, growing_end

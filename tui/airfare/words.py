@@ -40,7 +40,8 @@ class Words:
     def rounded(self, value: float, *, signed: bool = False) -> str:
         """To about three digits of a whole flight's revenue."""
         most = self._scenario.capacity * self._scenario.base_fare
-        return self.money(value, decimals_for(most, 3), signed=signed)
+        decimals = decimals_for(most, 3)
+        return self.money(value, 2 if decimals == 1 else decimals, signed=signed)
 
     def fare(self, fare: float) -> str:
         return self.money(

@@ -68,7 +68,7 @@ def chart(
     values = values[np.abs(values) < LARGEST]
     low, high = (values.min(), values.max()) if len(values) else (0, 1)
     y_axis = Vertical.covering(float(low), float(high), rows)
-    ticks = [re.sub(r"(?=\d)", lambda _: currency, tick, count=1) for tick in y_axis.labels()[::-1]]
+    ticks = [_as_money(tick, currency) if currency else tick for tick in y_axis.labels()[::-1]]
     margin = max(map(len, ticks)) + 1
     ends = [(_last(s.ys), s.ink, s.label) for s in series if s.label]
     ends += [(level.y, level.ink, level.label) for level in levels if level.label]
@@ -84,6 +84,11 @@ def chart(
         *(line(fit(faint(tick + " "), margin, ">"), row) for tick, row in body),
         foot,
     ]
+
+
+def _as_money(tick: str, currency: str) -> str:
+    tick = re.sub(r"\.\d$", r"\g<0>0", tick)
+    return re.sub(r"(?=\d)", lambda _: currency, tick, count=1)
 
 
 def _last(values: Array) -> float:
