@@ -13,7 +13,7 @@ from tui.draw.text import Block, Panel, cells_to_line, faint, flowed, line
 
 Mark = tuple[str, Style]
 HELD, SOLD, EMPTY = ("▪", ACCENT), ("■", style(LEARNS)), ("·", RULE)
-OVER, NO_SHOW = ("▴", WARN), ("○", FAINT)
+OVER, NO_SHOW = ("▲", WARN), ("○", FAINT)
 
 
 def _packing(scenario: AirfareScenario, width: int, height: int) -> tuple[int, bool]:

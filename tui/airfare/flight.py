@@ -4,7 +4,7 @@ import numpy as np
 from rich.segment import Segment
 
 from engine.airfare.bands import Bands
-from engine.airfare.explanation import Change, Explanation
+from engine.airfare.explanation import Change, Explanation, Term
 from engine.config.schema import YOU
 from engine.formatting import count
 from tui.airfare import layers
@@ -171,6 +171,8 @@ def _update(
 
 def _walked(words: Words, change: Change) -> str:
     earned, before = words.money(change.update.target), words.money(change.update.before)
+    if any(isinstance(part, Term) and part.role == "discount" for part in change.equation):
+        earned += ", once discounted"
     return (
         f"From {words.days_to_go(change.state[0])} until departure, the flight earned {earned}. "
         f"This state moves from {before} toward that."

@@ -129,6 +129,9 @@ def flight_map(
     if path and chart.has_room("000"):
         for day, booked in zip(path.days[:-1], path.booked[:-1], strict=True):
             chart.stop(day, booked, ink)
+    if scene.focus in run.learners and bands is run.learners[scene.focus].bands:
+        for state in explanation.replayed:
+            chart.dot(state, "◆")
     chart.label(layer.labels, layer.colours, layer.bands)
     if scene.selected is not None and bands is run.bands:
         state = divmod(scene.selected, len(bands))
@@ -173,8 +176,6 @@ def _mark_states(
     if scene.focus in run.scenario.learners:
         # Its map shows the fare that it holds best, which need not be the one that it played.
         played, band = fare_name(sale.adjustment), int(chart.bands.of_seats[sale.booked])
-        for state in explanation.replayed * (chart.bands is run.learners[scene.focus].bands):
-            chart.dot(state, "↺")
         chart.mark((sale.segment, band), [f"played {played}", played], LEARNS)
         return
     if not chart.has_room("waits"):

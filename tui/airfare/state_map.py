@@ -66,6 +66,7 @@ class StateMap:
         self._ys = self.rows * (1 - rises / rises[-1])
         if self._tiled:
             self._ys = self._ys.round()
+        # How much it would hide to put a label on each cell.
         self._busy = np.zeros((self.canvas.height, self.canvas.width), int)
         self._spots: dict[State, tuple[int, int, int]] = {}  # each label's left, top and width
         self._draw_days()
