@@ -27,7 +27,7 @@ from engine.config.schema import (
 )
 from engine.errors import InputError
 from engine.experiment.run import MAX_MARKS, Edit, Mark, Run
-from engine.scenario import validate
+from engine.scenario import recorded
 from engine.storage import archive
 from engine.storage.archive import Archive
 from engine.storage.trace import Column, Layout
@@ -153,8 +153,8 @@ def saving(recording: Recording, path: Path) -> Generator[float, None, None]:
 def load(path: Path) -> Recording:
     with archive.opened(path) as file:
         header = _header(file)
-        scenario = validate(header.scenario, file.source)
-        origin = validate(header.origin, file.source) if header.origin else None
+        scenario = recorded(header.scenario, file.source)
+        origin = recorded(header.origin, file.source) if header.origin else None
         try:
             run = new_run(scenario, header.run, header.edits, interactive=header.interactive)
             _check_story(header, origin or scenario, run)

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.config.messages import spell
 from engine.config.overrides import apply_settings
-from engine.config.plugins import Code, Entrant, PluginTable, Role, Unsuited, admit
+from engine.config.plugins import Code, Entrant, PluginTable, Role, Unsuited, admit, with_stand_ins
 from engine.config.reading import checked, read_data
 from engine.config.schema import FORMAT, BaseScenario
 from engine.errors import InputError, suggestion
@@ -83,6 +83,11 @@ def validate(data: dict[str, Any], source: str) -> BaseScenario:
     except InputError as error:
         raise InputError(*(f"{source}: {line}" for line in str(error).splitlines())) from None
     return scenario
+
+
+def recorded(data: dict[str, Any], source: str) -> BaseScenario:
+    """A recording's scenario, which opens without the code that was run."""
+    return validate(with_stand_ins(data, _definition(data, source).plugin_roles), source)
 
 
 def _definition(data: dict[str, Any], source: str) -> Definition[Any, Any, Any]:

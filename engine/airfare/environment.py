@@ -8,7 +8,7 @@ from engine.airfare.attrition import Binomials
 from engine.airfare.market import Market, sell
 from engine.airfare.sampling import cumulative, guide, index, pick
 from engine.airfare.schema import MarketScenario
-from engine.arrays import Array, Floats
+from engine.arrays import Array, Floats, Keys
 from engine.jit.compiling import jitable
 from engine.jit.streams import Purpose, stream_keys, uniform
 
@@ -23,8 +23,13 @@ class Streams(NamedTuple):
 
     @classmethod
     def of(cls, seed: int, run: int) -> Self:
+        return cls(*cls.keys_of(seed, range(run, run + 1))[0])
+
+    @staticmethod
+    def keys_of(seed: int, runs: range) -> Keys:
+        """[run, field]"""
         purposes = (Purpose.CUSTOMERS, Purpose.CHOICES, Purpose.OPENING, Purpose.ATTRITION)
-        return cls(*(stream_keys(seed, range(run, run + 1), purpose)[0] for purpose in purposes))
+        return np.column_stack([stream_keys(seed, runs, purpose) for purpose in purposes])
 
 
 class Environment(NamedTuple):
@@ -49,6 +54,10 @@ class Environment(NamedTuple):
         losses = Binomials.of(np.append(attrition.cancel, 1 - attrition.show_up), market.limit)
         costs = (market.denied_cost, relative.denied_cost)
         return LosingEnvironment(selling, losses, market.capacity, *costs)
+
+    @jitable
+    def actions(self) -> int:
+        return len(self.fares[0])
 
     @jitable
     def reset(self, streams: Streams, t: int) -> int:
@@ -77,6 +86,10 @@ class LosingEnvironment(NamedTuple):
     capacity: int
     denied_cost: float
     relative_denied_cost: float
+
+    @jitable
+    def actions(self) -> int:
+        return self.selling.actions()
 
     @jitable
     def reset(self, streams: Streams, t: int) -> int:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from engine.airfare.accuracy import Accuracy
 from engine.airfare.bands import Bands, Plan
 from engine.airfare.environment import Environment, LosingEnvironment, Streams
 from engine.airfare.explanation import State
@@ -18,6 +17,10 @@ from engine.airfare.sampling import draw, index
 from engine.arrays import Floats, Ints
 from engine.jit.compiling import jitable, kernel
 from engine.jit.streams import bits, uniform
+
+
+class NoSuchActionError(Exception):
+    """Compiled code checks no index, so the loop checks the one that a user's rule gives it."""
 
 
 class Step(NamedTuple):
@@ -104,6 +107,10 @@ class Agent(Watcher, Protocol):
     def choose(self, memory: Any, flight: Flight, state: State, /) -> int: ...
 
 
+class Values(Protocol):
+    def take_stock(self, flight: Flight) -> None: ...
+
+
 class FixedPolicy(NamedTuple):
     """The agent that follows a plan and learns nothing."""
 
@@ -146,7 +153,10 @@ def sell_flights(
         if segment == 0:
             booked = market.reset(streams, t)
         sales.booked[row] = booked
-        action = index(agent.choose(memory, flight, flight.state(segment, booked)))
+        chosen = agent.choose(memory, flight, flight.state(segment, booked))
+        action = index(chosen)
+        if action != chosen or action >= market.actions():
+            raise NoSuchActionError
         sold, held, revenue, reward, no_shows = market.step(streams, t, segment, booked, action)
         sales.action[row], sales.sold[row], sales.reward[row] = action, sold, revenue
         if len(sales.cancelled):
@@ -161,23 +171,19 @@ def watch_flights(
     evaluator: Watcher,
     memory: Any,
     flights: Flight,
-    accuracy: Accuracy,
-    flight_value: Floats,
-    flight_values: Floats,
+    v: Values,
     start: int,
     stop: int,
     first_row: int,
 ) -> None:
-    """Learn from steps that were sold, and log `flight_value[0]` after each. Rewards are money."""
+    """Learn from steps that were sold. Rewards are in money."""
     number, segment = divmod(start, flights.segments)
     for t in range(start, stop):
         segment, row = index(segment), index(first_row + t - start)
         flight = flights.at(number, segment, row)
         flight.rewards[segment] = flight.sales.reward[row]
         evaluator.learn(memory, flight, flight.step(segment))
-        flight_values[row] = flight_value[0]
-        if flight.departs():
-            accuracy.tally()
+        v.take_stock(flight)
         number, segment = (number + 1, 0) if flight.departs() else (number, segment + 1)
 
 

@@ -10,13 +10,22 @@ from engine.airfare.environment import Environment, Streams
 from engine.airfare.evaluators import Evaluator, StateValues
 from engine.airfare.flow import convolve_compiled, follow
 from engine.airfare.learners import Pause
-from engine.airfare.loop import FixedPolicy, Flight, sell_flights, uncompiled, watch_flights
+from engine.airfare.loop import (
+    FixedPolicy,
+    Flight,
+    NoSuchActionError,
+    sell_flights,
+    uncompiled,
+    watch_flights,
+)
 from engine.airfare.market import Market
 from engine.airfare.problem import LearnedPolicy
 from engine.airfare.sales import Sales
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.trace import columns_of
 from engine.arrays import Floats
+from engine.config.plugins import home_of
+from engine.errors import InputError
 from engine.experiment.run import advance_all
 from engine.jit.compiling import record
 from engine.storage.trace import Columns, Layout, blank_columns
@@ -41,12 +50,11 @@ class Evaluation:
         self.v = StateValues.blank(flight.segments, opening, columns)
         self._flight = flight._replace(rewards=np.zeros(flight.segments))
         self._memory = rule.memory(self.v, columns)
-        self._logged = (self.v.accuracy, self.v.flight_value, columns["flight_value"])
 
     def advance(self, rule: Evaluator, steps: range, first_row: int) -> None:
         loop = watch_flights if rule.COMPILED else uncompiled(watch_flights)
         watcher = record(rule) if rule.COMPILED else rule
-        loop(watcher, self._memory, self._flight, *self._logged, steps.start, steps.stop, first_row)
+        loop(watcher, self._memory, self._flight, self.v, steps.start, steps.stop, first_row)
 
 
 def learn_from(rule: Evaluator, sales: Sales, segments: int, bands: Bands) -> Floats:
@@ -129,7 +137,13 @@ class LearnerSimulation:
         within = stops[bisect_right(stops, start) : bisect_left(stops, steps.stop)]
         for stop in (*within, steps.stop):
             row = first_row + start - steps.start
-            loop(*agent, phase.environment, self._streams, start, stop, row)
+            try:
+                loop(*agent, phase.environment, self._streams, start, stop, row)
+            except NoSuchActionError:
+                raise InputError(
+                    f"{home_of(type(rule))}: {rule.kind} chose no listed fare. Its choose must "
+                    f"return a position in the adjustments, from 0 to {problem.actions - 1}."
+                ) from None
             if stop in self._plans:
                 actions = rule.plan(memory, problem, phase.in_base_fares, self._pause)
                 self._columns["plan"][self._plans[stop]] = actions

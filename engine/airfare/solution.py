@@ -81,6 +81,14 @@ class Solution:
         below = (policy.occupancy.cumsum(axis=1) < 0.002 for policy in self.policies.values())
         return min(int(each.sum(axis=1).min()) for each in below)
 
+    @property
+    def margin(self) -> float:
+        """The money that is added to each end of a fitted scenario's intervals of revenue."""
+        if not self.scenario.uncertainty or not self.scenario.possible_markets:
+            return 0.0
+        baseline = self.policies[self.scenario.contenders[0]]
+        return self.scenario.uncertainty.margin * abs(baseline.revenue)
+
     def outlook_of(self, plan: Plan) -> Outlook:
         return Outlook.of(self.market, plan, self._mean_demand)
 

@@ -51,10 +51,7 @@ class AirfareSummary(Summary[AirfareScenario]):
 
     @property
     def margin(self) -> float:
-        if not self.scenario.uncertainty or not self.scenario.possible_markets:
-            return 0.0
-        baseline = self.solution.policies[self.scenario.contenders[0]]
-        return self.scenario.uncertainty.margin * abs(baseline.revenue)
+        return self.solution.margin
 
     @property
     def optimum_unsupported(self) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from engine.airfare.evaluators import EVALUATORS
 from engine.airfare.problem import checkpoints
 from engine.airfare.sales import Sales
 from engine.airfare.scenario import AirfareScenario
@@ -13,6 +14,8 @@ def policy_layout(scenario: AirfareScenario) -> Layout:
     for name, evaluator in scenario.evaluators.items():
         own = evaluator.columns(scenario.segments)
         own["flight_value"] = Column("<f8", may_be_missing=True)
+        if evaluator.kind not in EVALUATORS:  # its values must replay without its code
+            own["path"] = Column("<f8", (scenario.segments,), may_be_missing=True)
         layout |= {f"{name}.{key}": column for key, column in own.items()}
     return layout
 

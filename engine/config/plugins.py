@@ -124,6 +124,22 @@ def admit(plugins: Sequence[Path | Code], roles: Sequence[Role]) -> list[Entrant
     return list(entrants.values())
 
 
+def with_stand_ins(data: dict[str, Any], roles: Sequence[Role]) -> dict[str, Any]:
+    """A recording's scenario, with a plugin's table for each kind whose module is not loaded."""
+    for role in roles:
+        if role.registry and isinstance(roster := data.get(role.roster), dict):
+            data = data | {role.roster: {n: _stand_in(t, role.registry) for n, t in roster.items()}}
+    return data
+
+
+def _stand_in(table: Any, registry: Registry[Any]) -> Any:
+    kind = table.get("kind") if isinstance(table, dict) else None
+    if not isinstance(kind, str) or kind == "plugin" or registry.knows(kind):
+        return table
+    settings = {key: value for key, value in table.items() if isinstance(value, int | float | str)}
+    return settings | {"kind": "plugin", "function": kind}
+
+
 def _in_file(path: Any, roles: Sequence[Role]) -> list[Entrant]:
     module = _run(path)
     own = {

@@ -65,6 +65,9 @@ class Registry(Mapping[str, type[A]], Generic[A]):
             self._own[kind] = algorithm
         return algorithm
 
+    def knows(self, kind: str) -> bool:
+        return kind in self or kind in self._own
+
     def is_users(self, code: object) -> bool:
         return any(code is each for each in self._own.values())
 

@@ -14,8 +14,8 @@ CABIN_WIDTH = 30
 
 
 class Flights:
-    def __init__(self, scenario: AirfareScenario, copies: int) -> None:
-        self._scenario, self._copies = scenario, copies
+    def __init__(self, scenario: AirfareScenario) -> None:
+        self._scenario = scenario
         self._market = Environment.of(Market.of(scenario), scenario)
         self.choices = len(scenario.adjustments)
         self.sizes = [scenario.segments + 1, scenario.booking_limit + 1]
@@ -25,12 +25,13 @@ class Flights:
     def finished(self) -> bool:
         return self._segment == self._segments
 
-    def seed(self, seed: int, first_run: int) -> None:
-        runs = range(first_run, first_run + self._copies)
-        self._keys, self._flight = np.array([Streams.of(seed, run) for run in runs]), -1
+    def runs_in(self, episode: int, first: range) -> range:
+        return first
 
-    def begin(self) -> Ints:
-        self._flight, self._segment = self._flight + 1, 0
+    def begin(self, seed: int, runs: range, episode: int) -> Ints:
+        if not episode:
+            self._keys, self._copies = Streams.keys_of(seed, runs), len(runs)
+        self._flight, self._segment = episode, 0
         self._booked, self._earned = np.empty(self._copies, np.int64), np.zeros(self._copies)
         _open(self._market, self._keys, self._flight * self._segments, self._booked)
         return self._observations()

@@ -17,8 +17,8 @@ STEPS_AT_A_TIME = 4_096
 
 
 class Shops:
-    def __init__(self, scenario: BanditScenario, copies: int) -> None:
-        self._scenario, self._copies, self._market = scenario, copies, Market(scenario)
+    def __init__(self, scenario: BanditScenario) -> None:
+        self._scenario, self._market = scenario, Market(scenario)
         self._nothing, stock = len(scenario.prices) + NOTHING, scenario.stock
         self.choices = len(scenario.prices) + bool(stock)
         self.sizes = [scenario.steps + 1, len(scenario.crowds), *([stock + 1] if stock else [])]
@@ -28,15 +28,12 @@ class Shops:
     def finished(self) -> bool:
         return self._served == self._scenario.steps
 
-    def seed(self, seed: int, first_run: int) -> None:
-        self._seed, self._next_run = seed, first_run
+    def runs_in(self, episode: int, first: range) -> range:
+        return range(first.start + episode * len(first), first.stop + episode * len(first))
 
-    def begin(self) -> Ints:
-        runs = range(self._next_run, self._next_run + self._copies)
-        self._next_run, self._served = runs.stop, 0
-        self._keys = [
-            stream_keys(self._seed, runs, p) for p in (Purpose.CUSTOMERS, Purpose.OPENING)
-        ]
+    def begin(self, seed: int, runs: range, episode: int) -> Ints:
+        self._copies, self._served = len(runs), 0
+        self._keys = [stream_keys(seed, runs, p) for p in (Purpose.CUSTOMERS, Purpose.OPENING)]
         self._tally = Tally.blank(self.sizes[1], len(self._scenario.prices), self._copies)
         self._untold: deque[tuple[Ints, Floats, Flags]] = deque()
         self._call_customers()

@@ -18,9 +18,10 @@ from engine.errors import InputError
 from engine.experiment.run import run_number
 from engine.gym.airfare import Flights
 from engine.gym.bandit import Shops
-from engine.gym.markets import Markets
+from engine.gym.markets import Markets, PossibleMarkets
 
-MARKETS: dict[str, Callable[[Any, int], Markets]] = {"airfare": Flights, "bandit": Shops}
+MARKETS: dict[str, Callable[[Any], Markets]] = {"airfare": Flights, "bandit": Shops}
+MAX_COPIES = 100_000
 RENDERING = {"render_modes": ["ansi", "human"], "render_fps": 4}
 
 Source = str | Path | BaseScenario
@@ -34,12 +35,17 @@ class _Episodes:
         self.scenario = source if isinstance(source, BaseScenario) else api.load(source)
         if (found := self.scenario.study) != study:
             raise InputError(f"That is a scenario for pricelab/{found.title()}-v0.")
-        self.markets, self.seeded = MARKETS[study](self.scenario, copies), False
-        self._copies, self._render_mode = copies, render_mode
+        if not isinstance(copies, int | np.integer) or not 1 <= copies <= MAX_COPIES:
+            raise InputError(
+                f"num_envs = {copies} must be a whole number from 1 to {MAX_COPIES:,}."
+            )
+        make, fitted = MARKETS[study], self.scenario.possible_markets
+        self.markets = PossibleMarkets(self.scenario, make) if fitted else make(self.scenario)
+        self._copies, self._render_mode, self.seeded = copies, render_mode, False
 
     def reset(
         self, seed: int | None, options: Mapping[str, Any] | None, luck: np.random.Generator
-    ) -> Ints:
+    ) -> tuple[Ints, dict[str, Array]]:
         """With no seed it goes on to the next episode, or at first takes a seed by `luck`."""
         options = options or {}
         if not np.all(options.get("reset_mask", True)):
@@ -47,9 +53,13 @@ class _Episodes:
         if seed is not None or not self.seeded:
             self._seed = int(luck.integers(2**63)) if seed is None else seed % 2**64
         if seed is not None or not self.seeded or "run" in options:
-            self.markets.seed(self._seed, run_number(options.get("run", 0)))
-        self.seeded = True
-        return self._shown(self.markets.begin())
+            first = run_number(options.get("run", 0))
+            self._first_runs, self._episode = range(first, first + self._copies), -1
+        self.seeded, self._episode = True, self._episode + 1
+        runs, info = self.markets.runs_in(self._episode, self._first_runs), {}
+        if self.scenario.possible_markets:
+            info["possible_market"] = np.array([*map(self.scenario.market_of, runs)])
+        return self._shown(self.markets.begin(self._seed, runs, self._episode)), info
 
     def step(self, given: object) -> tuple[Ints, Floats, dict[str, Array]]:
         if self.markets.finished:
@@ -79,6 +89,15 @@ class _Episodes:
         return observations
 
 
+def _of_one(info: Mapping[str, Array]) -> Info:
+    return {key: values.item() for key, values in info.items()}
+
+
+def _of_many(info: Mapping[str, Array]) -> Info:
+    """Gymnasium wants to be told which copies have each key."""
+    return {**info, **{f"_{key}": np.ones(len(each), bool) for key, each in info.items()}}
+
+
 class OneMarket(Env[Ints, Any]):
     metadata = RENDERING
 
@@ -90,12 +109,18 @@ class OneMarket(Env[Ints, Any]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Ints, Info]:
         super().reset(seed=seed)
-        return self._episodes.reset(seed, options, self.np_random)[0], {}
+        observations, info = self._episodes.reset(seed, options, self.np_random)
+        return observations[0], _of_one(info)
 
     def step(self, action: Any) -> tuple[Ints, float, bool, bool, Info]:
-        observations, rewards, more = self._episodes.step(action)
-        info = {key: values.item() for key, values in more.items()}
-        return observations[0], rewards.item(), self._episodes.markets.finished, False, info
+        observations, rewards, info = self._episodes.step(action)
+        return (
+            observations[0],
+            rewards.item(),
+            self._episodes.markets.finished,
+            False,
+            _of_one(info),
+        )
 
     def render(self) -> Any:
         texts = self._episodes.render()
@@ -118,7 +143,8 @@ class ManyMarkets(VectorEnv[Ints, Ints, Array]):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Ints, Info]:
         super().reset(seed=seed)
-        return self._episodes.reset(seed, options, self.np_random), {}
+        observations, info = self._episodes.reset(seed, options, self.np_random)
+        return observations, _of_many(info)
 
     def step(self, actions: Ints) -> tuple[Ints, Floats, Flags, Flags, Info]:
         episodes, count = self._episodes, self.num_envs
@@ -127,7 +153,7 @@ class ManyMarkets(VectorEnv[Ints, Ints, Array]):
             rewards = np.zeros(count)
         else:
             observations, rewards, info = episodes.step(actions)
-            info |= {f"_{key}": np.ones(count, bool) for key in info}  # which of them have it
+            info = _of_many(info)
         finished = np.full(count, episodes.markets.finished)
         return observations, rewards, finished, np.zeros(count, bool), info
 

@@ -61,6 +61,33 @@ def test_a_strategys_prices_meet_the_customers_of_its_trace(name):
     assert {step[0][1] for step in steps} == set(range(len(scenario.crowds)))
 
 
+def test_each_copy_of_a_fitted_route_meets_the_market_of_its_run():
+    markets = [[[factor] * 4] * 8 for factor in (0, 1, 3)]
+    scenario = api.load("clearance", {"uncertainty.markets": markets, "episodes": 2})
+    envs = gymnasium.make_vec(AIRFARE, 5, scenario=scenario, render_mode="ansi")
+    _, info = envs.reset(seed=1, options={"run": 2})
+    assert info["possible_market"].tolist() == [2, 0, 1, 2, 0]
+    envs.reset()
+    steps = [envs.step(np.full(5, 1)) for _ in range(8)]
+    for copy in range(5):
+        rewards = api.trace(scenario, 2 + copy)["steady"]["reward"][8:]
+        assert [step[1][copy] for step in steps] == rewards.tolist()
+        assert f"] {steps[-1][0][copy, 1]}/12" in envs.render()[copy]
+    check_env(gymnasium.make(AIRFARE, scenario=scenario).unwrapped)
+
+
+def test_each_episode_of_a_fitted_shop_meets_the_market_of_its_run():
+    doubt = {"prices": [20, 60], "markets": [[0, 0], [1, 1], [0.4, 0.4]]}
+    strategies = {str(price): {"kind": "fixed", "price": price} for price in (20, 30)}
+    scenario = api.load("bandit", {"uncertainty": doubt, "steps": 40, "strategies": strategies})
+    envs = gymnasium.make_vec(BANDIT, 4, scenario=scenario)
+    envs.reset(seed=scenario.seed)
+    assert envs.reset()[1]["possible_market"].tolist() == [1, 2, 0, 1]
+    rewards = np.array([envs.step(np.array([0, 0, 0, 1]))[1] for _ in range(40)])
+    for copy, name in enumerate(["20", "20", "20", "30"]):
+        assert rewards[:, copy].tolist() == api.trace(scenario, 4 + copy)[name]["reward"].tolist()
+
+
 def test_one_environment_is_one_of_the_vector_and_renders():
     Path("mine.toml").write_text(read_text("airfare"))
     one = gymnasium.make(AIRFARE, scenario=Path("mine.toml"), render_mode="ansi")
@@ -75,6 +102,8 @@ def test_one_environment_is_one_of_the_vector_and_renders():
 def test_misuse_is_refused():
     with pytest.raises(api.InputError, match="pricelab/Bandit-v0"):
         gymnasium.make(AIRFARE, scenario="bandit")
+    with pytest.raises(api.InputError, match="from 1 to 100,000"):
+        gymnasium.make_vec(AIRFARE, 0)
     env = gymnasium.make(AIRFARE).unwrapped
     env.reset()
     for action in (-1, 10, 2.5, [1, 2], None):

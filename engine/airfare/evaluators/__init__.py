@@ -8,7 +8,7 @@ import numpy as np
 from engine.airfare.accuracy import Accuracy
 from engine.airfare.dynamic_programming import PolicySolution
 from engine.airfare.explanation import Explanation, State, Wording
-from engine.airfare.loop import Step
+from engine.airfare.loop import Flight, Step
 from engine.airfare.problem import Problem
 from engine.airfare.rule import UPDATE_COLUMNS, Rule, UpdateLog
 from engine.airfare.sales import Sales
@@ -29,13 +29,23 @@ class StateValues(NamedTuple):
     flight_value: Floats  # one entry: the visited opening states' values, weighted by that chance
     accuracy: Accuracy
     log: UpdateLog
+    logged_flight_value: Floats
+    logged_path: Floats  # [row, segment]; kept only for a user's rule
 
     @classmethod
     def blank(cls, segments: int, opening: Floats, columns: Columns) -> Self:
         values = np.zeros((segments + 1, len(opening)))
-        counts = (np.zeros(values.shape, np.int64), np.zeros(1, np.int64))
-        accuracy = Accuracy.blank(segments, len(opening))
-        return cls(values, *counts, opening, np.full(1, np.nan), accuracy, UpdateLog.of(columns))
+        return cls(
+            values,
+            np.zeros(values.shape, np.int64),
+            np.zeros(1, np.int64),
+            opening,
+            np.full(1, np.nan),
+            Accuracy.blank(segments, len(opening)),
+            UpdateLog.of(columns),
+            columns["flight_value"],
+            columns.get("path", np.zeros((0, segments))),
+        )
 
     def table(self) -> Floats:
         """[segment, band], NaN where never visited."""
@@ -61,6 +71,17 @@ class StateValues(NamedTuple):
                     total += self.opening[band] * self.values[0, band]
                     weight += self.opening[band]
             self.flight_value[0] = total / weight if weight else math.nan
+
+    @jitable
+    def take_stock(self, flight: Flight) -> None:
+        """Log and score the values as they stand once a step has been learned from."""
+        row = flight.row(flight.segment)
+        self.logged_flight_value[row] = self.flight_value[0]
+        for segment in range(flight.segment + 1 if len(self.logged_path) else 0):
+            state = flight.state(segment, flight.booked(segment))
+            self.logged_path[row, segment] = self.values[state] if self.visits[state] else math.nan
+        if flight.departs():
+            self.accuracy.tally()
 
 
 class Evaluator(Rule):

@@ -20,7 +20,7 @@ from engine.airfare.track import Track
 from engine.arrays import Array, Flags, Floats
 from engine.config.plugins import PluginTable, Role, takes
 from engine.formatting import count
-from engine.storage.trace import Column, Columns, Layout
+from engine.storage.trace import Columns
 
 # A step size, which is a ratio of the two, must stay within what a recording may hold.
 LARGEST, SMALLEST_ERROR = 1e20, 1e-9
@@ -61,7 +61,6 @@ class Values:
 @dataclass
 class Watching:
     v: StateValues
-    columns: Columns
     player: Player = field(default_factory=Player)
     visits: dict[State, int] = field(default_factory=dict)
     steps: list[Step] = field(default_factory=list)  # of this flight
@@ -105,14 +104,11 @@ class PluginEvaluator(PluginTable, Evaluator):
 
     kind: Literal["plugin"] = "plugin"
 
-    def columns(self, segments: int) -> Layout:
-        return super().columns(segments) | {"path": Column("<f8", (segments,), may_be_missing=True)}
-
     def track(self, problem: Problem, sales: Sales, columns: Columns) -> Track:
         return PathTrack(problem, self, sales, columns)
 
     def memory(self, v: StateValues, columns: Columns) -> Watching:
-        return Watching(v, columns)
+        return Watching(v)
 
     def learn(self, watching: Watching, flight: loop.Flight, sale: loop.Step) -> None:
         v, player, steps, state = watching.v, watching.player.at(flight), watching.steps, sale.state
@@ -128,13 +124,11 @@ class PluginEvaluator(PluginTable, Evaluator):
             update = own.update if inspect.isclass(player.code) else own
             if update(Values(v, watching.met), step) is not None:
                 raise TypeError("it must set values[step.state], and return nothing")
-        if len(path := watching.columns["path"]):
+        if len(v.log.alpha):
             # Its rule is unknown, so this is the step size with which TD(0) would do the same.
             error, after = sale.reward + flight.discount * future - before, v.values[state]
             alpha = (after - before) / error if abs(error) > SMALLEST_ERROR else 0
             v.log.write(sale, before, future, alpha, after)
-            known = [v.values[each] if v.visits[each] else np.nan for each in watching.met]
-            path[sale.row, : len(known)] = known
 
     def target(self, policy: PolicySolution) -> Floats:
         return np.full_like(policy.true_values, np.nan)

@@ -80,7 +80,9 @@ class PluginLearner(PluginTable, Learner):
         at = tuple(flight * problem.segments for flight in checkpoints(problem.flights))
         shape = (problem.segments, problem.booking_limit + 1, problem.actions)
         plan = {"plan": Column("<f4", shape, low=0, high=1, at=at)} if self.exact else {}
-        return super().columns(problem, demand_edits) | plan
+        layout = super().columns(problem, demand_edits) | plan
+        # It may stand in for a recorded module that kept no values.
+        return layout | {"values": layout["values"]._replace(optional=True)}
 
     def memory(self, problem: Problem, columns: Columns) -> Seller:
         return Seller(problem, columns)

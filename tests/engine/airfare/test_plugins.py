@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 from engine import api, recording
+from engine.airfare.evaluators import EVALUATORS
+from engine.airfare.learners import LEARNERS
+from engine.bandit.strategy import STRATEGIES
 from engine.config import plugins
 from engine.config.reading import read_text
 from engine.errors import InputError, StepError
@@ -36,6 +39,18 @@ def written(source):
 def revenue_of(table, **settings):
     exact = api.exact(airfare(policies={"it": {"table": table}}, **settings))
     return exact["policies"]["it"]["revenue"]
+
+
+def without_the_code(run, monkeypatch):
+    """Its recording, as one who lacks the plugin's file opens it."""
+    recording.save(recording.Recording(run), Path("r.pricelab"))
+    for registry in (STRATEGIES, EVALUATORS, LEARNERS):
+        monkeypatch.setattr(registry, "_own", {})
+    reopened, steps = recording.load(Path("r.pricelab")).run, range(run.length)
+    assert list(reopened.rows(steps)) == list(run.rows(steps))
+    with pytest.raises(InputError, match=r"mine is a plugin.*--plugin"):
+        reopened.fork([]).advance()
+    return reopened
 
 
 def copy(flight):
@@ -226,7 +241,9 @@ def test_one_file_serves_both_studies():
         ("airfare/evaluators/td0", "td0", "airfare", "evaluators"),
     ],
 )
-def test_a_module_in_the_built_ins_form_is_compiled_like_them(module, kind, study, roster):
+def test_a_module_in_the_built_ins_form_is_compiled_like_them(
+    module, kind, study, roster, monkeypatch
+):
     source = (ROOT / "engine" / f"{module}.py").read_text("utf-8")
     with pytest.raises(InputError, match=rf"mine.py, line \d+: ValueError: {kind} is built in"):
         api.load(study, plugins=[written(source)])
@@ -242,11 +259,64 @@ def test_a_module_in_the_built_ins_form_is_compiled_like_them(module, kind, stud
         found = trace["standard"]
         assert found["mine.flight_value"].tolist() == found["built.flight_value"].tolist()
 
+    run = run_of(api.load(study, settings, plugins=["mine.py"]))
+    reopened = without_the_code(run, monkeypatch)
+    if study == "airfare":
+        for step in (3, 42, 200):
+            np.testing.assert_array_equal(
+                *(r.values("standard", "mine", step) for r in (run, reopened))
+            )
+
     lines = source.splitlines()
     at = next(n for n, line in enumerate(lines) if line.startswith('        """'))
     lines[at] = "        self.nonsense + 1"
     with pytest.raises(InputError, match=f"mine.py, line {at + 1}: .*attribute 'nonsense'"):
         api.trace(api.load(study, settings, plugins=[written("\n".join(lines))]))
+
+
+def test_a_compiled_learner_may_choose_only_a_listed_fare(monkeypatch):
+    source = """
+from engine.airfare.learners import LEARNERS
+from engine.airfare.learners.q_learning import QLearning
+from engine.jit.compiling import jitable
+
+@LEARNERS.register
+class Mine(QLearning):
+    kind: str = "mine"
+    always: float = 9.0
+
+    @jitable
+    def choose(self, q, flight, state):
+        return self.always
+"""
+    scenario = airfare(written(source))
+    for action in (10, -1, 2**31, 0.5):
+        with pytest.raises(InputError, match=r"mine.py, line 11: mine chose no .* from 0 to 9"):
+            new_run(
+                scenario, edits=[Edit(step=6, setting=f"learners.mine.always={action}")]
+            ).advance()
+    assert without_the_code(run_of(scenario), monkeypatch).sale("mine", 7).adjustment == 12
+
+
+def test_a_score_allows_for_possible_markets():
+    """One seat and one segment: a fare earns itself times the chance that anyone comes."""
+    factors = np.linspace(0.2, 2, 39)
+    market = {"capacity": 1, "segment_days": [1], "adjustments": [0, -50], "bands": [0]}
+    scenario = api.load(
+        "clearance",
+        market
+        | {
+            "policies": {"it": {"table": [[0]]}},
+            "demand.mean": [[1, 2]],
+            "uncertainty": {"markets": [[[f, 1]] for f in factors], "unsupported": [[0]]},
+        },
+    )
+    score, earned = api.score(scenario, lambda flight: 0), 1 - np.exp(-factors)
+    assert score.revenue == pytest.approx(1 - np.exp(-1))
+    assert score.uncertainty.revenue == pytest.approx((earned.mean(), earned[0], earned[-1]))
+    assert score.uncertainty.gap[1:] == pytest.approx((0, 1 - earned[0] / (0.5 - np.exp(-2) / 2)))
+    assert score.uncertainty.unsupported == 1
+    assert api.score(airfare(), copy).uncertainty is None
 
 
 def test_a_score_is_exact_and_can_be_saved():
