@@ -88,16 +88,17 @@ class Revisions(Generic[S]):
 
     def _changed(self, scenario: S, settings: Sequence[str]) -> tuple[S, list[str]]:
         """A tour is left out: it belongs to the scenario that it was written for."""
-        data = scenario.as_data()
+        data, values = scenario.as_data(), []
         for setting in settings:
             path, value = parse_key(setting, "KEY=VALUE, such as demand.b=0.05")
             if path[0] in ("study", "tour"):
                 raise InputError(f"For another {path[0]}, open another scenario.")
-            if not value.strip():
-                data = without_key(data, path)
-                if path[0] in scenario.ROSTERS and _needs_one(scenario, path[0], data):
-                    raise InputError(f"A run needs at least one of its {path[0]}.")
-        values = [setting for setting in settings if not setting.rstrip().endswith("=")]
+            if value.strip():
+                values.append(setting)
+                continue
+            data = without_key(data, path)
+            if path[0] in scenario.ROSTERS and _needs_one(scenario, path[0], data):
+                raise InputError(f"A run needs at least one of its {path[0]}.")
         data = apply_settings(data, values, scenario.KIND_KEYS) | {"tour": []}
         self._mend(mending := Mending(scenario, data))
         return checked(type(scenario), data, "What if"), mending.notes

@@ -22,6 +22,7 @@ SEEDS = int(os.environ.get("FUZZ_ROUNDS", "120")) // 20
 NAMES = [name for key in KEYS for name in key.names.split(",") if key.action != "app.quit"]
 NAMES += [*"uUofD", *["enter", "escape"] * 5]
 SIZES = [(1, 1), (59, 18), (60, 18), (80, 24), (61, 70), (120, 40), (230, 19)]
+HALVES = [(29, 12), (39, 22), (49, 28)]  # side by side
 SCENARIOS = [
     ("airfare", "episodes=30", "runs=2"),
     ("bandit", "steps=300", "runs=2"),
@@ -51,7 +52,7 @@ def test_any_market_can_be_drawn(make, seed):
     run = run_of(scenario)
     for name in run.names:
         for view in presentation_of(scenario).views.values():
-            width, height = rng.choice(SIZES[2:])
+            width, height = rng.choice([*SIZES[2:], *HALVES])
             step = rng.choice([0, 1, rng.randint(0, run.length), run.length])
             scene = Scene(run, step, name, next(iter(scenario.evaluator_names), ""))
             text = plain_text(view(scene, width, height - 5))

@@ -45,7 +45,7 @@ class Marking(Viewer):
         if not mark.figures:
             return mark.caption
         known = self.ready and self.versions.settled and run.length >= mark.step
-        secret = self.hidden and self.is_playing_yourself
+        secret = self.hidden and run.interactive
 
         def figure(name: str) -> str:
             if known and run.scenario.knows_fact(name) and (name == "step" or not secret):

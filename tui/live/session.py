@@ -28,7 +28,7 @@ class Session(Marking):
         self.slides = slides_of(self.versions.revisions)
         self.slide_number: int | None = None
         # A replay goes through its marks' what-ifs, until the person makes one of their own.
-        self._replaying = None if rescued_from else self.versions.own
+        self._replaying = bool(self.captioned) and not rescued_from
         self._usual_speed: float | None = None  # while it plays on to the next stop
 
     @property
@@ -48,7 +48,7 @@ class Session(Marking):
         """At a caption, or in a replay, Enter goes to the next."""
         here, replaying = self.mark_here, self.run.recorded and self._follows_marks
         at_caption = bool(here and here.caption) and not self.is_playing_yourself
-        return at_caption or (replaying and any(m not in self._seen for m in self.captioned))
+        return at_caption or (replaying and self._unseen is not None)
 
     def show_slide(self, number: int) -> None:
         self.slide_number = number
@@ -81,7 +81,7 @@ class Session(Marking):
             return
         if self._at_end() and not self._upcoming():
             self.goal = 0
-        if not self.goal and not self.mark_here:
+        if not self.goal and not (self._visited and self._visited.step == 0):
             self._seen.clear()
         if mark := self._upcoming():
             if not self.head_for(mark):
@@ -99,7 +99,8 @@ class Session(Marking):
             return
         following = self.slides[(self.slide_number or 0) + 1].mark if self.is_playing_on else None
         met = (m for m in self.captioned if self.goal < m.step <= self.goal + due)
-        stops = (mark for mark in met if not self._follows_marks or self.fits(mark))
+        # The next in the show counts even if its what-ifs could not be made again.
+        stops = (m for m in met if not self._follows_marks or self.fits(m) or m == self._unseen)
         if following and following.step <= self.goal + due:
             self.next_slide(1)
         elif not following and (mark := min(stops, key=lambda mark: mark.step, default=None)):
@@ -128,13 +129,17 @@ class Session(Marking):
 
     @property
     def _follows_marks(self) -> bool:
-        return self._replaying == self.versions.own and not (self.slide or self.is_playing_yourself)
+        return self._replaying and not (self.versions.touched or self.slide)
+
+    @property
+    def _unseen(self) -> Mark | None:
+        return next((mark for mark in self.captioned if mark not in self._seen), None)
 
     def _upcoming(self) -> Mark | None:
         """The mark that playing heads for, from the start of a replay or from another mark."""
         here = self.mark_here
         if self._follows_marks and (not self.goal or (here and here in self._seen)):
-            return next((mark for mark in self.captioned if mark not in self._seen), None)
+            return self._unseen
         return None
 
     def play_on(self) -> bool:

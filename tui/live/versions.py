@@ -28,6 +28,8 @@ class Versions:
         self.shown = self._opened
         self.past: list[WhatIfs] = [self.own[:count] for count in range(len(self.own))]
         self.future: list[WhatIfs] = []
+        self.touched = False  # whether the person has changed them since opening
+        self._last_good = self._history()
         options = _options(run.scenario)
         chosen = run.column(YOU, run.CHOICE).tolist() if run.interactive else []
         # The person's prices or fares. Each scenario takes the nearest that it has.
@@ -88,7 +90,7 @@ class Versions:
         """If it raises InputError, nothing has changed."""
         self._prepare(what_ifs, cursor)
         self.past.append(self.own)
-        self.own, self.borrowed, self.future = what_ifs, None, []
+        self.own, self.borrowed, self.future, self.touched = what_ifs, None, [], True
 
     def travel(self, direction: int, cursor: int) -> bool:
         """Undo or redo; False if there is nothing to."""
@@ -97,7 +99,7 @@ class Versions:
             return False
         self._prepare(source[-1], cursor)
         sink.append(self.own)
-        self.own, self.borrowed = source.pop(), None
+        self.own, self.borrowed, self.touched = source.pop(), None, True
         return True
 
     def borrow(self, what_ifs: WhatIfs, cursor: int) -> None:
@@ -120,6 +122,8 @@ class Versions:
             self._show(self.coming)
         elif not self.settled and self.coming.problem:
             problem = self._give_up()
+        if self.settled:
+            self._last_good = self._history()
         if self.shown:
             self._prepare(self.revisions.before(self.shown), cursor)
         self._drop_unused()
@@ -131,6 +135,9 @@ class Versions:
     def close(self) -> None:
         for feed in filter(None, [self.feed, self._recorded, *self._feeds.values()]):
             feed.stop()
+
+    def _history(self) -> tuple[WhatIfs, WhatIfs | None, list[WhatIfs], list[WhatIfs]]:
+        return self.own, self.borrowed, self.past[:], self.future[:]
 
     def _followed(self) -> list[Feed]:
         return list(filter(None, dict.fromkeys([self.feed, self.coming, self.earlier])))
@@ -145,11 +152,9 @@ class Versions:
         if failed == self._opened and self._recorded:
             self._feeds[failed] = self._recorded  # it cannot go on, but can still be replayed
             return ""
-        if self.borrowed is None:
-            self.past = self.past[:-1] if self.past[-1:] == [self.shown] else self.past
-            self.own = self.shown
-        self.borrowed = None if self.shown == self.own else self.shown
+        self.own, self.borrowed, self.past, self.future = self._last_good
         self._feeds[self.shown] = self.feed
+        self._prepare(self.own, 0)
         return problem
 
     def _drop_unused(self) -> None:

@@ -138,14 +138,15 @@ class Viewer:
         return Look(view=self.view, state=self.selected, hidden=self.hidden, **given)
 
     def take_look(self, look: Look) -> None:
-        """One without a view changes nothing. Only the person who plays reveals their truth."""
+        """One without a view changes nothing."""
         if not look.view or look.view not in self.run.scenario.VIEWS:
             return
         self.view, self._selected, self.beside = look.view, look.state, look.beside or ""
         self._focus, self._evaluator = look.focus or self._focus, look.evaluator or self._evaluator
         self.layer = look.colour if look.colour and look.colour in self.presentation.layers else ""
-        if not self.is_playing_yourself:
-            self.hidden = look.hidden
+        self.hidden = look.hidden
+        if look.colour and not self.layer:
+            self.notice = f"There is no colouring called {look.colour}."
 
     def scene(self, kept: dict[Any, Any]) -> Scene[Any]:
         run: Any = self.run

@@ -61,7 +61,8 @@ def hints(session: Session) -> list[Hint]:
         onward = "answer" if slide.asks else "play on" if slide.plays_on else "next stop"
         return [Hint("enter", onward), Hint("N", "back"), Hint("escape", "leave"), *moving]
     if session.awaits_next_caption:
-        return [moving[0], Hint("enter", "next caption"), Hint("L", "marks"), Hint("e", "what if")]
+        back = [Hint("escape", "your what-ifs")] * (session.versions.borrowed is not None)
+        return [moving[0], Hint("enter", "next caption"), *back, Hint("L", "marks")]
     if session.view == "study":
         notable = Hint("b,d,w", "best, median, worst run")
         return [notable, Hint("p", who), Hint("down,up", "scroll"), save, Hint("S", "sweep")]

@@ -62,7 +62,8 @@ def _offered(path: KeyPath, holder: Any) -> Iterator[Offered]:
             yield Offered((*path, setting.key), setting, written.get(setting.key))
         within = type(holder).model_fields.keys() - {setting.key for setting in described}
         holder = {key: value for key, value in holder if key in within}
-    if isinstance(holder, dict | list):
+    has_tables = isinstance(holder, list) and any(isinstance(each, Table) for each in holder[:1])
+    if isinstance(holder, dict) or has_tables:
         for part, item in holder.items() if isinstance(holder, dict) else enumerate(holder):
             if part != "tour" or path:
                 yield from _offered((*path, part), item)
