@@ -22,6 +22,7 @@ from tui.draw.marks import chip
 from tui.draw.palette import ACCENT, style
 from tui.draw.text import (
     FRAME,
+    NARROW,
     Block,
     Line,
     Panel,
@@ -116,7 +117,7 @@ def _side(scene: AirfareScene, moment: Moment, width: int, rows: int) -> Block:
     run, room = scene.run, max(30, width // 4)
     if scene.upcoming is not None:
         return panels(24, rows, pick_panel(scene, 22))
-    if scene.focus in run.scenario.learners:
+    if scene.focus in run.scenario.learners and width >= NARROW:
         room = max(min(32, width // 2 - 2), width // 3 - 6)
         return panels(room + FRAME, rows, choice_panel(scene, room))
     if width < WIDE or rows < 12:
@@ -136,7 +137,7 @@ def _update(
 ) -> Block:
     """Always as tall for one algorithm, so that the map above holds still."""
     run, words, roomy = scene.run, Words(scene.run.scenario), height >= TALL
-    lines = 2 if width < 160 else 1
+    lines = 1 + (width < 160) + (width + FRAME < NARROW)
     walks = bool(walk_of(scene, explanation))
     sentence = _walked(words, moment.made[-1]) if walks and moment.to_come else explanation.sentence
     block = sized(wrapped(stressed(words.say(sentence)), width, lines), width, lines)
