@@ -166,6 +166,14 @@ async def test_two_contenders_share_a_cursor_in_every_view():
             assert ("thompson" in left, "greedy" in right) == (True, True), person.screen
 
 
+async def test_a_restart_that_cannot_run_changes_nothing():
+    async with opened(*SHORT) as person:
+        await person.type(b"g50\r:batch=2\r")
+        words = await person.type(b':strategies.mine={kind="plugin", function="absent"}\r')
+        assert "absent is a plugin" in words
+        assert "Took back batch=2" in await person.press("u")
+
+
 @pytest.mark.parametrize("name", BUNDLED)
 def test_the_form_offers_the_market_in_plain_words(name):
     scenario = load(name)

@@ -47,12 +47,11 @@ class Marking(Viewer):
         known = self.ready and self.versions.settled and run.length >= mark.step
         secret = self.hidden and run.interactive
 
-        def figure(name: str) -> str:
-            if known and run.scenario.knows_fact(name) and (name == "step" or not secret):
-                return definition_of(run.scenario).fact(run, name, mark.step)
-            return MISSING
+        def can_say(name: str) -> bool:
+            return known and run.scenario.knows_fact(name) and (name == "step" or not secret)
 
-        return PLACEHOLDER.sub(lambda found: figure(found[1]), mark.caption)
+        template = PLACEHOLDER.sub(lambda it: it[0] if can_say(it[1]) else MISSING, mark.caption)
+        return definition_of(run.scenario).caption(run, template, mark.step)
 
     def new_mark(self, caption: str = "", *, figures: bool = True) -> Mark:
         look, what_ifs = self.look.model_dump(), list(self.versions.wanted)
