@@ -11,15 +11,17 @@ SHAPES = 256
 # The chance that a shape has a first, a second and a third crowd of customers.
 CROWD_CHANCES = np.array([[1], [0.9], [0.12]])
 # A crowd's typical limit may lie this share of the list of prices beyond either end.
-BEYOND = 0.19
+BEYOND = 0.2
 # How sharply a crowd stops buying at its limit, from a gentle slope to a cliff.
-GENTLEST, SHARPEST = 2.35, 80
-MOST_BEND = 0.1  # at 0 it falls with the log of the price, and at 1 with the price
+GENTLEST, SHARPEST = 2.3, 100
+MOST_BEND = 0.3  # at 0 it falls with the log of the price, and at 1 with the price
 # A crowd's size goes as exp(0 to SIZE_SPREAD) / its limit ** RARITY.
-SIZE_SPREAD, RARITY = 1.5, 2.8
+SIZE_SPREAD, RARITY = 1.5, 0.6
 # The sd of the truth's drift from a shape, across all prices; and more, where the shape drops.
-SMOOTHEST, ROUGHEST, DOUBT_OF_DROPS = 0.025, 1.2, 0.12
+SMOOTHEST, ROUGHEST, DOUBT_OF_DROPS = 0.029, 1.3, 0.1
 LEAST_DEMAND = 2e-4
+# Some will pay any price. At the highest, they bring this share of the crowds' best revenue.
+LEAST_LOYAL, MOST_LOYAL = 0.005, 0.8
 
 
 def shapes(prices: Floats) -> tuple[Floats, Floats]:
@@ -35,6 +37,8 @@ def shapes(prices: Floats) -> tuple[Floats, Floats]:
     reluctance = sharpness * np.expm1(bend * (logs[:, np.newaxis, np.newaxis] - limit)) / bend
     crowds = np.exp(SIZE_SPREAD * size - RARITY * limit) * (present < CROWD_CHANCES)
     demand = (crowds / (1 + np.exp(reluctance.clip(max=50)))).sum(axis=1)
+    loyal = LEAST_LOYAL * (MOST_LOYAL / LEAST_LOYAL) ** rough[1]
+    demand += loyal * (demand * np.exp(logs)[:, np.newaxis]).max(axis=0)
 
     roots = np.sqrt(np.maximum(demand / demand[0], LEAST_DEMAND))
     drops = 1 - roots / np.vstack([roots[:1], roots[:-1]])

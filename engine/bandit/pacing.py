@@ -11,7 +11,8 @@ from typing import NamedTuple
 from engine.arrays import Floats
 from engine.jit.compiling import jitable
 
-LUCK = 2.0  # in √units
+REACH = 2  # standard deviations
+MISJUDGING = 3  # more than 1, as the sales are spread over several prices
 
 
 class Mix(NamedTuple):
@@ -48,12 +49,16 @@ def best_mix(rewards: Floats, margins: Floats, rate: float) -> Mix:
 
 
 @jitable
-def bid_price(rewards: Floats, margins: Floats, stock: float, customers: int) -> float:
+def bid_price(
+    rewards: Floats, margins: Floats, stock: float, customers: int, sales: float
+) -> float:
     """What one more unit adds to the best mix's revenue.
 
-    Luck moves sales by about √stock, so it is averaged over stocks that near to this one.
+    It is averaged over nearby stocks, since the sales to come are in doubt: by luck, with a
+    variance of about `stock`, and because the chances rest on only so many `sales`.
     """
-    fewer, more = max(stock - LUCK * sqrt(stock), 0.0), stock + LUCK * sqrt(stock)
+    doubt = REACH * sqrt(stock + MISJUDGING * stock**2 / (1 + sales))
+    fewer, more = max(stock - doubt, 0.0), stock + doubt
     least = best_mix(rewards, margins, fewer / customers).reward
     most = best_mix(rewards, margins, more / customers).reward
     return (most - least) * customers / (more - fewer)

@@ -17,6 +17,8 @@ class Market(NamedTuple):
     prices: Floats
     chances: Floats
     unit_cost: float = 0.0
+    steps: int = 10_000
+    stock: int | None = None
 
     @property
     def rewards(self) -> Floats:
@@ -43,17 +45,29 @@ def random_markets(sample: int, count: int) -> list[Market]:
     ]
 
 
+def stocked_markets(sample: int, count: int) -> list[Market]:
+    """With up to 10,000 customers, and 10% to 110% of what the best price would sell to them."""
+    rng, markets = np.random.default_rng(sample), []
+    for market in random_markets(sample, count):
+        steps = round(_spread(rng, 500, 10_000))
+        wanted = steps * market.chances[market.rewards.argmax()]
+        markets.append(market._replace(steps=steps, stock=1 + int(wanted * rng.uniform(0.1, 1.1))))
+    return markets
+
+
 def _market(family: str, rng: Generator) -> Market:
-    """3 to 40 prices, of which the lowest sells to between 1% and 90% of customers."""
+    """2 to 40 prices over a range of 1.5 to 40 times, and 500 to 100,000 customers, of whom 1% to
+    90% would pay the lowest price."""
     while True:
         spacing = np.linspace if rng.random() < 0.6 else np.geomspace
-        prices = spacing(10, 10 * _spread(rng, 1.6, 16), round(_spread(rng, 2.6, 40.4)))
+        prices = spacing(10, 10 * _spread(rng, 1.5, 40), round(_spread(rng, 1.6, 40.4)))
         demand = FAMILIES[family](prices, rng)
         top = _spread(rng, 0.01, 0.9) if rng.random() < 0.5 else rng.uniform(0.1, 0.9)
         cost = rng.uniform(3, 9) if rng.random() < 0.2 else 0.0
         if demand[0] > 0:
-            market = Market(family, prices, top * demand / demand[0], cost)
-            # Where all prices earn alike, a ratio of regrets means nothing.
+            steps = round(_spread(rng, 500, 100_000))
+            market = Market(family, prices, top * demand / demand[0], cost, steps)
+            # Where all prices earn alike, there is nothing to learn.
             if market.rewards.min() < 0.9 * market.rewards.max():
                 return market
 

@@ -3,8 +3,9 @@ import pytest
 
 from engine.bandit.curve_fit import HEIGHT_DOUBT, TRUST
 from engine.bandit.curve_prior import shapes
-from tests.benchmarks.curve import regret
-from tests.benchmarks.markets import named_markets, random_markets
+from tests.benchmarks.curve import expected_regret as regret
+from tests.benchmarks.curve import lost
+from tests.benchmarks.markets import Market, named_markets, random_markets, stocked_markets
 from tests.helpers import only, run_of
 
 PRICES = np.array([20.0, 30, 40, 50, 60])
@@ -12,7 +13,7 @@ CHANCES = 2 / (1 + np.exp(0.042 * PRICES))
 
 
 def test_the_published_study():
-    assert regret(named_markets()[0], "curve", 4_000) < 1_750
+    assert regret(named_markets()[0], "curve", 4_000) < 1_520
 
 
 @pytest.mark.parametrize("market", named_markets()[1:], ids=lambda market: market.family)
@@ -21,8 +22,32 @@ def test_no_named_market_is_much_worse_than_ucb1(market):
 
 
 def test_markets_that_it_was_not_tuned_on():
-    ratios = [regret(m, "curve", 32) / regret(m, "ucb1", 128) for m in random_markets(2, 33)]
-    assert np.exp(np.log(ratios).mean()) < 0.7
+    markets = [market for market in random_markets(2, 66) if market.steps < 20_000]
+    own, theirs = (np.mean([lost(m, kind, 16) for m in markets]) for kind in ("curve", "ucb1"))
+    assert own < 0.6 * theirs
+
+
+def test_it_paces_a_stock_better_than_ts_update():
+    markets, kinds = stocked_markets(2, 22), ("curve", "thompson-stock")
+    own, theirs = (np.mean([lost(m, kind, 8) for m in markets]) for kind in kinds)
+    assert own < 0.6 * theirs
+
+
+def test_hundreds_of_prices_cost_little_more_than_a_few():
+    few, many = (
+        lost(Market("", prices, 2 / (1 + np.exp(0.042 * prices)), steps=1_000), "curve", 32)
+        for prices in (np.linspace(10, 100, count) for count in (16, 400))
+    )
+    assert many < few + 2
+
+
+def test_its_picture_of_a_stock_gives_the_scores_that_it_chose_by():
+    run = run_of("bandit-stock", only("curve"))
+    for step in (1, 100, 900):
+        band, chance = run.reasoning("curve", step).picture, run.belief("curve", step)[1]
+        net = np.array(run.scenario.prices) - band.bid
+        assert (band.scores / net >= chance - 1e-3).all()
+        assert band.centre == pytest.approx(net * chance)
 
 
 def test_its_fit_is_the_posterior_by_plain_linear_algebra():
