@@ -38,7 +38,7 @@ class Runner:
         """Columns that only explain a step are left with no room, and so are not written."""
         columns = {}
         for key, column in layout.items():
-            read = key in Sales._fields or key.endswith(".flight_value")
-            rows = len(column.at) if column.at else self._window * read
+            read = key in (*Sales._fields, "revenue") or key.endswith(".flight_value")
+            rows = read * (len(column.at) if column.at else self._window)
             columns[key] = np.zeros((rows, *column.shape), column.dtype)
         return columns

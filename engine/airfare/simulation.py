@@ -146,7 +146,8 @@ class LearnerSimulation:
                 ) from None
             if stop in self._plans:
                 actions = rule.plan(memory, problem, phase.in_base_fares, self._pause)
-                self._columns["plan"][self._plans[stop]] = actions
+                if len(logged := self._columns["plan"]):
+                    logged[self._plans[stop]] = actions
             if stop in self._checkpoints:  # for the viewer only: no learner is told
                 self._columns["revenue"][self._checkpoints[stop]] = self._revenue(phase)
             start = stop

@@ -69,7 +69,7 @@ class Learner(Rule):
     def memory(self, problem: Problem, columns: Columns) -> Any:
         """Its memory before the first flight: a named tuple of numbers and arrays.
 
-        In a study, the columns that have a row for each step are empty and must not be written.
+        In a study, its columns are empty and must not be written.
         """
         raise NotImplementedError
 

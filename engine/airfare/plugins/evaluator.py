@@ -47,6 +47,8 @@ class Values:
         self._v, self._met = v, met
 
     def __getitem__(self, state: State) -> float:
+        if not isinstance(state, tuple) or len(state) != 2 or min(state) < 0:
+            raise KeyError(f"a state is (segment, band), each from 0, not {state!r}")
         return self._v.values.item(state)
 
     def __setitem__(self, state: State, value: float) -> None:
@@ -136,7 +138,9 @@ class PluginEvaluator(PluginTable, Evaluator):
     def explain(self, track: Track, step: int, words: Wording) -> Explanation:
         old, new = track.values(step - 1), track.values(step)
         moved = int((np.nan_to_num(old) != np.nan_to_num(new)).sum())
-        changes = track.changes(step, self.FUTURE, words)
+        # A recorded module may have logged here an update that it made only later.
+        logged = track.changes(step, self.FUTURE, words)
+        changes = tuple(each for each in logged if each.update.after == new[each.state])
         what = f"moves the value of {count(moved, 'state')}" if moved else "changes nothing"
         sentence = f"{track.sale(step).in_words(words)} Your rule {what}."
         return Explanation(sentence, changes, "" if moved else "No update.")

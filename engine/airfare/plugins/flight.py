@@ -96,8 +96,7 @@ class Answers:
                 return self._mix(answer)
             if values := self.values(answer):
                 return {values.index(max(values)): 1.0}
-            if not isinstance(answer, bool | str):
-                return {self._action_of[float(answer)]: 1.0}
+            return {self._action(answer): 1.0}
         except (KeyError, TypeError, ValueError, OverflowError):
             pass
         listed = ", ".join(f"{each:g}" for each in self._action_of)
@@ -115,8 +114,15 @@ class Answers:
         values = [float(each) for each in answer]
         return [] if any(map(math.isnan, values)) else values
 
+    def _action(self, adjustment: Any) -> int:
+        if isinstance(adjustment, bool | np.bool | str | bytes):
+            raise TypeError
+        # In single precision 12.3 is another number, though it prints the same.
+        single = isinstance(adjustment, np.float32)
+        return self._action_of[float(str(adjustment) if single else adjustment)]
+
     def _mix(self, answer: dict[Any, Any]) -> Chances:
-        mix = {self._action_of[each]: float(chance) for each, chance in answer.items()}
+        mix = {self._action(each): float(chance) for each, chance in answer.items()}
         total = sum(mix.values())
         if not (min(mix.values()) >= 0 and abs(total - 1) <= 0.002):  # 0.333 may be a third
             raise ValueError

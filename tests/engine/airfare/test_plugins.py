@@ -298,6 +298,23 @@ class Mine(QLearning):
     assert without_the_code(run_of(scenario), monkeypatch).sale("mine", 7).adjustment == 12
 
 
+def test_an_answer_may_be_in_single_precision_but_not_a_truth_value():
+    scenario = airfare(adjustments=[0, 12.3], policies={"it": {"table": [[12.3] * 5] * 4}})
+    expected = api.exact(scenario)["policies"]["it"]["revenue"]
+    assert api.score(scenario, lambda flight: np.float32(12.3)).revenue == pytest.approx(expected)
+    with pytest.raises(InputError, match=r"returned np\.False_"):
+        api.score(scenario, lambda flight: np.False_)
+
+
+@pytest.mark.parametrize("state", [1, (-1, 0), (1,)])
+def test_an_evaluator_can_read_only_states(state):
+    def peek(values, step):
+        values[step.state] = values[state]
+
+    with pytest.raises(StepError, match=r"a state is \(segment, band\)"):
+        run_of(airfare(peek))
+
+
 def test_a_score_allows_for_possible_markets():
     """One seat and one segment: a fare earns itself times the chance that anyone comes."""
     factors = np.linspace(0.2, 2, 39)
