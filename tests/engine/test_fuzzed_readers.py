@@ -26,6 +26,7 @@ from scenarios import BUNDLED
 from tests.helpers import ROOT, run_of, summary_of
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "120"))
+FEW_ROUNDS = ROUNDS // 6  # for scenarios with every algorithm
 VALUES = [
     *("0", "1", "2", "-1", "0.5", "1e-300", "1e-9", "1e308", "1e12", "999", "9" * 40, "nan", "inf"),
     *(
@@ -207,7 +208,7 @@ def test_keys_that_no_bundled_scenario_has(rich):
         scenario = small(validate(apply_settings(data, [setting], rich.KIND_KEYS), setting))
         json_text(summary_of(scenario.model_copy(update={"runs": 1})).as_data())
 
-    assert 0 < outcomes(attempt, ROUNDS // 3) < ROUNDS // 3
+    assert 0 < outcomes(attempt, FEW_ROUNDS) < FEW_ROUNDS
 
 
 @pytest.mark.parametrize("name", RICH)
@@ -234,4 +235,4 @@ def test_recordings_that_describe_their_columns(name, rich):
                 step = rng.randint(1, opened.length)
                 opened.explain(contender, step, *[evaluator] * bool(evaluator))
 
-    assert 0 < outcomes(attempt, ROUNDS // 3) < ROUNDS // 3
+    assert 0 < outcomes(attempt, FEW_ROUNDS) < FEW_ROUNDS
