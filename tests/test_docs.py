@@ -1,5 +1,6 @@
 """The manual's examples, run as they are printed."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -37,6 +38,13 @@ def test_a_script_prints_what_its_comments_say(number, capsys):
     script = blocks("your-code.md", "python")[number]
     exec(script, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"(?m)^print.*  # (.*)", script)
+
+
+def test_the_plugin_in_the_readme_is_scored_exactly(capsys):
+    Path("mine.py").write_text(blocks("../README.md", "python")[0])
+    assert execute(shlex.split("run airfare --plugin mine.py --set runs=2 --format json")) == 0
+    policies = json.loads(capsys.readouterr().out)["policies"]
+    assert policies["dear_when_ahead"]["revenue"] > policies["aggressive"]["revenue"]
 
 
 def test_scenarios():

@@ -35,6 +35,10 @@ def test_every_scenario_runs_in_every_format(cli, name):
         )
 
 
+def test_an_option_before_the_command_counts(cli):
+    assert cli(f"--ascii run {smaller('bandit')}").out.isascii()
+
+
 def test_bandit_json(cli):
     data = json.loads(cli("run bandit --set runs=1 --seed 5 --format json").out)
     assert (data["study"], data["seed"], data["steps"], data["runs"]) == ("bandit", 5, 10_000, 1)

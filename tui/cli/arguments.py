@@ -85,6 +85,8 @@ def home(
     """
     if context.invoked_subcommand is None:
         raise typer.Exit(commands.home(ascii_only, theme))
+    # Given before a command, they mean the same as after it.
+    context.default_map = {context.invoked_subcommand: {"ascii_only": ascii_only, "theme": theme}}
 
 
 @app.command()

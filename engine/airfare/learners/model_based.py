@@ -88,6 +88,4 @@ class ModelBased(Explorer, Planner):
             return replanned(sentence, "New plan", track, step, words, market)
         demand = f"≈ {amount(expected, 1)}" if known else "unknown"
         again = f"it plans again after flight {next_plan // track.problem.segments:,}"
-        return Explanation(
-            sentence, note=f"Demand at {fare} in P{sale.segment + 1} {demand}; {again}."
-        )
+        return Explanation(sentence, note=f"Demand at {fare} in this segment {demand}; {again}.")
