@@ -1,9 +1,9 @@
 """One run of a bandit scenario, and the ways to read it at any step."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from engine.arrays import Array, Floats
 from engine.bandit.batch import Batch
 from engine.bandit.decision import (
     EXTRA_ARMS,
-    NOTHING,
-    UNLISTED,
-    UNSCORED,
     Counts,
     Decision,
     Reason,
@@ -25,37 +22,12 @@ from engine.bandit.optimum import Pace, best_pace
 from engine.bandit.person import Person
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategy import Strategy
+from engine.bandit.trace import plain_rows, trace_layout
 from engine.config.schema import YOU
 from engine.experiment.run import Run, Simulator, advance_all
-from engine.experiment.statistics import ratio, significant
+from engine.experiment.statistics import ratio
 from engine.formatting import count, plain
 from engine.storage.trace import Column, Columns, Keyframes
-
-
-def trace_layout(
-    forms: Sequence[tuple[BanditScenario, Strategy]], *, reasons: bool
-) -> dict[str, Column]:
-    """For a strategy in all its forms. Without `reasons`, nothing is kept for each price."""
-    scenario = forms[0][0]
-    arms, logs = len(scenario.prices), [strategy.LOG for _, strategy in forms if strategy.LOG]
-    partly = not all(phase.sees_everything(strategy) for phase, strategy in forms)
-    kept = arms * reasons
-    unlisted = any(strategy.unlisted_price(scenario.prices) is not None for _, strategy in forms)
-    last_arm = arms + (UNLISTED if unlisted else NOTHING if scenario.stock else -1)
-    return {
-        "arm": Column("<u2", low=0, high=last_arm),
-        "reason": Column("u1", low=0, high=max(Reason)),
-        "segment": Column("u1", low=0, high=len(scenario.crowds) - 1),
-        "bought": Column("u1", low=0, high=1),
-        "revenue": Column("<f8"),
-        "expected_regret": Column("<f8", low=-1e30 if unlisted else 0),
-        "scores": Column("<f4", (kept,), low=-math.inf, high=math.inf),
-        "recalled": Column("<f4", (2, kept * partly), low=0),
-        **{
-            log.column: Column("<f4", (len(log.fields), kept), low=log.low, high=log.high)
-            for log in logs
-        },
-    }
 
 
 class Pull(NamedTuple):
@@ -215,7 +187,7 @@ class BanditRun(Run[BanditScenario]):
         segments = list(self.scenario.segments)
         reasons = [reason.name.lower().replace("_", "-") for reason in Reason]
         benchmark = self.benchmark(np.arange(steps.start, steps.stop) + 1).tolist()
-        window = {name: _records(track, steps) for name, track in self.tracks.items()}
+        window = {name: plain_rows(track, steps) for name, track in self.tracks.items()}
         for row, step in enumerate(steps):
             for name, records in window.items():
                 reason, segment, bought, revenue, expected_regret, scores = records[row]
@@ -274,17 +246,6 @@ class BanditRun(Run[BanditScenario]):
 
 def _strategy(scenario: BanditScenario, name: str, choice: int = 0) -> Strategy:
     return Person(arm=choice, batch=1) if name == YOU else scenario.strategies[name]
-
-
-def _records(track: Columns, steps: range) -> list[tuple[Any, ...]]:
-    """A track's rows as plain values; a score that decided nothing is None."""
-    rows = slice(steps.start, steps.stop)
-    scores = significant(track["scores"][rows].astype(float), 7)
-    blank = ~np.isfinite(scores) | np.isin(track["reason"][rows], UNSCORED)[:, np.newaxis]
-    simple = ("reason", "segment", "bought", "revenue", "expected_regret")
-    shown = scores.astype(object)
-    shown[blank] = None
-    return list(zip(*(track[c][rows].tolist() for c in simple), shown.tolist(), strict=True))
 
 
 def _count(track: Columns, counts: Floats, rows: slice) -> None:

@@ -9,10 +9,10 @@ import numpy as np
 from engine.bandit.batch import Batch
 from engine.bandit.decision import EXTRA_ARMS, NOTHING
 from engine.bandit.market import REACTIVITY_HITS, Market
-from engine.bandit.run import trace_layout
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategies.plugin import Plugin
 from engine.bandit.summary import BanditSummary, StrategyResult
+from engine.bandit.trace import trace_layout
 from engine.config.uncertainty import by_market
 from engine.experiment.study import Study, curve_positions, curve_spacing, stretches
 

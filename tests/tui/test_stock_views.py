@@ -44,11 +44,11 @@ def test_a_person_sees_no_answer_before_it_is_due():
 
 
 def test_a_person_can_offer_nothing():
-    scenario = load("bandit-stock", [only("thompson")])
+    scenario = load("bandit-stock", [only("thompson"), "delay=3"])
     nothing = len(PRESENTATION.options(scenario)) - 1
     run = new_run(scenario, interactive=True).advance(2, nothing)
     text = shown(run, "pulls", 2, "you", hidden=True, pick=nothing)
-    assert re.search("250 left.*You offered nothing.*Enter offers nothing", text)
+    assert re.search("250 left.*You offered nothing. ↑.*Enter offers nothing", text)
 
 
 @pytest.mark.parametrize(

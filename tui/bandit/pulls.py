@@ -22,6 +22,7 @@ from tui.bandit.words import (
     heard,
     offers_in,
     price_of,
+    segment_shown,
     sentence,
     whose_counts,
 )
@@ -89,8 +90,8 @@ def _why(scene: BanditScene) -> Line:
         wait = count(scene.run.scenario_at(scene.step).delay, "customer")
         words = f"{scene.run.reasoning(scene.focus, scene.step).sentence} The news is {wait} away."
     if scene.pick is not None:
-        if segment := whose_counts(scene):
-            words += f" The next is {segment}."
+        if (segment := segment_shown(scene)) is not None:
+            words += f" The next is in {list(scene.run.scenario.segments)[segment]}."
         words += f" ↑ ↓ pick a price, and Enter offers {price_of(scene, scene.pick)}."
     parts = re.split(r"(\d[\d,]*(?:\.\d+)?(?<!,)%?)", words)
     return line(*(bold(part) if index % 2 else part for index, part in enumerate(parts)))
@@ -167,7 +168,7 @@ def _queue(scene: BanditScene, width: int) -> Block:
     if heard(scene) < scene.step:
         key += line(faint("? no news yet") if scene.hidden else chip("no news yet", SLATE), "  ")
     key += line(faint(f"left  {f'{MISSING} no offer  ' * bool(scenario.stock)}○ waiting"))
-    title = heading("Customers", "and the price that each saw")
+    title = heading("Customers", "and the price that each saw" * (width_of(key) + 42 < width))
     return panels(width, 2, Panel(title, [row[:-1]], end=key))
 
 

@@ -238,7 +238,7 @@ def _about_market(summary: BanditSummary) -> Iterator[str]:
     if market.stock:
         best, sold = summary.best_revenue, market.pace.sold[-1]
         yield (
-            f"The optimum earns {amount(best, decimals_for(best, 7))}, selling {amount(sold, 1)} "
+            f"The optimum earns {amount(best, decimals_for(best, 6))}, selling {amount(sold, 1)} "
             f"of {count(market.stock, 'unit')} on average."
         )
         return

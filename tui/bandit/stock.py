@@ -8,16 +8,15 @@ from engine.arrays import Array, Floats
 from engine.config.schema import YOU
 from engine.formatting import MISSING, amount, count
 from tui.bandit.words import (
+    NO_CUSTOMER,
     ROOMY,
     BanditScene,
     has,
     heading,
     named,
-    no_news,
     reward,
     sentence,
     total,
-    with_news,
 )
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, chart, samples
@@ -36,14 +35,14 @@ class Sales(NamedTuple):
 
 
 def stock(scene: BanditScene, width: int, height: int) -> Block:
-    foot = sentence(scene.keep("stock", lambda: _in_words(with_news(scene))), width)
-    figures = scene.keep(("sales", width), lambda: _figures(with_news(scene), width - 2))
+    foot = sentence(scene.keep("stock", lambda: _in_words(scene)), width)
+    figures = scene.keep(("sales", width), lambda: _figures(scene, width - 2))
     if height - len(foot) - len(figures) >= LEAST_CHART:
         air: Block = [[]] * (height >= ROOMY)
         foot = [*air, *indented(figures), *air, *foot]
     charts = [stock_panel(scene)]
     if width >= WIDE:
-        charts.append(Panel(heading("Revenue", "so far"), with_news(scene).slowly(_revenue)))
+        charts.append(Panel(heading("Revenue", "so far"), scene.slowly(_revenue)))
     return panels(width, height - len(foot), *charts) + foot
 
 
@@ -84,7 +83,7 @@ def _figures(scene: BanditScene, width: int) -> Block:
 def _in_words(scene: BanditScene) -> Line:
     run, who, own = scene.run, scene.label(scene.focus), _sales(scene, scene.focus)
     if not scene.step:
-        return line(no_news(scene), f" The stock is {count(int(own.left), 'unit')}.")
+        return line(NO_CUSTOMER, f" The stock is {count(int(own.left), 'unit')}.")
     if own.sold_out_after:
         words = line(who, " sold out after ", bold(f"{own.sold_out_after:,}"))
         words += line(f" of {count(run.scenario.steps, 'customer')}")

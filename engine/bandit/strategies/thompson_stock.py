@@ -33,7 +33,7 @@ class ThompsonStock(Sampler):
         mix = best_mix(decision.scores, decision.margins, rate)
         offers = [*map(plain, decision.prices), "nothing"]
         return (
-            f"Drew {price}: its stock can serve {percent(rate)} of those to come, so by its draws "
+            f"Offered {price} by lot: its stock can serve {percent(rate)} of those to come, so "
             f"{percent(mix.fast_share)} should see {offers[mix.fast]} and the rest "
             f"{offers[mix.slow]}."
         )
