@@ -59,7 +59,9 @@ class Evaluation:
 
 def learn_from(rule: Evaluator, sales: Sales, segments: int, bands: Bands) -> Floats:
     """[segment, band]: undiscounted values from whole flights, such as a log's. NaN if unmet."""
-    rows = len(sales.booked)
+    rows, held = len(sales.booked), np.append(sales.booked, sales.booked + sales.sold)
+    if ((held < 0) | (held >= len(bands.of_seats))).any():  # compiled code checks no bounds
+        raise ValueError("Seats booked must lie between 0 and the capacity.")
     columns = blank_columns(rule.columns(segments), 0) | {"flight_value": np.zeros(rows)}
     flight = Flight.first(segments, 1.0, 0, bands, sales)
     evaluation = Evaluation(rule, flight, np.ones(len(bands)), columns)

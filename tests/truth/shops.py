@@ -86,6 +86,12 @@ _SHAPES = {
     "elasticity": _shaped(lambda p: 0.05 * (p / 39) ** -1.7),
     "two-crowds": _shaped(lambda p: _falling(p, 0.2) / 3 + _falling(p, 0.015) / 2),
     "kink": _shaped(lambda p: _falling(p, 0.015) * np.exp(-0.06 * (p - 46).clip(0))),
+    "terraces": _shaped(
+        lambda p: 0.08 / (1 + np.exp((p - 28) / 2)) + 0.04 / (1 + np.exp((p - 60) / 5)),
+        prices=(20, 26, 32, 40, 50, 60),
+        current=32,
+        cost=10,
+    ),
     "cliff": _shaped(lambda p: _falling(p, 0.02) * np.where(p < 50, 1, 0.75)),
     "small-cliff": _shaped(lambda p: _falling(p, 0.033) * np.where(p < 40, 1, 0.9)),
     "best-highest": _shaped(lambda p: _falling(p, 0.012)),

@@ -18,7 +18,7 @@ from engine.fit.bookings.advice import ENOUGH_FLIGHTS, Advisor
 from engine.fit.bookings.flights import Flights, lay_out
 from engine.fit.bookings.history import by_fare, fare_shares, learned_values
 from engine.fit.bookings.layout import choose_layout
-from engine.fit.bookings.rows import read_bookings
+from engine.fit.bookings.rows import mixed_markets, read_bookings
 from engine.fit.bookings.verdict import judge
 from engine.fit.reading.log import Log
 from engine.fit.reading.sheet import listing
@@ -30,7 +30,7 @@ class BookingFit:
     """Demand grids are [segment, fare] and value grids [segment, band], NaN where unvisited."""
 
     def __init__(self, log: Log) -> None:
-        flights = lay_out(log, read_bookings(log))
+        flights = lay_out(log, rows := read_bookings(log))
         layout = self.layout = choose_layout(log, flights)
         advisor = self._advisor = Advisor(flights, layout)
         self.source, self.row_count, self.fares = log.source, len(log), layout.fares
@@ -38,7 +38,9 @@ class BookingFit:
         self.cancellations = advisor.cancellations if flights.cancelled.any() else None
         self.logged_revenue = Interval.of(flights.revenue.sum(axis=1))
         self.fitted_revenue = advisor.revenue_today
-        self.verdict = judge(log, advisor, len(flights), self.logged_revenue)
+        self.verdict = judge(
+            log, advisor, len(flights), self.logged_revenue, mixed_markets(log, rows)
+        )
         table = self.verdict.table
         # [segment, band]: today's usual fare, and the share of flights that the advice brings
         self.usual_fares = self.fares[advisor.logged.argmax(axis=2)]

@@ -11,13 +11,14 @@ from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError
 from engine.fit.reading.log import Log
 from engine.fit.reading.names import CANCELLED
-from engine.fit.reading.rules import Sold, mixed_products, read_sold
+from engine.fit.reading.rules import Sold, chosen_columns, mixed_products, read_sold
 from engine.fit.reading.sheet import Column, listing
 from engine.formatting import count, plain
 
 MAX_DAYS = 3_649
 _PLACES = ("market", "store", "location", "property", "hotel")
 _ANOTHER_CLASS = 1.15  # fares this many times apart are not one fare that wavers
+_ANOTHER_MARKET, _FLIGHTS_A_MARKET = 1.25, 20  # likewise for ranges of fares; and the least group
 
 
 class Bookings(NamedTuple):
@@ -67,6 +68,32 @@ def read_bookings(log: Log) -> Bookings:
     _refuse_fare_classes(log, rows.only(rows.sold >= 0))
     _refuse_merged_flights(log, rows)
     return _with_cancellations(log, rows)
+
+
+def mixed_markets(log: Log, rows: Bookings) -> str:
+    """Words for a route or season whose whole range of fares lies above another's, if one does."""
+    rows = rows.only(rows.sold >= 0)
+    firsts, groups = rows.firsts, {}
+    ends = [np.log(end.reduceat(rows.fare, firsts)) for end in (np.minimum, np.maximum)]
+    for column in sorted([*_flight_columns(log), *log.groupings], key=lambda c: len(c.cells)):
+        if column.name not in chosen_columns(log):
+            one, every = (
+                shlex.quote(f"{column.name}={v}") for v in (log.labels(column)[0][0], "*")
+            )
+            words = (
+                f"{column.name}. Fit each alone, as with --where {one}; or if it names the arms "
+            )
+            groups[f"{words}of a random test, add --where {every}"] = column.codes[rows.row[firsts]]
+    if rows.departure is not None:
+        order = rows.departure[rows.flight[firsts]].argsort().argsort()
+        words = "season. Fit each alone, as with --where 'COLUMN>=2026-06-01' on the departure date"
+        groups[words] = order // _FLIGHTS_A_MARKET
+    for words, codes in groups.items():
+        large = (sizes := np.bincount(codes)) >= _FLIGHTS_A_MARKET
+        means = np.transpose([np.bincount(codes, end)[large] / sizes[large] for end in ends])
+        if ((means[:, np.newaxis] - means).min(axis=2) > np.log(_ANOTHER_MARKET)).any():
+            return f"one table cannot suit all these flights, as fares differ by {words}."
+    return ""
 
 
 def _with_cancellations(log: Log, rows: Bookings) -> Bookings:
@@ -208,7 +235,8 @@ def _refuse_fare_classes(log: Log, rows: Bookings) -> None:
         f"{log.row_numbers[rows.row[days[day]]]:,}, and often after), so the log holds several "
         + (f"fare classes: {column.name} tells them apart." if column else "classes or flights."),
         f"Fit each alone with --where {pick}, and --capacity for the seats kept for it. If they "
-        "are different flights, name them with --flight A,B or --departure COLUMN.",
+        "are different flights, name them with --flight A,B or --departure COLUMN. If they are one "
+        "fare less varying discounts, give the day's full fare with --price.",
     )
 
 

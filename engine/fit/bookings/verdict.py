@@ -27,8 +27,8 @@ class Verdict(NamedTuple):
     gain: Interval | None = None
 
 
-def judge(log: Log, advisor: Advisor, flights: int, logged: Interval) -> Verdict:
-    if doubt := _doubt(log, advisor, flights, logged):
+def judge(log: Log, advisor: Advisor, flights: int, logged: Interval, doubt: str) -> Verdict:
+    if doubt := doubt or _doubt(log, advisor, flights, logged):
         return Verdict(f"No advice: {doubt}")
     table, gain = advisor.advise()
     low, high = (amount(100 * end, 1, signed=True) + "%" for end in gain[1:])

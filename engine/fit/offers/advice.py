@@ -54,14 +54,19 @@ def advise(posterior: Posterior, profits: Floats, base: Floats, current: float |
     prices, gains = posterior.prices, profits - base[:, None]
     chance_best = np.bincount(profits.argmax(axis=1), minlength=len(prices)) / len(profits)
     split = (1 - EVEN_SHARE) * chance_best + EVEN_SHARE / len(prices)
-    best = int(gains.mean(axis=0).argmax())
+    doubtful = posterior.well_tried.sum() < 2  # then any lead may have another cause
+    rivals = np.flatnonzero(posterior.well_tried | doubtful)
+    best = int(rivals[gains[:, rivals].mean(axis=0).argmax()])
     # The best of a mix may be no better than the mix, but is not expected to be worse.
-    flattery = min(optimism(gains), gains[:, best].mean() if current is None else np.inf)
+    flattery = min(optimism(gains[:, rivals]), gains[:, best].mean() if current is None else np.inf)
     price, gain = float(prices[best]), gain_over(base, profits[:, best], flattery)
-    if gain.low > 0 and posterior.well_tried[best]:
-        return Advice(price, gain, "switch", chance_best, split, 0)
     stay = np.quantile(gains / base[:, None], TAILS[1], axis=0).max() < WORTH_HAVING
-    if current is not None and (stay or gains[:, best].mean() <= 0):
+    if doubtful:
+        gain, stay = gain._replace(low=min(gain.low, 0.0)), False
+        split = np.full(len(prices), 1 / len(prices))
+    if gain.low > 0:
+        return Advice(price, gain, "switch", chance_best, split, 0)
+    if current is not None and (stay or doubtful or gains[:, best].mean() <= 0):
         price, gain = current, Gain(0.0, 0.0, 0.0)
     if stay:
         return Advice(price, gain, "stay", chance_best, split, 0)
@@ -79,7 +84,7 @@ def _visitors_to_decide(posterior: Posterior, profits: Floats, base: Floats, spl
     readings = (chances / chance - 1) @ contrasts.T
     readings -= readings.mean(axis=0)
     cross, spread = gains.T @ readings / len(gains), readings.T @ readings / len(gains)
-    scatter = 1 if posterior.between_days else posterior.dispersion
+    scatter = posterior.dispersion if posterior.at_random else 1
     noise = contrasts * np.sqrt(scatter * (1 - chance) / chance / split)  # of one visitor
     luck = np.random.default_rng(0).standard_normal(gains.shape) @ noise.T
 

@@ -29,14 +29,15 @@ class Answer:
         )
         self.unit_cost, self.current = _latest_cost(rows), current
         _require_an_answer(rows, self.unit_cost, current)
-        customers = columns.customers()
+        customers, self.places = columns.customers(), columns.places()
         # Single offers that met the prices evenly need no levels: their totals are the whole story.
         single = rows.visitors.max() == 1
         if single and not columns.days_matter():
             rows = rows._replace(days=0 * rows.days)
         self.allowed_for = [s for s in customers if not single or columns.is_uneven(s.codes)]
         groups = combined(np.zeros(len(rows.days), int), *(s.codes for s in self.allowed_for))
-        model = self.model = Posterior(rows, groups, self.unit_cost, current)
+        places = self.places.codes if self.places else None
+        model = self.model = Posterior(rows, groups, self.unit_cost, current, places)
         if model.trend > 1.96:
             raise InputError(
                 "demand rises with price in this log, so it cannot say which price is best.",
@@ -75,7 +76,7 @@ class Answer:
         self.interval = min(low, self.best_price), max(high, self.best_price)
         self.apart = [
             (split.name, *found)
-            for split in customers[:3]
+            for split in ([] if self.places else customers[:3])
             if len(split.labels) <= MOST_PRICED_APART and (found := self._priced_apart(rows, split))
         ]
 
@@ -102,7 +103,7 @@ class Answer:
             narrow = np.ptp(part.prices) < 0.95 * np.ptp(self.prices)
             if narrow or not 0 < part.sales.sum() < part.visitors.sum():
                 return None
-            model = Posterior(part, np.zeros(len(part.days), int), self.unit_cost, None)
+            model = Posterior(part, np.zeros(len(part.days), int), self.unit_cost, None, None)
             chances = model.chances[
                 :, np.searchsorted(model.grid, self.prices).clip(0, len(model.grid) - 1)
             ]

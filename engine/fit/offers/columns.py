@@ -19,6 +19,9 @@ CLEAR = 0.001  # a difference counts if chance makes one as large this seldom
 FAR_APART = 1.6
 MOST_GROUPS = 200
 _SELLER = re.compile(r"(brand|store|shop)( ?(id|name|code|no|number))?")
+_PLACE = re.compile(
+    r"(store|shop|branch|country|region|state|city|market|location|geo)( ?(id|name|code))?"
+)
 _OUTCOME = re.compile(
     r"\b(revenue|profit|margin|amount|total|paid|quantity|qty|cart|basket|checkout|click|refund"
     r"|return|bounce|duration|rating|status|viewed|pages|order|purchase)(s|ed)?\b"
@@ -80,6 +83,16 @@ class Columns:
             if self._chance_of(split.codes, *days, *(other.codes for other in found)) < CLEAR:
                 found.append(split)
         return found
+
+    def places(self) -> Split | None:
+        """The column, if any, whose values each kept to one price, as stores in a regional test."""
+        for split in sorted(self._splits, key=lambda split: -len(split.labels)):
+            many = self._arms.max() + 3 <= len(split.labels) <= len(split.codes) / 3
+            days = (combined(split.codes, self._days).max() + 1) / len(split.labels)
+            named = _PLACE.fullmatch(names.words(split.name))
+            if (named or many) and days > self._days.max() / 2 and not self._has_own_tests(split):
+                return split
+        return None
 
     def is_uneven(self, codes: Ints) -> bool:
         """Whether its values meet the prices in clearly different shares."""

@@ -18,14 +18,19 @@ LEAST_WITHIN = 0.15  # of the variance of price must lie within days, for each t
 # Prior standard deviations, in logs. The last three matter only when days have no levels.
 LEVEL, WEEKDAY, DRIFT, DAY_NOISE = 3.0, 0.3, 0.4, 0.1
 DRIFT_KNOTS = 24
-LEAST_DAYS = 3
+ODD_SPELL = 2.0  # over its days, for a price tried only once: a short spell may be a promotion
+PLACE_NOISE = 0.25  # assumed where too few places share a price to show how much they differ
+LEAST_DAYS, LEAST_SPELLS = 3, 2
 MOST_LIKELY = 0.95  # no chance is taken to vary less than this one does
 
 
 class Posterior:
     """`chances[draw, price on the grid]` of a sale, for the log's own mix of days and groups."""
 
-    def __init__(self, rows: Offers, groups: Ints, cost: float, current: float | None) -> None:
+    def __init__(
+        self, rows: Offers, groups: Ints, cost: float, current: float | None, places: Ints | None
+    ) -> None:
+        """`places[row]` are given if each, such as a store, kept to one price."""
         self.prices = price_list(np.unique(rows.prices))
         arms = nearest(self.prices, rows.prices)
         self.visitors, self.sales = totals(arms, rows.visitors), totals(arms, rows.sales)
@@ -46,14 +51,18 @@ class Posterior:
         self._visitors, self._sales = totals(cell, rows.visitors), totals(cell, rows.sales)
         self.day_count = int(days.max()) + 1
         self.between_days = self._share_within_days() < LEAST_WITHIN
-        # One odd day or two can make any price look good, if no other was on offer beside it.
-        days_offered = np.bincount(np.unique([self._arms, self._days], axis=1)[0])
-        self.well_tried = (days_offered >= LEAST_DAYS) | (not self.between_days)
+        # One odd spell or place can make any price look good, if no other was on offer beside it.
+        offered = np.zeros((len(self.prices), self.day_count + 1), int)
+        offered[arms, days + 1] = 1
+        again = (offered.sum(1) >= LEAST_DAYS) & ((np.diff(offered) > 0).sum(1) >= LEAST_SPELLS)
+        self.well_tried = again | (not self.between_days)
+        self._oddness = ~self.well_tried * ODD_SPELL / offered.sum(1).clip(1)
+        self.at_random = places is None and not self.between_days
         self._strata = self._groups if self.between_days else combined(self._days, self._groups)
         self._design, self._precision = self._terms(rows.days[row])
 
         self._fit(np.ones(len(row)))
-        self.dispersion, widening = self._scatter(rows, cell)
+        self.dispersion, widening = self._scatter(rows, cell, places)
         # Where most buy, sales vary less than Poisson counts. Groups share that weight, or the
         # curve would lean to the keener one. Past a billion visitors, rounding outweighs the rest.
         pool = combined(self._days, self._arms)
@@ -85,8 +94,9 @@ class Posterior:
         if self.between_days:
             time = (dates - dates.min()) / np.ptp(dates) * DRIFT_KNOTS
             ramps = (time[:, None] - np.arange(DRIFT_KNOTS)).clip(0, 1)
-            columns += [np.eye(7)[dates.astype(int) % 7], ramps]
+            columns += [np.eye(7)[dates.astype(int) % 7], ramps, columns[0] * self._oddness]
             priors += [np.eye(7) * WEEKDAY**2, np.eye(DRIFT_KNOTS) * DRIFT**2 / DRIFT_KNOTS]
+            priors += [np.eye(len(ranks))]
         design = sparse.hstack([sparse.csr_array(part) for part in columns], format="csr")
         return design, np.linalg.inv(block_diag(*priors))
 
@@ -98,7 +108,7 @@ class Posterior:
         )
         self._fitted = np.exp(self._found.predictor).clip(1e-12, MOST_LIKELY)
 
-    def _scatter(self, rows: Offers, cell: Ints) -> tuple[float, float]:
+    def _scatter(self, rows: Offers, cell: Ints, places: Ints | None) -> tuple[float, float]:
         """How many times more sales vary than chance explains, and that with its own doubt."""
         chance, information = self._fitted[cell], self._found.information
         surprise = rows.sales - rows.visitors * np.exp(self._found.predictor)[cell]
@@ -120,9 +130,11 @@ class Posterior:
             levels = daily if self.between_days else self._strata.max() - groups.max()
             tests.append(pearson(np.arange(len(cell)), combined(groups, arms), levels))
         found = [(x / df, df) for x, df in tests if df >= 2 and chdtrc(df, x) < 0.03]
-        if (
-            self.between_days
-        ):  # few days cannot show how much days differ, so three more are assumed
+        if places is not None:  # their own levels go with the price, the larger ones' most of all
+            (x, df), sizes = pearson(combined(places, arms), arms, 0), totals(places, variance)
+            seen = (x / df * np.mean(sizes**2) / sizes.mean() ** 2, df) if df >= 2 else None
+            found.append(seen or (1 + PLACE_NOISE**2 * (sizes @ sizes) / sizes.sum(), 5))
+        if self.between_days:  # few days cannot show how much days differ: three more are assumed
             assumed = 1 + DAY_NOISE**2 * variance.sum() / self.day_count
             found.append(((tests[0][0] + 3 * assumed) / (tests[0][1] + 3), tests[0][1] + 3))
         dispersion, freedom = max([*found, (1.0, np.inf)])

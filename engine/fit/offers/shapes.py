@@ -12,14 +12,14 @@ from numpy.polynomial.legendre import legvander
 from engine.arrays import Floats, Ints
 
 DEGREE = 6
-# With their chances before any data. Each of a smooth curve's Legendre terms is about this share of
+# With their odds before any data. Each of a smooth curve's Legendre terms is about this share of
 # the one before:
-DECAYS = {0.01: 0.3, 0.1: 0.1, 0.3: 0.04, 0.6: 0.01}
+DECAYS = {0.01: 0.3, 0.1: 0.1, 0.3: 0.04, 0.6: 0.01, 0.9: 0.1}
 # A cliff drops by about this much, and a kink steepens the fall by about this many times the whole.
 # Both are either absent or large enough to matter, so enough visitors can rule them out.
-CLIFFS = {0.13: 0.17, 0.3: 0.1, 0.8: 0.02}
-KINKS = {1.2: 0.12, 2.5: 0.12}
-RAGGED = 0.02  # a random walk, for whatever else demand may do
+CLIFFS = {0.13: 0.17, 0.3: 0.1, 0.8: 0.15}
+KINKS = {1.2: 0.06, 2.5: 0.15}
+RAGGED = {0.3: 0.01, 1.0: 0.25}  # a random walk this large, for whatever else demand may do
 
 
 def _shapes(grid: Floats, tried: Ints, fall: float, usual: float) -> Iterator[tuple[Floats, ...]]:
@@ -41,9 +41,9 @@ def _shapes(grid: Floats, tried: Ints, fall: float, usual: float) -> Iterator[tu
             drops = drops - drops[:, -1:] * x  # the line keeps charge of the whole fall
             terms = np.dstack([np.broadcast_to(gentle, (len(gaps), *gentle.shape)), 0.3 * drops])
             yield chance * near / near.sum(), line - drops, terms
-        for reach in (0.3, 1.0):
+        for reach, chance in RAGGED.items():
             walk = np.tri(len(grid), len(gaps), -1) * reach * size / np.sqrt(len(gaps))
-            yield np.array([RAGGED / 2]), line[None], np.hstack([gentle, walk])[None]
+            yield np.array([chance]), line[None], np.hstack([gentle, walk])[None]
 
 
 def draw_curves(
@@ -73,10 +73,8 @@ def draw_curves(
         evidence.append(np.log(chance) - misfit / 2 - np.log(root.diagonal(0, 1, 2)).sum(1))
         posteriors += zip(mean, terms, centre, root, strict=True)
     weights = np.exp(np.concatenate(evidence) - max(map(np.max, evidence)))
-    curves = []
-    for times, (mean, terms, centre, root) in zip(
-        random.multinomial(count, weights / weights.sum()), posteriors, strict=True
-    ):
+    shares, curves = np.diff(np.rint(count * weights.cumsum() / weights.sum()), prepend=0), []
+    for times, (mean, terms, centre, root) in zip(shares.astype(int), posteriors, strict=True):
         if times:
             noise = np.linalg.solve(root.T, random.standard_normal((len(root), times)))
             curves.append(mean + (terms @ (centre + noise)).T)

@@ -38,6 +38,11 @@ def headline(answer: Answer) -> str:
         return (
             f"Stay at {price}. No price tried earns even {percent(WORTH_HAVING)} more than {today}."
         )
+    if answer.model.well_tried.sum() < 2:
+        return (
+            "Keep testing: the log cannot tell. Prices were tried only once or briefly, so other "
+            "changes may explain their sales. Give visitors prices at random, on the same days."
+        )
     lead = f"{price} leads; allowing for luck, expect {worth}"
     if gain.mean <= 0:
         lead = f"{price} leads {today} by no more than luck would ({_interval(gain)})"
@@ -57,7 +62,8 @@ def findings(answer: Answer) -> list[str]:
 
 
 def _on_luck(answer: Answer) -> list[str]:
-    fitted, advice = max(gain.mean for gain in answer.gains), answer.advice
+    advice = answer.advice
+    fitted = answer.gains[abs(answer.prices - advice.price).argmin()].mean
     if advice.price == answer.current or signed(fitted) == signed(advice.gain.mean):
         return []
     return [
@@ -79,7 +85,7 @@ def _best_price(answer: Answer) -> str:
     if best == highest:
         peak = answer.peak(answer.formula, _FAR * highest)
         beyond = f"The curve peaks at {amount(peak, decimals_for(peak, 3))}, but higher"
-        rest = beyond if highest < peak < 0.99 * _FAR * highest else "Higher"
+        rest = beyond if 1.01 * highest < peak < 0.99 * _FAR * highest else "Higher"
         return (
             f"The best price is {price}, the highest tried {interval}. {rest} prices are untested."
         )
@@ -108,12 +114,17 @@ def _on_design(answer: Answer) -> list[str]:
             ", but not for prices that followed demand. Offering prices at random within each day "
             "would settle that."
         ]
+    elif answer.places:
+        found = [
+            f"Each {answer.places.name} kept to one price, so it counts as one trial of it, "
+            "however many visitors it had. Prices at random within each would tell far more."
+        ]
     elif model.day_count > 1:
         found = [f"Prices are compared within each {listing(['day', *groups])}."]
     else:
         found = [f"Prices are compared within each {listing(groups)}."] * bool(groups)
         found.append("The fit assumes that each price met similar customers at similar times.")
-    if model.dispersion >= 1.05:
+    if model.dispersion >= 1.05 and not answer.places:
         found.append(
             f"Sales vary {amount(model.dispersion, 1)} times as much as chance explains, so the "
             "intervals are wider."

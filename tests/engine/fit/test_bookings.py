@@ -9,6 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine.airfare.evaluators.td0 import Td0
+from engine.airfare.market import Bands, Sales
+from engine.airfare.simulation import learn_from
 from engine.airfare.solution import Solution
 from engine.fit.fitting import fit
 from engine.scenario import load
@@ -366,3 +369,23 @@ def test_a_traces_cancellations_come_back(fitted):
     assert result.scenario.cancellations.chance == pytest.approx(
         [0.04, 0.04, 0.02, 0.02], abs=0.003
     )
+
+
+@pytest.mark.parametrize(
+    ("where", "scale", "expected"),
+    [((), 1.6, "--where to=OSL"), (["to=*"], 1.6, "by season"), ((), 1, None)],
+)
+def test_routes_or_seasons_with_their_own_fares_get_no_common_table(fitted, where, scale, expected):
+    rows = [("to", "departure", "days_before", "fare", "sold")]
+    for flight, days, fare, sold, _ in daily_sales():
+        leaves, dear = date(2024, 3, 1) + timedelta(flight), flight < 30
+        rows.append(("OSL" if dear else "LIS", leaves, days, fare * scale**dear, sold))
+    words = fitted(rows, study="airfare", where=where).verdict.words
+    assert (expected or "") in words
+    assert ("one table cannot suit" in words) == bool(expected)
+
+
+def test_seats_past_the_capacity_never_reach_compiled_code():
+    sales = Sales(np.array([0, 8]), np.zeros(2, int), np.array([8, 3]), np.ones(2))
+    with pytest.raises(ValueError, match="capacity"):
+        learn_from(Td0(), sales, 2, Bands.of([0, 5], 10))

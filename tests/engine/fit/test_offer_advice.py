@@ -139,3 +139,32 @@ def test_draws_of_demand_are_as_unsure_as_the_log(fitted):
     chances = result.demand_draws(999)
     assert chances.mean(axis=0) == pytest.approx([1 / 3, 0.2], abs=0.005)
     assert chances.std(axis=0) == pytest.approx(np.sqrt([2 / 9, 0.16]) / 30, rel=0.15)
+
+
+def regional_test(seed, places, column):
+    """Each place keeps to one price for two weeks, and has a level of its own."""
+    random, shop = np.random.default_rng(seed), Shop()
+    place, day = np.divmod(np.arange(14 * places), 14)
+    price, level = np.array([34, 39, 44, 49])[place % 4], random.lognormal(0, 0.25, places)
+    orders = random.binomial(2000, level[place] * shop.profit(price) / (price - shop.cost))
+    log = {"day": day, column: place, "price": price, "visitors": 0 * day + 2000, "orders": orders}
+    return advice_for(log, unit_cost=shop.cost)
+
+
+@pytest.mark.parametrize(("places", "column"), [(12, "filiale"), (4, "country")])
+def test_places_with_a_price_each_count_as_one_trial_each(places, column):
+    found = [regional_test(seed, places, column) for seed in range(8)]
+    held = [a["gain"]["low"] <= Shop().real_gain(a["price"]) <= a["gain"]["high"] for a in found]
+    assert sum(held) >= 7
+    assert sum(advice["decision"] == "keep-testing" for advice in found) >= 7
+
+
+@pytest.mark.parametrize(
+    ("sale_days", "expected"),
+    [(range(20, 26), ("keep-testing", 39)), ([5, 6, 20, 21, 33], ("switch", 34))],
+)
+def test_one_promotion_does_not_prove_its_price(sale_days, expected):
+    on_sale = np.isin(np.arange(40), sale_days)
+    log = {"day": range(40), "price": 39 - 5 * on_sale, "orders": 200 + 300 * on_sale}
+    advice = advice_for(log, visitors=4000)
+    assert (advice["decision"], advice["price"]) == expected
