@@ -34,12 +34,12 @@ def optimism(gains: Floats) -> float:
 
     Take the estimates as true, add errors, pick the best again, and average the errors picked.
     The estimates already hold one dose of error, so a smaller one is added and scaled back up.
-    The prior has taken off some, about a fifth in simulated shops.
+    The prior has taken off some, about a tenth in simulated shops.
     """
     dose, errors = 0.5, gains - gains.mean(axis=0)
     errors = np.vstack([errors, -errors])
     picked = (gains.mean(axis=0) + dose * errors).argmax(axis=1)
-    return 0.8 * float(errors[np.arange(len(errors)), picked].mean() / dose)
+    return 0.9 * float(errors[np.arange(len(errors)), picked].mean() / dose)
 
 
 def gain_over(base: Floats, profit: Floats, flattery: float = 0.0) -> Gain:
