@@ -85,8 +85,11 @@ def test_scatter_and_prices_set_by_the_day_widen_the_interval():
 
 def test_a_group_that_the_log_does_not_name_is_not_taken_for_noise():
     log = LARGE.log(2)
-    named, unnamed = advice_for(log), advice_for({k: log[k] for k in log if k != "device"})
-    assert unnamed["gain"] == pytest.approx(named["gain"], abs=0.003)
+    unnamed = api.fit({k: log[k] for k in log if k != "device"}, current=39)
+    assert unnamed["dispersion"] == 1
+    gain, named = unnamed["advice"]["gain"], advice_for(log)["gain"]
+    assert gain["mean"] == pytest.approx(named["mean"], abs=0.003)
+    assert gain["high"] - gain["low"] == pytest.approx(named["high"] - named["low"], rel=0.15)
 
 
 @pytest.mark.parametrize("labels", [("North", "South"), (17, 4)])
