@@ -77,13 +77,12 @@ def mixed_markets(log: Log, rows: Bookings) -> str:
     ends = [np.log(end.reduceat(rows.fare, firsts)) for end in (np.minimum, np.maximum)]
     for column in sorted([*_flight_columns(log), *log.groupings], key=lambda c: len(c.cells)):
         if column.name not in chosen_columns(log):
-            one, every = (
-                shlex.quote(f"{column.name}={v}") for v in (log.labels(column)[0][0], "*")
-            )
+            pick = shlex.quote(f"{column.name}={log.labels(column)[0][0]}")
             words = (
-                f"{column.name}. Fit each alone, as with --where {one}; or if it names the arms "
+                f"{column.name}. Fit each alone, as with --where {pick}; or if it names the arms "
+                f"of a random test, add --where {shlex.quote(column.name + '=*')}"
             )
-            groups[f"{words}of a random test, add --where {every}"] = column.codes[rows.row[firsts]]
+            groups[words] = column.codes[rows.row[firsts]]
     if rows.departure is not None:
         order = rows.departure[rows.flight[firsts]].argsort().argsort()
         words = "season. Fit each alone, as with --where 'COLUMN>=2026-06-01' on the departure date"

@@ -91,7 +91,9 @@ class Columns:
             days = (combined(split.codes, self._days).max() + 1) / len(split.labels)
             named = _PLACE.fullmatch(names.words(split.name))
             if (named or many) and days > self._days.max() / 2 and not self._has_own_tests(split):
-                return split
+                seen = self._table(split.codes)[0]  # rare countries meet one price by chance
+                if seen.max(axis=1).sum() > 0.95 * seen.sum():
+                    return split
         return None
 
     def is_uneven(self, codes: Ints) -> bool:

@@ -51,7 +51,7 @@ class Posterior:
         self._visitors, self._sales = totals(cell, rows.visitors), totals(cell, rows.sales)
         self.day_count = int(days.max()) + 1
         self.between_days = self._share_within_days() < LEAST_WITHIN
-        # One odd spell or place can make any price look good, if no other was on offer beside it.
+        # One odd spell can make any price look good, if no other was on offer beside it.
         offered = np.zeros((len(self.prices), self.day_count + 1), int)
         offered[arms, days + 1] = 1
         again = (offered.sum(1) >= LEAST_DAYS) & ((np.diff(offered) > 0).sum(1) >= LEAST_SPELLS)

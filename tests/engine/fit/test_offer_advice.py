@@ -171,3 +171,10 @@ def test_one_promotion_does_not_prove_its_price(sale_days, expected):
     log = {"day": range(40), "price": 39 - 5 * on_sale, "orders": 200 + 300 * on_sale}
     advice = advice_for(log, visitors=4000)
     assert (advice["decision"], advice["price"]) == expected
+
+
+def test_rare_countries_do_not_make_a_test_regional():
+    log = one_row_an_offer(SHOPS["small"].log(3))
+    del log["date"]
+    country = [f"c{row}" if row < 50 else device for row, device in enumerate(log["device"])]
+    assert api.fit(log | {"country": country})["dispersion"] == 1
