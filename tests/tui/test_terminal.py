@@ -102,7 +102,7 @@ def test_stray_bytes_mouse_reports_and_tiny_windows_do_no_harm(terminal):
     app.send(b"", "No flight yet")
     app.send(
         b"\xe9\xff\x1b[<0;0;0M\x1b[<35;9999;1m\x1b[M\x80\x81\x82\x1b[48;0;0;0;0t" + b"l" * 5,
-        "= 102.20",
+        r"= +\$102.20",
     )
     app.resize(1, 1)
     app.read(0.3)

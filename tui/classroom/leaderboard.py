@@ -53,7 +53,7 @@ class Leaderboard(Page):
 
     def __init__(self, name: str, watch: Watch, workers: int | None) -> None:
         super().__init__()
-        self._scenario_name, self._watch, self._workers = name, watch, workers
+        self._scenario_name, self._watch, self._graders = name, watch, workers
         self._canvas, self._contest, self._page = Canvas(self._draw), 0, 0
         self.standings: Standings = watch.summary()
         self._shown: object = None
@@ -62,7 +62,7 @@ class Leaderboard(Page):
         yield self._canvas
 
     def on_mount(self) -> None:
-        self._job = Job(self._watch, self._workers)
+        self._job = Job(self._watch, self._graders)
         self.set_interval(POLL_SECONDS / 2, self._take_news)
 
     def on_unmount(self) -> None:
@@ -161,12 +161,12 @@ def _podium(contest: Contest, names: dict[Entry, str], width: int) -> Block:
         large = _CONSOLE.render_lines(Digits(score, look), pad=False)
         if Digits.get_width(score) > size:
             large = [[], [Segment(score, look)], []]
-        title = line(chip("=" * place.tied + ordinal(place.rank), colour), " ", _name(place, names))
+        title = line(chip("=" * place.tied + ordinal(place.rank), colour), " ", _label(place, names))
         cards.append([fit(row, size, "^") for row in [title, *large]])
     return [fit(line(*row), width, "^") for row in zip(*cards, strict=True)]
 
 
-def _name(place: Place, names: dict[Entry, str]) -> Line:
+def _label(place: Place, names: dict[Entry, str]) -> Line:
     return line(bold(names[place.entry]), Segment(" *" * bool(place.entry.note), WARN + BOLD))
 
 
@@ -181,6 +181,6 @@ def _rows(contest: Contest, names: dict[Entry, str], width: int) -> Sequence[Lin
         room, share = width - label - figures - 8, place.score.mean / top if top > 0 else 0
         length = fit(Segment("━" * round(room * share), look), room)
         rank = fit(Segment(rank_of(place), look + BOLD if place.rank in MEDALS else FAINT), 4, ">")
-        name = fit(_name(place, names), label)
+        name = fit(_label(place, names), label)
         rows.append(line(rank, "  ", name, " ", fit(bold(score), figures, ">"), " ", length))
     return rows
