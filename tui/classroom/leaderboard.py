@@ -161,7 +161,9 @@ def _podium(contest: Contest, names: dict[Entry, str], width: int) -> Block:
         large = _CONSOLE.render_lines(Digits(score, look), pad=False)
         if Digits.get_width(score) > size:
             large = [[], [Segment(score, look)], []]
-        title = line(chip("=" * place.tied + ordinal(place.rank), colour), " ", _label(place, names))
+        title = line(
+            chip("=" * place.tied + ordinal(place.rank), colour), " ", _label(place, names)
+        )
         cards.append([fit(row, size, "^") for row in [title, *large]])
     return [fit(line(*row), width, "^") for row in zip(*cards, strict=True)]
 

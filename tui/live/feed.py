@@ -113,9 +113,9 @@ class Feed:
             run.retrace(*self._copying)
             self._copying = None
         presentation_of(run.scenario).prepare(run)
-        importlib.import_module("plotext")
         self.ready = True
         self._notify()
+        importlib.import_module("plotext")  # before the first chart has anything to show
 
     def _catch_up(self) -> bool:
         """Do what is most wanted; False if nothing is."""
