@@ -21,11 +21,6 @@ NOISE = 1e-15
 WIDE = 256
 
 
-def expected_reward(market: Market, segment: int) -> Floats:
-    """[action, seats booked]: E[r]."""
-    return action_values(market, segment, np.zeros(market.limit + 1))
-
-
 def action_values(
     market: Market, segment: int, later: Floats, actions: Ints | None = None
 ) -> Floats:

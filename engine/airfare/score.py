@@ -43,7 +43,8 @@ class Doubt(NamedTuple):
 
 
 def _gap(revenue: float, optimum: float) -> float:
-    return (optimum - revenue) / abs(optimum) if optimum else 0.0
+    """Rounding can put a best policy just above the optimum."""
+    return max(optimum - revenue, 0.0) / abs(optimum) if optimum else 0.0
 
 
 @dataclass(frozen=True)
