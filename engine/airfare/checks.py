@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sized
 from itertools import pairwise
 
-from engine.airfare.attrition import reach
 from engine.airfare.learners import Learner
+from engine.airfare.market.attrition import reach
 from engine.airfare.schema import MAX_BANDS, MarketScenario, PoissonDemand, cell_mix, state_name
 from engine.config.schema import (
     MAX_STEPS,
@@ -51,6 +51,8 @@ def _check_sizes(scenario: MarketScenario) -> None:
         (columns * segments * fares, "all policies' states × fares", "policies"),
     ):
         require_at_most(size, MAX_TABLE_CELLS, product, key)
+    size, product = seats * segments * fares, "possible markets × seats × segments × fares"
+    require_at_most(scenario.possible_markets * size, 4 * MAX_TABLE_CELLS, product, "uncertainty")
 
 
 def check_algorithms(

@@ -11,8 +11,8 @@ from engine.airfare.plugins.learner import LEARNER_ROLE
 from engine.airfare.plugins.policy import POLICY_ROLE
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
-from engine.airfare.study import AirfareStudy
-from engine.airfare.summary import AirfareSummary
+from engine.airfare.study.study import AirfareStudy
+from engine.airfare.study.summary import AirfareSummary
 from engine.arrays import Floats
 from engine.experiment.definition import Definition, Measure
 

@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from engine.airfare.dynamic_programming import action_values
-from engine.airfare.environment import Environment, LosingEnvironment, Streams
+from engine.airfare.exact.dynamic_programming import action_values
+from engine.airfare.market.environment import Environment, LosingEnvironment, Streams
+from engine.airfare.market.sampling import index
 from engine.airfare.run import AirfareRun
-from engine.airfare.sampling import index
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Floats, Ints
 from engine.config.plugins import Code

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from engine.airfare.bands import Bands, Plan
-from engine.airfare.environment import Environment, LosingEnvironment, Streams
-from engine.airfare.explanation import State
-from engine.airfare.sales import Sales
-from engine.airfare.sampling import draw, index
+from engine.airfare.learning.explanation import State
+from engine.airfare.market.bands import Bands, Plan
+from engine.airfare.market.environment import Environment, LosingEnvironment, Streams
+from engine.airfare.market.sales import Sales
+from engine.airfare.market.sampling import draw, index
 from engine.arrays import Floats, Ints
 from engine.jit.compiling import jitable, kernel
 from engine.jit.streams import bits, uniform

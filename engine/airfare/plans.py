@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.airfare.bands import Bands, Plan
-from engine.airfare.demand import mean_demand
-from engine.airfare.market import Market
+from engine.airfare.exact.rule_of_thumb import rule_of_thumb
+from engine.airfare.market.bands import Bands, Plan
+from engine.airfare.market.demand import mean_demand
+from engine.airfare.market.rules import Market
 from engine.airfare.plugins.policy import chances_of
-from engine.airfare.rule_of_thumb import rule_of_thumb
 from engine.airfare.schema import Cell, MarketScenario, PluginPolicy, Policy
 from engine.arrays import Floats
 from engine.config.messages import spell

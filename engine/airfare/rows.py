@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import Update
-from engine.airfare.sales import Sales
+from engine.airfare.learning.explanation import Update
+from engine.airfare.learning.track import Reason, Track
+from engine.airfare.market.bands import Bands
+from engine.airfare.market.sales import Sales
 from engine.airfare.scenario import AirfareScenario, state_name
-from engine.airfare.track import Reason, Track
 from engine.arrays import Array
 
 STEPS_AT_A_TIME = 1_024

@@ -6,20 +6,20 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
-from engine.airfare.bands import Bands, Plan
-from engine.airfare.environment import Streams
-from engine.airfare.explanation import Explanation, State, Update, Wording
+from engine.airfare.learning.explanation import Explanation, State, Update, Wording
+from engine.airfare.learning.problem import LearnedPolicy, Problem
+from engine.airfare.learning.track import Choice, LearnerTrack, Sale, Track
+from engine.airfare.market.bands import Bands, Plan
+from engine.airfare.market.environment import Streams
+from engine.airfare.market.sales import Sales
 from engine.airfare.plugins.learner import PluginLearner
 from engine.airfare.plugins.policy import chances_of
-from engine.airfare.problem import LearnedPolicy, Problem
 from engine.airfare.rows import trace_rows
-from engine.airfare.sales import Sales
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.schema import PluginPolicy
 from engine.airfare.simulation import LearnerSimulation, Phase, PolicySimulation
 from engine.airfare.solution import Solution
 from engine.airfare.trace import columns_of, learner_layout, policy_layout
-from engine.airfare.track import Choice, LearnerTrack, Sale, Track
 from engine.arrays import Array, Floats, Ints
 from engine.config.schema import YOU
 from engine.experiment.run import Run, Simulator, advance_all

@@ -10,10 +10,10 @@ from engine.airfare.evaluators import EVALUATORS, Evaluator
 from engine.airfare.evaluators.monte_carlo import MonteCarlo
 from engine.airfare.evaluators.td0 import Td0
 from engine.airfare.learners import LEARNERS, Learner
+from engine.airfare.learning.problem import Problem
 from engine.airfare.names import Names
 from engine.airfare.plugins.evaluator import PluginEvaluator
 from engine.airfare.plugins.learner import PluginLearner
-from engine.airfare.problem import Problem
 from engine.airfare.schema import (
     MAX_BANDS,
     MAX_CAPACITY,

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare import dynamic_programming as dp
-from engine.airfare.bands import Plan
-from engine.airfare.market import Market
+from engine.airfare.exact import dynamic_programming as dp
+from engine.airfare.market.bands import Plan
+from engine.airfare.market.rules import Market
 from engine.airfare.plans import as_policy, by_count, merged
 from engine.airfare.plugins.flight import Terms
 from engine.airfare.plugins.tabulating import Tabulator

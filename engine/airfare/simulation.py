@@ -5,11 +5,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from engine.airfare.bands import Bands, Plan
-from engine.airfare.environment import Environment, Streams
 from engine.airfare.evaluators import Evaluator, StateValues
-from engine.airfare.flow import convolve_compiled, follow
+from engine.airfare.exact.flow import convolve_compiled, follow
 from engine.airfare.learners import Pause
+from engine.airfare.learning.problem import LearnedPolicy
 from engine.airfare.loop import (
     FixedPolicy,
     Flight,
@@ -18,9 +17,10 @@ from engine.airfare.loop import (
     uncompiled,
     watch_flights,
 )
-from engine.airfare.market import Market
-from engine.airfare.problem import LearnedPolicy
-from engine.airfare.sales import Sales
+from engine.airfare.market.bands import Bands, Plan
+from engine.airfare.market.environment import Environment, Streams
+from engine.airfare.market.rules import Market
+from engine.airfare.market.sales import Sales
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.trace import columns_of
 from engine.arrays import Floats

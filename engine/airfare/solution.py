@@ -4,16 +4,16 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from engine.airfare import dynamic_programming as dp
-from engine.airfare.bands import Bands, Plan
-from engine.airfare.demand import mean_demand
-from engine.airfare.dynamic_programming import PolicySolution
-from engine.airfare.figures import Outlook
-from engine.airfare.flow import follow
-from engine.airfare.improvement import Advantages, exact_test, learned_test, sampled_model
-from engine.airfare.market import Market
+from engine.airfare.exact import dynamic_programming as dp
+from engine.airfare.exact.dynamic_programming import PolicySolution
+from engine.airfare.exact.figures import Outlook
+from engine.airfare.exact.flow import follow
+from engine.airfare.exact.improvement import Advantages, exact_test, learned_test, sampled_model
+from engine.airfare.learning.problem import LearnedPolicy
+from engine.airfare.market.bands import Bands, Plan
+from engine.airfare.market.demand import mean_demand
+from engine.airfare.market.rules import Market
 from engine.airfare.plans import plan_of
-from engine.airfare.problem import LearnedPolicy
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Flags, Floats
 from engine.experiment.statistics import ratio

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from engine.airfare.evaluators import EVALUATORS
-from engine.airfare.problem import checkpoints
-from engine.airfare.sales import Sales
+from engine.airfare.learning.problem import checkpoints
+from engine.airfare.market.sales import Sales
 from engine.airfare.scenario import AirfareScenario
 from engine.storage.trace import Column, Columns, Layout
 

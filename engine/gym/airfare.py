@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.airfare.environment import Environment, LosingEnvironment, Streams
-from engine.airfare.market import Market
-from engine.airfare.sampling import index
+from engine.airfare.market.environment import Environment, LosingEnvironment, Streams
+from engine.airfare.market.rules import Market
+from engine.airfare.market.sampling import index
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats, Ints, Keys
 from engine.formatting import amount, decimals_for, plain

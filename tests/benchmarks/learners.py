@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from engine.airfare.scenario import AirfareScenario
-from engine.airfare.study import AirfareStudy
+from engine.airfare.study.study import AirfareStudy
 from engine.scenario import load
 
 # The flights after which each kind is judged.

@@ -13,7 +13,7 @@ import pytest
 from engine import recording
 from engine.airfare.evaluators import EVALUATORS
 from engine.airfare.learners import LEARNERS
-from engine.airfare.rule import Rule
+from engine.airfare.learning.rule import Rule
 from engine.config.messages import spell_key
 from engine.config.overrides import apply_settings
 from engine.config.reading import read_text

@@ -107,7 +107,7 @@ def test_a_column_added_later_is_blank_and_one_dropped_is_kept(saved, monkeypatc
 def test_a_recording_keeps_its_own_checkpoints(stored, monkeypatch):
     recording.save(Recording(run_of("airfare-learning", "episodes=320")), FILE)
     before = recording.load(stored).run.revenue_curve("sarsa", 1200)
-    monkeypatch.setattr("engine.airfare.problem.ROUND_NUMBERS", (10, 30))
+    monkeypatch.setattr("engine.airfare.learning.problem.ROUND_NUMBERS", (10, 30))
     assert np.array_equal(recording.load(stored).run.revenue_curve("sarsa", 1200), before)
 
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from engine.airfare.study import AirfareStudy
+from engine.airfare.study.study import AirfareStudy
 from engine.bandit.study import BanditStudy
 from engine.errors import InputError
 from engine.experiment.run import Edit

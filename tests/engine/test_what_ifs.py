@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.airfare.demand import mean_demand
+from engine.airfare.market.demand import mean_demand
 from engine.airfare.solution import Solution
 from engine.config.schema import WhatIf
 from engine.errors import InputError

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.airfare.bands import Bands
+from engine.airfare.market.bands import Bands
 from engine.airfare.names import Names
 from engine.scenario import load
 from tests.helpers import run_of, summary_of

@@ -7,7 +7,7 @@ from itertools import product
 
 import pytest
 
-from engine.airfare.rule import Rule
+from engine.airfare.learning.rule import Rule
 from tests.helpers import random_overbooking, run_of, summary_of
 from tests.tui.driving import opened
 from tui.airfare.flight import LAYERS

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.airfare import dynamic_programming
+from engine.airfare.exact import dynamic_programming
 from engine.experiment.run import Edit, Run
 from engine.scenario import load
 from tests.tui.driving import opened

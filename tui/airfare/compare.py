@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine.airfare.improvement import Advantages
+from engine.airfare.exact.improvement import Advantages
 from engine.airfare.solution import Solution
 from engine.arrays import Floats
 from engine.experiment.statistics import Interval

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.airfare.results import Comparison
-from engine.airfare.summary import AirfareSummary
+from engine.airfare.study.results import Comparison
+from engine.airfare.study.summary import AirfareSummary
 from engine.experiment.statistics import Stats
 from engine.experiment.verdict import RELIES
 from engine.formatting import amount, count, listing, percent

@@ -9,8 +9,8 @@ import numpy as np
 from rich.segment import Segment
 from textual.app import ComposeResult
 
-from engine.airfare import dynamic_programming as dp
-from engine.airfare.bands import Plan
+from engine.airfare.exact import dynamic_programming as dp
+from engine.airfare.market.bands import Plan
 from engine.airfare.scenario import Policy
 from engine.airfare.solution import Solution
 from engine.errors import InputError, printable

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rich.segment import Segment
 
-from engine.airfare.explanation import Change, Term, Update
+from engine.airfare.learning.explanation import Change, Term, Update
 from tui.airfare.update import EARNED, GUESS, LEARNS, guessed_states
 from tui.airfare.words import Words
 from tui.draw.marks import chip

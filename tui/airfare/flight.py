@@ -3,8 +3,8 @@
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import Change, Explanation, Term
+from engine.airfare.learning.explanation import Change, Explanation, Term
+from engine.airfare.market.bands import Bands
 from engine.config.schema import YOU
 from engine.formatting import count
 from tui.airfare import layers

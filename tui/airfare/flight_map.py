@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import Change, Explanation
+from engine.airfare.learning.explanation import Change, Explanation
+from engine.airfare.market.bands import Bands
 from engine.arrays import Floats
 from engine.formatting import count
 from tui.airfare.layers import Layer, money_labels

@@ -3,7 +3,7 @@
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.explanation import State
+from engine.airfare.learning.explanation import State
 from engine.arrays import Floats
 from engine.config.schema import YOU
 from engine.formatting import count, percent

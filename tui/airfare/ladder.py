@@ -3,8 +3,8 @@
 import numpy as np
 from rich.segment import Segment
 
+from engine.airfare.learning.track import Reason
 from engine.airfare.scenario import AirfareScenario
-from engine.airfare.track import Reason
 from engine.arrays import Floats
 from engine.formatting import percent
 from tui.airfare.update import LEARNS

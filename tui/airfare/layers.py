@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import State
+from engine.airfare.learning.explanation import State
+from engine.airfare.market.bands import Bands
 from engine.airfare.solution import Solution
 from engine.arrays import Array, Floats
 from engine.config.schema import YOU

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from engine.airfare.bands import Bands
+from engine.airfare.market.bands import Bands
 from engine.arrays import Array
 
 

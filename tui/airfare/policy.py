@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import State
+from engine.airfare.learning.explanation import State
+from engine.airfare.market.bands import Bands
 from engine.airfare.solution import Solution
 from engine.arrays import Floats
 from engine.config.schema import YOU

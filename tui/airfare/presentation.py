@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
-from engine.airfare.summary import AirfareSummary
+from engine.airfare.study.summary import AirfareSummary
 from engine.formatting import count, decimals_for
 from tui.airfare import inspector, results
 from tui.airfare.conclusion import conclusion

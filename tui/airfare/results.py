@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.airfare.results import Comparison
-from engine.airfare.summary import AirfareSummary
+from engine.airfare.study.results import Comparison
+from engine.airfare.study.summary import AirfareSummary
 from engine.experiment.statistics import Interval, Stats
 from engine.formatting import count, percent
 from tui.airfare import tables

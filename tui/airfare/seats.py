@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import State
-from engine.airfare.figures import BookingCurve, Outlook
+from engine.airfare.exact.figures import BookingCurve, Outlook
+from engine.airfare.learning.explanation import State
+from engine.airfare.market.bands import Bands
 from engine.airfare.solution import Solution
 from engine.config.schema import YOU
 from engine.formatting import amount, percent

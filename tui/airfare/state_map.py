@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise, product
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import State
+from engine.airfare.learning.explanation import State
+from engine.airfare.market.bands import Bands
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats, Ints
 from engine.formatting import count

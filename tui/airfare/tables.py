@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from engine.airfare.figures import FareRange, fare_ranges
-from engine.airfare.summary import AirfareSummary
-from engine.airfare.tables import Entry
+from engine.airfare.exact.figures import FareRange, fare_ranges
+from engine.airfare.study.summary import AirfareSummary
+from engine.airfare.study.tables import Entry
 from engine.formatting import amount, percent, plain, span
 from tui.airfare.seats import figure_table
 from tui.airfare.words import Words

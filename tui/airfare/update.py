@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.explanation import Change, Credit, Explanation, State, Term, Wording
+from engine.airfare.learning.explanation import Change, Credit, Explanation, State, Term, Wording
 from engine.arrays import Floats
 from tui.airfare.words import AirfareScene, Words
 from tui.draw.palette import ORANGE, PINK, PLAIN, TEAL, YELLOW, style

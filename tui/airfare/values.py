@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import Change, State
+from engine.airfare.learning.explanation import Change, State
+from engine.airfare.market.bands import Bands
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats

@@ -2,11 +2,11 @@
 
 import math
 
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import State
+from engine.airfare.learning.explanation import State
+from engine.airfare.learning.track import Sale
+from engine.airfare.market.bands import Bands
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
-from engine.airfare.track import Sale
 from engine.formatting import amount, count, decimals_for, plain
 from tui.draw.text import Line, bold, faint, line
 from tui.scene import Scene

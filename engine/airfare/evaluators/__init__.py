@@ -5,14 +5,14 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.accuracy import Accuracy
-from engine.airfare.dynamic_programming import PolicySolution
-from engine.airfare.explanation import Explanation, State, Wording
+from engine.airfare.exact.dynamic_programming import PolicySolution
+from engine.airfare.learning.accuracy import Accuracy
+from engine.airfare.learning.explanation import Explanation, State, Wording
+from engine.airfare.learning.problem import Problem
+from engine.airfare.learning.rule import UPDATE_COLUMNS, Rule, UpdateLog
+from engine.airfare.learning.track import Track
 from engine.airfare.loop import Flight, Step
-from engine.airfare.problem import Problem
-from engine.airfare.rule import UPDATE_COLUMNS, Rule, UpdateLog
-from engine.airfare.sales import Sales
-from engine.airfare.track import Track
+from engine.airfare.market.sales import Sales
 from engine.arrays import Floats, Ints
 from engine.config.registry import Registry
 from engine.jit.compiling import jitable

@@ -2,11 +2,11 @@
 
 from typing import ClassVar, Literal
 
-from engine.airfare.dynamic_programming import PolicySolution
 from engine.airfare.evaluators import EVALUATORS, Evaluator, StateValues
-from engine.airfare.explanation import Explanation, Wording
+from engine.airfare.exact.dynamic_programming import PolicySolution
+from engine.airfare.learning.explanation import Explanation, Wording
+from engine.airfare.learning.track import Track
 from engine.airfare.loop import Flight, Step
-from engine.airfare.track import Track
 from engine.arrays import Floats
 from engine.jit.compiling import jitable
 

@@ -4,13 +4,13 @@ from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
-from engine.airfare import dynamic_programming as dp
 from engine.airfare.evaluators import EVALUATORS, Evaluator, StateValues
-from engine.airfare.explanation import Change, Explanation, Term, Wording, equation
+from engine.airfare.exact import dynamic_programming as dp
+from engine.airfare.learning.explanation import Change, Explanation, Term, Wording, equation
+from engine.airfare.learning.rule import DecayingSteps, Power
+from engine.airfare.learning.track import Track
 from engine.airfare.loop import Flight, Step
-from engine.airfare.rule import DecayingSteps, Power
 from engine.airfare.schema import MAX_SEGMENTS
-from engine.airfare.track import Track
 from engine.arrays import Floats
 from engine.config.schema import whole
 from engine.config.settings import about

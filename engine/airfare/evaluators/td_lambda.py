@@ -7,14 +7,14 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from engine.airfare import dynamic_programming as dp
 from engine.airfare.evaluators import EVALUATORS, Evaluator, StateValues
-from engine.airfare.explanation import Credit, Explanation, Wording
+from engine.airfare.exact import dynamic_programming as dp
+from engine.airfare.learning.explanation import Credit, Explanation, Wording
+from engine.airfare.learning.problem import Problem
+from engine.airfare.learning.rule import DecayingSteps, Power
+from engine.airfare.learning.track import Track
 from engine.airfare.loop import Flight, Step
-from engine.airfare.problem import Problem
-from engine.airfare.rule import DecayingSteps, Power
-from engine.airfare.sales import Sales
-from engine.airfare.track import Track
+from engine.airfare.market.sales import Sales
 from engine.arrays import Floats
 from engine.config.schema import Probability
 from engine.config.settings import about

@@ -8,13 +8,13 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 
-from engine.airfare.explanation import Explanation, State, Wording
+from engine.airfare.learning.explanation import Explanation, State, Wording
+from engine.airfare.learning.problem import UNKNOWN, LearnedPolicy, Problem
+from engine.airfare.learning.rule import Rule
+from engine.airfare.learning.track import LearnerTrack, Reason
 from engine.airfare.loop import Flight
-from engine.airfare.market import Market
-from engine.airfare.problem import UNKNOWN, LearnedPolicy, Problem
-from engine.airfare.rule import Rule
+from engine.airfare.market.rules import Market
 from engine.airfare.schema import MAX_CAPACITY
-from engine.airfare.track import LearnerTrack, Reason
 from engine.arrays import Array
 from engine.config.registry import Registry
 from engine.config.schema import Check, NotAllowed

@@ -6,14 +6,14 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from engine.airfare.action_values import BEST, RANDOM, table_width
-from engine.airfare.explanation import Explanation, State, Wording
 from engine.airfare.learners import LEARNERS, Learner
+from engine.airfare.learning.action_values import BEST, RANDOM, table_width
+from engine.airfare.learning.explanation import Explanation, State, Wording
+from engine.airfare.learning.problem import LearnedPolicy, Problem
+from engine.airfare.learning.rule import UPDATE_COLUMNS, Decay, DecayingSteps, Power, UpdateLog
+from engine.airfare.learning.track import LearnerTrack
 from engine.airfare.loop import Flight, Step
-from engine.airfare.market import Market
-from engine.airfare.problem import LearnedPolicy, Problem
-from engine.airfare.rule import UPDATE_COLUMNS, Decay, DecayingSteps, Power, UpdateLog
-from engine.airfare.track import LearnerTrack
+from engine.airfare.market.rules import Market
 from engine.arrays import Array, Floats, Ints
 from engine.config.schema import number
 from engine.config.settings import about

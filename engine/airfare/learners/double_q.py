@@ -5,14 +5,14 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from engine.airfare.action_values import ActionValues, Epsilon, TabularControl
-from engine.airfare.explanation import Explanation, Wording
 from engine.airfare.learners import LEARNERS
+from engine.airfare.learning.action_values import ActionValues, Epsilon, TabularControl
+from engine.airfare.learning.explanation import Explanation, Wording
+from engine.airfare.learning.problem import Problem
+from engine.airfare.learning.rule import Decay
+from engine.airfare.learning.track import LearnerTrack
 from engine.airfare.loop import Flight, Step
-from engine.airfare.market import Market
-from engine.airfare.problem import Problem
-from engine.airfare.rule import Decay
-from engine.airfare.track import LearnerTrack
+from engine.airfare.market.rules import Market
 from engine.arrays import Array, Floats, Ints
 from engine.jit.compiling import jitable
 from engine.storage.trace import Column, Columns, Layout

@@ -5,15 +5,20 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from engine.airfare.action_values import ActionValues, Epsilon, EpsilonDecay, TabularControl
-from engine.airfare.experience import Experience
-from engine.airfare.explanation import Explanation, State, Wording
 from engine.airfare.learners import LEARNERS
+from engine.airfare.learning.action_values import (
+    ActionValues,
+    Epsilon,
+    EpsilonDecay,
+    TabularControl,
+)
+from engine.airfare.learning.experience import Experience
+from engine.airfare.learning.explanation import Explanation, State, Wording
+from engine.airfare.learning.problem import UNKNOWN, LearnedPolicy, Problem
+from engine.airfare.learning.rule import Decay
+from engine.airfare.learning.track import LearnerTrack, write_latest
 from engine.airfare.loop import Flight, Step
-from engine.airfare.market import Market
-from engine.airfare.problem import UNKNOWN, LearnedPolicy, Problem
-from engine.airfare.rule import Decay
-from engine.airfare.track import LearnerTrack, write_latest
+from engine.airfare.market.rules import Market
 from engine.arrays import Array, Floats
 from engine.config.schema import whole
 from engine.config.settings import about

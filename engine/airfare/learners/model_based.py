@@ -7,15 +7,15 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from engine.airfare.action_values import ActionValues, Epsilon, EpsilonDecay, Explorer
-from engine.airfare.estimation import DemandEstimate
-from engine.airfare.explanation import Explanation, State, Wording
 from engine.airfare.learners import LEARNERS, Pause
+from engine.airfare.learning.action_values import ActionValues, Epsilon, EpsilonDecay, Explorer
+from engine.airfare.learning.estimation import DemandEstimate
+from engine.airfare.learning.explanation import Explanation, State, Wording
+from engine.airfare.learning.planning import Planner, replanned, sweep
+from engine.airfare.learning.problem import Problem, checkpoints
+from engine.airfare.learning.track import LearnerTrack
 from engine.airfare.loop import Flight, Step
-from engine.airfare.market import Market
-from engine.airfare.planning import Planner, replanned, sweep
-from engine.airfare.problem import Problem, checkpoints
-from engine.airfare.track import LearnerTrack
+from engine.airfare.market.rules import Market
 from engine.arrays import Array, Ints
 from engine.formatting import amount
 from engine.jit.compiling import jitable

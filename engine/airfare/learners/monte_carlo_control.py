@@ -2,13 +2,13 @@
 
 from typing import ClassVar, Literal
 
-from engine.airfare.action_values import ActionValues, Epsilon, TabularControl
-from engine.airfare.explanation import Explanation, Wording
 from engine.airfare.learners import LEARNERS
+from engine.airfare.learning.action_values import ActionValues, Epsilon, TabularControl
+from engine.airfare.learning.explanation import Explanation, Wording
+from engine.airfare.learning.rule import Decay
+from engine.airfare.learning.track import LearnerTrack
 from engine.airfare.loop import Flight, Step
-from engine.airfare.market import Market
-from engine.airfare.rule import Decay
-from engine.airfare.track import LearnerTrack
+from engine.airfare.market.rules import Market
 from engine.jit.compiling import jitable
 
 

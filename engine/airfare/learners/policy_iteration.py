@@ -5,17 +5,17 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from engine.airfare import dynamic_programming as dp
-from engine.airfare.action_values import ActionValues
-from engine.airfare.bands import Plan
-from engine.airfare.explanation import Explanation, State, Wording
-from engine.airfare.flow import convolve_compiled, follow
+from engine.airfare.exact import dynamic_programming as dp
+from engine.airfare.exact.flow import convolve_compiled, follow
 from engine.airfare.learners import LEARNERS, Pause
+from engine.airfare.learning.action_values import ActionValues
+from engine.airfare.learning.explanation import Explanation, State, Wording
+from engine.airfare.learning.planning import TIE, Planner, improved, replanned, sweep
+from engine.airfare.learning.problem import LearnedPolicy, Problem
+from engine.airfare.learning.track import LearnerTrack
 from engine.airfare.loop import Flight, Step
-from engine.airfare.market import Market
-from engine.airfare.planning import TIE, Planner, improved, replanned, sweep
-from engine.airfare.problem import LearnedPolicy, Problem
-from engine.airfare.track import LearnerTrack
+from engine.airfare.market.bands import Plan
+from engine.airfare.market.rules import Market
 from engine.arrays import Flags, Floats, Ints
 from engine.config.schema import Name, require_among
 from engine.config.settings import about

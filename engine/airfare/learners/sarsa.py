@@ -2,10 +2,10 @@
 
 from typing import ClassVar, Literal
 
-from engine.airfare.action_values import ActionValues, Epsilon, TabularControl
 from engine.airfare.learners import LEARNERS
+from engine.airfare.learning.action_values import ActionValues, Epsilon, TabularControl
+from engine.airfare.learning.rule import Decay
 from engine.airfare.loop import Flight, Step
-from engine.airfare.rule import Decay
 from engine.jit.compiling import jitable
 
 

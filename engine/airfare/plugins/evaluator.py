@@ -10,13 +10,13 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from engine.airfare import loop
-from engine.airfare.dynamic_programming import PolicySolution
 from engine.airfare.evaluators import EVALUATORS, Evaluator, StateValues
-from engine.airfare.explanation import Explanation, State, Wording
+from engine.airfare.exact.dynamic_programming import PolicySolution
+from engine.airfare.learning.explanation import Explanation, State, Wording
+from engine.airfare.learning.problem import Problem
+from engine.airfare.learning.track import Track
+from engine.airfare.market.sales import Sales
 from engine.airfare.plugins.player import Player
-from engine.airfare.problem import Problem
-from engine.airfare.sales import Sales
-from engine.airfare.track import Track
 from engine.arrays import Array, Flags, Floats
 from engine.config.plugins import PluginTable, Role, takes
 from engine.formatting import count

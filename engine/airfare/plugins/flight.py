@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.explanation import State
+from engine.airfare.learning.explanation import State
 from engine.airfare.schema import MarketScenario
 from engine.config.plugins import Code, home_of
 from engine.errors import InputError

@@ -10,16 +10,16 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from engine.airfare import loop
-from engine.airfare.explanation import Explanation, State, Wording
 from engine.airfare.learners import LEARNERS, Learner, Pause
-from engine.airfare.market import Market
+from engine.airfare.learning.explanation import Explanation, State, Wording
+from engine.airfare.learning.problem import UNKNOWN, LearnedPolicy, Problem, checkpoints
+from engine.airfare.learning.track import LearnerTrack, Reason, write_latest
+from engine.airfare.market.rules import Market
+from engine.airfare.market.sales import Sales
 from engine.airfare.plans import by_count
 from engine.airfare.plugins.flight import Answers, Flight
 from engine.airfare.plugins.player import Player
 from engine.airfare.plugins.tabulating import Tabulator
-from engine.airfare.problem import UNKNOWN, LearnedPolicy, Problem, checkpoints
-from engine.airfare.sales import Sales
-from engine.airfare.track import LearnerTrack, Reason, write_latest
 from engine.arrays import Floats
 from engine.config.plugins import PluginTable, Role, Unsuited, admitted, home_of, takes
 from engine.errors import InputError

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from engine.airfare.market import Market
+from engine.airfare.market.rules import Market
 from engine.airfare.plugins.flight import Terms
 from engine.airfare.plugins.tabulating import Tabulator
 from engine.airfare.schema import MarketScenario, PluginPolicy

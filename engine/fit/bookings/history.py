@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.airfare.evaluators.monte_carlo import MonteCarlo
 from engine.airfare.evaluators.td0 import Td0
-from engine.airfare.sales import Sales
+from engine.airfare.market.sales import Sales
 from engine.airfare.simulation import learn_from
 from engine.arrays import Floats, Ints
 from engine.fit.bookings.flights import Flights, spans

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.bands import Bands
+from engine.airfare.market.bands import Bands
 from engine.airfare.scenario import MAX_BANDS, MAX_SEGMENTS, STATE
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import significant

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from engine.airfare.environment import Environment, Streams
 from engine.airfare.evaluators import EVALUATORS
-from engine.airfare.explanation import Term
 from engine.airfare.learners import LEARNERS, Learner
-from engine.airfare.market import Market
-from engine.airfare.rule import Rule
+from engine.airfare.learning.explanation import Term
+from engine.airfare.learning.rule import Rule
+from engine.airfare.market.environment import Environment, Streams
+from engine.airfare.market.rules import Market
 from engine.airfare.scenario import AirfareScenario
 from engine.config.messages import spell
 from engine.config.settings import settings_of

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.airfare.features import Features
+from engine.airfare.learning.features import Features
 from engine.airfare.solution import Solution
 from engine.experiment.statistics import Stats
 from engine.scenario import load, validate

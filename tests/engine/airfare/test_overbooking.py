@@ -8,11 +8,11 @@ import pytest
 from scipy import stats
 
 from engine import recording
-from engine.airfare.attrition import Binomials
-from engine.airfare.demand import mean_demand
 from engine.airfare.evaluators import EVALUATORS
 from engine.airfare.learners import LEARNERS
-from engine.airfare.rule import Rule
+from engine.airfare.learning.rule import Rule
+from engine.airfare.market.attrition import Binomials
+from engine.airfare.market.demand import mean_demand
 from engine.airfare.schema import cell_mix
 from engine.airfare.solution import Solution
 from engine.errors import InputError

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.airfare.bands import Bands
 from engine.airfare.evaluators.td0 import Td0
-from engine.airfare.sales import Sales
+from engine.airfare.market.bands import Bands
+from engine.airfare.market.sales import Sales
 from engine.airfare.simulation import learn_from
 from engine.airfare.solution import Solution
 from engine.fit.fitting import fit

@@ -3,7 +3,7 @@
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.bands import Bands
+from engine.airfare.market.bands import Bands
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import ratio
 from engine.fit.bookings.fit import BookingFit

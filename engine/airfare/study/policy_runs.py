@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.airfare.environment import Streams
-from engine.airfare.results import PolicyResults, Results, pairings
-from engine.airfare.runner import Runner
+from engine.airfare.market.environment import Streams
 from engine.airfare.simulation import Phase, PolicySimulation
 from engine.airfare.solution import Solution
+from engine.airfare.study.results import PolicyResults, Results, pairings
+from engine.airfare.study.runner import Runner
 from engine.airfare.trace import policy_layout
 from engine.experiment.study import curve_positions
 from engine.storage.trace import Columns

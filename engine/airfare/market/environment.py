@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.attrition import Binomials
-from engine.airfare.market import Market, sell
-from engine.airfare.sampling import cumulative, guide, index, pick
+from engine.airfare.market.attrition import Binomials
+from engine.airfare.market.rules import Market, sell
+from engine.airfare.market.sampling import cumulative, guide, index, pick
 from engine.airfare.schema import MarketScenario
 from engine.arrays import Array, Floats, Keys
 from engine.jit.compiling import jitable

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.airfare.sampling import cumulative
+from engine.airfare.market.sampling import cumulative
 from engine.airfare.schema import MarketScenario, Policy, cell_mix
 from engine.arrays import Floats, Ints
 

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from engine.airfare.sales import Sales
+from engine.airfare.market.sales import Sales
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.simulation import Phase
 from engine.airfare.solution import Solution

@@ -6,7 +6,7 @@ with one fare a segment. Every random count is replaced by its mean, so seats co
 
 import numpy as np
 
-from engine.airfare.market import Market, sell
+from engine.airfare.market.rules import Market, sell
 from engine.arrays import Floats, Ints
 
 # Values are interpolated between points this many to a seat, or fewer on a large market.

@@ -4,10 +4,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.explanation import State
+from engine.airfare.learning.explanation import State
+from engine.airfare.learning.problem import Problem
 from engine.airfare.loop import Flight, Step
-from engine.airfare.problem import Problem
-from engine.airfare.sampling import index
+from engine.airfare.market.sampling import index
 from engine.arrays import Array, Floats
 from engine.jit.compiling import jitable
 

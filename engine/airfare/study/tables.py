@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.figures import Outlook, fare_ranges
+from engine.airfare.exact.figures import Outlook, fare_ranges
 from engine.airfare.solution import Solution
 from engine.storage.export import Row
 

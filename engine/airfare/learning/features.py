@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.problem import Problem
+from engine.airfare.learning.problem import Problem
 from engine.arrays import Floats, Ints
 from engine.jit.compiling import jitable
 

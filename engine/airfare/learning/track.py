@@ -9,10 +9,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.explanation import Change, Explanation, State, Term, Update, Wording, equation
-from engine.airfare.problem import LearnedPolicy, Problem
-from engine.airfare.rule import UPDATE_TERMS, Rule
-from engine.airfare.sales import Sales
+from engine.airfare.learning.explanation import (
+    Change,
+    Explanation,
+    State,
+    Term,
+    Update,
+    Wording,
+    equation,
+)
+from engine.airfare.learning.problem import LearnedPolicy, Problem
+from engine.airfare.learning.rule import UPDATE_TERMS, Rule
+from engine.airfare.market.sales import Sales
 from engine.airfare.schema import state_name
 from engine.arrays import Array, Flags, Floats, Ints
 from engine.formatting import count, plain

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from engine.airfare.learner_runs import learn
-from engine.airfare.policy_runs import evaluate
-from engine.airfare.results import Results
-from engine.airfare.runner import Runner
 from engine.airfare.scenario import AirfareScenario
-from engine.airfare.summary import AirfareSummary
+from engine.airfare.study.learner_runs import learn
+from engine.airfare.study.policy_runs import evaluate
+from engine.airfare.study.results import Results
+from engine.airfare.study.runner import Runner
+from engine.airfare.study.summary import AirfareSummary
 from engine.experiment.study import Study, curve_positions
 
 STEPS_PER_BATCH = 100_000

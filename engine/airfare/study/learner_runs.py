@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from engine.airfare.environment import Streams
-from engine.airfare.results import LearnerResults, Results
-from engine.airfare.runner import Runner
+from engine.airfare.market.environment import Streams
 from engine.airfare.simulation import LearnerSimulation, Phase
+from engine.airfare.study.results import LearnerResults, Results
+from engine.airfare.study.runner import Runner
 from engine.airfare.trace import learner_layout
 
 

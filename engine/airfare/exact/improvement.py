@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.bands import Bands, Plan
-from engine.airfare.dynamic_programming import BandModel, PolicySolution, plan_values
-from engine.airfare.market import Market, sell
-from engine.airfare.sampling import cumulative
+from engine.airfare.exact.dynamic_programming import BandModel, PolicySolution, plan_values
+from engine.airfare.market.bands import Bands, Plan
+from engine.airfare.market.rules import Market, sell
+from engine.airfare.market.sampling import cumulative
 from engine.arrays import Flags, Floats, Ints
 from engine.experiment.statistics import ratio
 

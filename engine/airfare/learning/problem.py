@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.bands import Bands, Plan
+from engine.airfare.market.bands import Bands, Plan
 from engine.airfare.plans import as_policy, merged, plan_of
 from engine.airfare.plugins.flight import Terms
 from engine.airfare.schema import MAX_BANDS, MarketScenario, Policy

@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.bands import Plan
-from engine.airfare.flow import Flow, follow
-from engine.airfare.market import Market
+from engine.airfare.exact.flow import Flow, follow
+from engine.airfare.market.bands import Plan
+from engine.airfare.market.rules import Market
 from engine.arrays import Floats, Ints
 
 

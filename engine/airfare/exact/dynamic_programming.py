@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.bands import Bands, Plan
-from engine.airfare.flow import Flow, follow, move
-from engine.airfare.market import Market, sell
+from engine.airfare.exact.flow import Flow, follow, move
+from engine.airfare.market.bands import Bands, Plan
+from engine.airfare.market.rules import Market, sell
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import ratio
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.explanation import State
+from engine.airfare.learning.explanation import State
 from engine.arrays import Floats
 from engine.jit.compiling import jitable
 

@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from engine.airfare import dynamic_programming as dp
-from engine.airfare.bands import Bands
-from engine.airfare.explanation import Explanation, Wording
+from engine.airfare.exact import dynamic_programming as dp
 from engine.airfare.learners import Learner, Pause
-from engine.airfare.market import Market
-from engine.airfare.problem import LearnedPolicy, Problem
-from engine.airfare.track import LearnerTrack
+from engine.airfare.learning.explanation import Explanation, Wording
+from engine.airfare.learning.problem import LearnedPolicy, Problem
+from engine.airfare.learning.track import LearnerTrack
+from engine.airfare.market.bands import Bands
+from engine.airfare.market.rules import Market
 from engine.arrays import Floats, Ints
 from engine.formatting import count
 from engine.storage.trace import Column, Layout

@@ -7,13 +7,20 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.airfare import tables
-from engine.airfare.figures import Outlook
-from engine.airfare.problem import checkpoints
-from engine.airfare.results import Comparison, Estimates, LearnedTest, Learning, Results, pairings
+from engine.airfare.exact.figures import Outlook
+from engine.airfare.learning.problem import checkpoints
 from engine.airfare.scenario import AirfareScenario, state_name
 from engine.airfare.solution import Solution
-from engine.airfare.tables import Entry
+from engine.airfare.study import tables
+from engine.airfare.study.results import (
+    Comparison,
+    Estimates,
+    LearnedTest,
+    Learning,
+    Results,
+    pairings,
+)
+from engine.airfare.study.tables import Entry
 from engine.arrays import Array, Floats
 from engine.experiment.statistics import Interval
 from engine.experiment.study import Summary, notable_runs

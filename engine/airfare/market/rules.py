@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from engine.airfare.attrition import Attrition
-from engine.airfare.demand import demand_at_most
+from engine.airfare.market.attrition import Attrition
+from engine.airfare.market.demand import demand_at_most
 from engine.airfare.schema import MarketScenario
 from engine.arrays import Floats, Ints
 from engine.jit.compiling import jitable

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.improvement import Advantages
-from engine.airfare.problem import LearnedPolicy
+from engine.airfare.exact.improvement import Advantages
+from engine.airfare.learning.problem import LearnedPolicy
 from engine.airfare.scenario import AirfareScenario
 from engine.arrays import Array, Floats, Ints
 from engine.experiment.statistics import Interval, ratio

@@ -6,14 +6,14 @@ from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.explanation import Explanation, State, Wording
 from engine.airfare.learners import Learner
+from engine.airfare.learning.explanation import Explanation, State, Wording
+from engine.airfare.learning.problem import UNKNOWN, LearnedPolicy, Problem
+from engine.airfare.learning.rule import UPDATE_COLUMNS, DecayingSteps, UpdateLog
+from engine.airfare.learning.track import LearnerTrack, Reason
 from engine.airfare.loop import Flight, Step
-from engine.airfare.market import Market
-from engine.airfare.problem import UNKNOWN, LearnedPolicy, Problem
-from engine.airfare.rule import UPDATE_COLUMNS, DecayingSteps, UpdateLog
-from engine.airfare.sampling import index
-from engine.airfare.track import LearnerTrack, Reason
+from engine.airfare.market.rules import Market
+from engine.airfare.market.sampling import index
 from engine.arrays import Array, Floats, Ints
 from engine.config.registry import Wish
 from engine.config.schema import Probability, number

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.attrition import LOST
-from engine.airfare.bands import Plan
-from engine.airfare.market import Market
+from engine.airfare.market.attrition import LOST
+from engine.airfare.market.bands import Plan
+from engine.airfare.market.rules import Market
 from engine.arrays import Floats
 from engine.jit.compiling import kernel
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.airfare.pooling import pooled_means
+from engine.airfare.learning.pooling import pooled_means
 from engine.arrays import Floats
 from engine.jit.compiling import jitable, kernel
 

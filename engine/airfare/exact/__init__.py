@@ -1,0 +1,1 @@
+"""Exact answers for a market and a policy, with nothing simulated."""

@@ -1,0 +1,1 @@
+"""The parts that evaluators and learners are built from."""
