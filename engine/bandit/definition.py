@@ -1,7 +1,7 @@
 """The bandit study, as shared code sees it."""
 
 from engine.arrays import Floats
-from engine.bandit import format_1, mending, story
+from engine.bandit import captions, format_1, mending
 from engine.bandit.game import BanditRules
 from engine.bandit.run import BanditRun
 from engine.bandit.scenario import BanditScenario
@@ -39,8 +39,8 @@ BANDIT = Definition(
         Measure("reward", "reward a customer", True, _reward, LEARNING_KEYS | {"prices"}),
     ],
     usual_measure=_usual_measure,
-    moments=story.moments,
-    fact=story.fact,
+    moments=captions.moments,
+    fact=captions.fact,
     format_1_layout=format_1.layout,
     game=BanditRules(),
     mend=mending.mend,
