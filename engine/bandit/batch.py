@@ -36,8 +36,9 @@ class Batch:
         self.tally = Tally.blank(segments, arms, len(runs))
         self._known = Known.blank(np.array(scenario.prices) - scenario.unit_cost, len(runs))
         self._choices = Choices.blank(arms, len(runs))
-        delay = max(when.delay for when, _ in forms)
-        self._memory = Memory.blank(groups, arms, len(runs), strategy.forgetting[0], delay)
+        window, delay = strategy.forgetting[0], max(when.delay for when, _ in forms)
+        remembered = min(window + delay, scenario.steps)
+        self._memory = Memory.blank(groups, arms, len(runs), window, remembered)
         if strategy.informed and scenario.history:
             self._memory.start_from(scenario.history, scenario.prices)
         self._at_once = groups == 1 and all(_needs_no_memory(*form) for form in forms)

@@ -68,12 +68,12 @@ class Memory(NamedTuple):
     heard: Ints  # one number: the customers whose outcomes have been counted
 
     @classmethod
-    def blank(cls, groups: int, arms: int, runs: int, window: int, delay: int = 0) -> "Memory":
-        """`delay` is the longest that it must allow for."""
+    def blank(cls, groups: int, arms: int, runs: int, window: int, remembered: int) -> "Memory":
+        """The outcomes of `remembered` steps are kept, until they are heard or leave the window."""
         counts, reported = np.zeros((2, 2, groups, arms, runs))
         turns, heard = np.zeros((groups, runs), np.int64), np.zeros(1, np.int64)
-        recent = np.zeros((window + delay + 1, 3, runs), np.int16)
-        return cls(1.0, 1, delay, window, counts, reported, turns, recent, heard)
+        recent = np.zeros((remembered + 1, 3, runs), np.int16)
+        return cls(1.0, 1, 0, window, counts, reported, turns, recent, heard)
 
     def start_from(self, history: History, prices: list[float]) -> None:
         for price, offers, sales in zip(history.prices, history.offers, history.sales, strict=True):

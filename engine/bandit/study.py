@@ -39,7 +39,8 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
         fitting = max(16, CACHED_SCORES // len(scenario.prices) // 16 * 16)
         # Two batches at least, for two cores; and smaller for long runs, so that results fill in.
         timely = min(-(-scenario.runs // 2), max(128, PULLS_PER_BATCH // scenario.steps))
-        largest = min(BATCH_SIZE, fitting, timely, MOST_REMEMBERED // (window + scenario.delay))
+        remembered = min(window + scenario.delay, scenario.steps)
+        largest = min(BATCH_SIZE, fitting, timely, MOST_REMEMBERED // remembered)
         if markets := scenario.possible_markets:  # runs go together only if they share a market
             largest = markets * min(largest, RUNS_OF_A_MARKET)
         super().__init__(scenario, batch_size or largest)

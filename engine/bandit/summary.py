@@ -14,7 +14,6 @@ from engine.experiment.statistics import Interval
 from engine.experiment.study import Summary, notable_runs
 
 FEEDBACK_KEYS = Forgetful.model_fields.keys() - {"kind"}
-STOCK_FIGURES = ("sold", "lasted")
 
 
 @dataclass(frozen=True)
@@ -91,8 +90,7 @@ class BanditSummary(Summary[BanditScenario]):
 
     def arrays(self, name: str) -> dict[str, Array]:
         figures = ["revenue", "regret", "expected_regret", "reactivity", "allocation"]
-        figures += STOCK_FIGURES if self.scenario.stock else ()
-        return {figure: getattr(self.strategies[name], figure) for figure in figures}
+        return {f: getattr(self.strategies[name], f) for f in (*figures, *self._of_stock)}
 
     def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
         return notable_runs(self.strategies[name].expected_regret)
@@ -131,6 +129,7 @@ class BanditSummary(Summary[BanditScenario]):
                 ("reactivity", None, result.reactivity),
                 ("never_reacted", None, 1.0 - result.reacted),
             ]
+            samples += [(figure, None, getattr(result, figure)) for figure in self._of_stock]
             for price, shares in zip(self.scenario.prices, result.allocation.T, strict=True):
                 samples.append(("allocation", price, shares))
             for metric, at_price, sample in samples:
@@ -138,7 +137,7 @@ class BanditSummary(Summary[BanditScenario]):
                 yield row | self.stats(sample)._asdict()
 
     def run_rows(self) -> Iterator[dict[str, object]]:
-        metrics = ("regret", "expected_regret", "reactivity")
+        metrics = ("regret", "expected_regret", "reactivity", *self._of_stock)
         for name, result in self.strategies.items():
             columns = (getattr(result, metric).tolist() for metric in metrics)
             for run, figures in enumerate(zip(*columns, strict=True)):
@@ -155,14 +154,17 @@ class BanditSummary(Summary[BanditScenario]):
                     "expected_regret": expected,
                 }
 
+    @property
+    def _of_stock(self) -> tuple[str, ...]:
+        return ("revenue", "sold", "lasted") if self.scenario.stock else ()
+
     def _data_of(self, name: str) -> dict[str, object]:
         result = self.strategies[name]
         prices = self.scenario.offers_of(self.scenario.strategies[name])
-        of_stock = STOCK_FIGURES if self.scenario.stock else ()
         learned = (result.learned_arm(index) for index in range(len(self.scenario.segments)))
         return {
             "revenue": self.stats(result.revenue),
-            **{figure: self.stats(getattr(result, figure)) for figure in of_stock},
+            **{figure: self.stats(getattr(result, figure)) for figure in self._of_stock},
             "regret": self.stats(result.regret),
             "expected_regret": self.stats(result.expected_regret),
             "reactivity": self.stats(result.reactivity),

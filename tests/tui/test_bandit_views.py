@@ -112,8 +112,30 @@ def test_the_inspector_sets_a_mean_against_luck(tour):
     # 35 of 80 at 30 is 13.125; 1.96 × 30 × √(0.442 × 0.558 / 80) = 3.26.
     words = " ".join(plain_text(about_price(Scene(tour, 300, "thompson"), 1, 80)).split())
     assert "offered it to 80 customers, and 35 bought" in words
-    assert "0.13 below the true 13.26. Over 80 offers, luck alone" in words
-    assert "up to about 3.26" in words
+    assert "0.13 below the true 13.26. Over 80 offers, luck moves" in words
+    assert "by less than 3.26" in words
+
+
+def test_a_scaled_score_stands_beside_a_scaled_truth(tour):
+    # The best mean is 39 sales in 65 offers at 20, and 30 truly earns 13.26.
+    screen = shown(tour, "pulls", 100, "ucb1-tuned")
+    assert "1 = best mean 12.00" in screen
+    assert f"true {13.258 / 12:.3f} *" in screen
+
+
+def test_names_are_whole_and_keep_their_symbols(tour):
+    assert "…" not in shown(tour, "pulls", 800, "epsilon-greedy", USUAL)
+    for width in range(60, 84):
+        assert "■ epsilon-greedy has" in " ".join(
+            shown(tour, "race", 800, "epsilon-greedy", (width, 19)).replace("■\n", "").split()
+        )
+
+
+def test_no_axis_of_percentages_passes_100():
+    run = run_of("bandit-stock", "steps=100")
+    for height in range(12, 45):
+        ticks = re.findall(r"^ +(\d+) ", shown(run, "demand", 100, "ucb1", (80, height)), re.M)
+        assert 80 <= max(map(int, ticks)) <= 100
 
 
 async def test_prices_and_strategies_are_picked_by_key_and_mouse():

@@ -20,6 +20,7 @@ from tui.bandit.words import (
     heading,
     named,
     price_of,
+    rows_past_100,
     sentence,
 )
 from tui.clicks import clickable
@@ -65,7 +66,7 @@ def allocation(scene: BanditScene, width: int, height: int) -> Block:
     strip *= height >= ROOMY and room - strip >= LEAST_CHART
     title = heading("Each price's share of its offers", "% so far")
     block = panels(width, room - strip, Panel(title, scene.slowly(_shares_so_far)))
-    title = heading("When it offered each", "" if scene.hidden else "─ the best price then")
+    title = heading("When it offered each", "" if scene.hidden else "the line is the best price")
     return block + panels(width, strip, Panel(title, scene.slowly(_when), end=KEY)) + rivals + foot
 
 
@@ -97,8 +98,8 @@ def _in_words(scene: BanditScene) -> Line:
     if best and len(best) > 1:
         right = bold(percent(offers[range(len(best)), best].sum() / scene.step))
         return line(who, "offered ", right, " of customers their segment's best price.")
-    words = line(who, f"offered {price_of(scene, top)} to ", bold(percent(shares[top])))
-    words += line(f" of {count(scene.step, 'customer')}.")
+    words = line(who, "made ", bold(percent(shares[top])), f" of {count(scene.step, 'offer')}")
+    words += line(f" at {price_of(scene, top)}.")
     if not best:
         return words
     now = "" if scene.run.market_at(scene.step).is_steady else " now"
@@ -158,7 +159,7 @@ def _shares_so_far(scene: BanditScene, width: int, height: int) -> Block:
         label = f"{price_of(scene, arm)}: {percent(now[arm])}" + ", best" * ([arm] == best)
         series.append(Series(steps, 100 * shares[:, arm], ink, label))
     top = min(100, 250 * float(now.max())) or 100
-    spare = (height - 2) % 5 * (height >= 12)  # so that the ticks end at 100
+    spare = rows_past_100(top, height)
     return [*[[]] * spare, *chart(width, height - spare, axis, series, y_range=(0, top))]
 
 

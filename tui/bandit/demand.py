@@ -14,6 +14,7 @@ from tui.bandit.words import (
     heading,
     price_of,
     reward,
+    rows_past_100,
     segment_shown,
     sentence,
     true_rewards,
@@ -161,4 +162,6 @@ def _against_truth(scene: BanditScene, width: int, height: int, *, as_reward: bo
     spans = Spans(at, np.minimum(low, high), np.maximum(low, high), ink, filled=joined)
     edge = (prices[-1] - prices[0]) / 25
     axis = Horizontal(prices[0] - edge, prices[-1] + edge)
-    return chart(width, height, axis, series, spans=[spans], y_range=(bottom, top))
+    spare = 0 if as_reward else rows_past_100(top, height)
+    drawn = chart(width, height - spare, axis, series, spans=[spans], y_range=(bottom, top))
+    return [*[[]] * spare, *drawn]

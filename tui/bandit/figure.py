@@ -86,13 +86,15 @@ def figure_of(scene: BanditScene, reasoning: Reasoning | None) -> Figure:
         case Beliefs():
             return _beliefs(form, truth)
         case Bonuses():
+            if not form.scaled:
+                return _bonuses(form, truth, MONEY)
             top_mean = float(np.nan_to_num(means).max())
-            return _bonuses(form, truth / top_mean if form.scaled else truth)
+            return _bonuses(form, truth / top_mean, f"1 = best mean {reward(scene, top_mean)}")
         case Band():
             key = line(_sign("▒", f"{percent(form.coverage)} likely"), _sign(SCORE_MARK, "score"))
             title, spans = "What its curve says each price earns", (form.low, form.high)
             if form.bid:
-                title = f"What each price earns beyond {reward(scene, form.bid)} a unit"
+                title = f"Gain over keeping a unit ({reward(scene, form.bid)})"
                 truth = true_rewards(scene, form.bid)
             return Figure(title, "score", form.scores, truth, MONEY, key, None, spans, form)
         case Chances():
@@ -121,9 +123,9 @@ def _beliefs(form: Beliefs, truth: Floats) -> Figure:
     return Figure(title, "draw", form.draws, truth, MONEY, key, None, (low, high), form)
 
 
-def _bonuses(form: Bonuses, truth: Floats) -> Figure:
+def _bonuses(form: Bonuses, truth: Floats, unit: str) -> Figure:
     key = line(_sign("█", "mean"), _sign(BONUS, "bonus", PINK))
-    title, unit = "Mean plus a bonus for doubt", "× the best mean" if form.scaled else MONEY
+    title = f"{'Scaled mean' if form.scaled else 'Mean'} plus a bonus for doubt"
     scores = form.means + form.bonuses
     return Figure(title, "score", scores, truth, unit, key, form.means, None, form)
 

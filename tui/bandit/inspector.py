@@ -71,8 +71,8 @@ def _why(scene: BanditScene, arm: int) -> str:
     words = (
         f"Its mean, {reward(scene, counts.means[arm])}, is {reward(scene, abs(gap))} "
         f"{'above' if gap > 0 else 'below'} the true {reward(scene, chance * margin)}. Over "
-        f"{count(pulls, 'offer')}, luck alone moves a mean by up to about {reward(scene, luck)}; "
-        "four times as many would halve that."
+        f"{count(pulls, 'offer')}, luck moves a mean by less than {reward(scene, luck)}, about 19 "
+        "times in 20; four times as many offers would halve that."
     )
     earlier = (run.market_at(s).chances_at(s)[arm] for s in samples(scene.step, scene.step, 60))
     if any(each != chance for each in earlier):

@@ -24,7 +24,7 @@ from tui.draw.canvas import Canvas
 from tui.draw.histogram import hill
 from tui.draw.marks import chip
 from tui.draw.palette import GREY, LINE, PINK, STEEL, TEAL, TEXT, WHITE, YELLOW, style
-from tui.draw.text import FRAME, NARROW, Block, Line, bold, clip, faint, line
+from tui.draw.text import FRAME, NARROW, Block, Line, bold, clip, faint, fit, line
 
 TALLEST = 8  # rows in a lane
 THICKEST = 4  # rows in a bar
@@ -46,8 +46,7 @@ class Lanes:
         self._pull = scene.run.pull(scene.focus, scene.step) if scene.step else None
         self._offered = arm_offered(scene)
         self._pick = scene.pick if scene.focus == YOU else None
-        bid = figure.form.bid if isinstance(figure.form, Band) else 0
-        self._counts, self._truth = counts_shown(scene), true_rewards(scene, bid)
+        self._counts, self._rewards = counts_shown(scene), true_rewards(scene)
         self._best = best_arm(scene)
         self._decimals = figure.decimals(self._offered or 0)
         self._rows = max(1, lane_height(figure, len(arms), height))
@@ -79,7 +78,7 @@ class Lanes:
             action = "inspect" if self._pick is None else "pick"
             canvas.on_click(0, top, canvas.width, self._rows, f"{action}({arm})")
         if not self._narrow:
-            canvas.put(self._left - len(self._figure.unit) - 1, foot, faint(self._figure.unit))
+            canvas.put(0, foot, fit(faint(self._figure.unit), self._left - 1, ">"))
         canvas.put(self._left, foot, self._scale.line(self._columns))
         return canvas.block()
 
@@ -162,9 +161,17 @@ class Lanes:
         canvas.put(right, y, line(faint(f"{self._figure.word} "), score))
         if not self._scene.hidden and (stacked or not self._narrow):
             best = arm == self._best
-            value = reward(self._scene, self._truth[arm])
+            value = self._true_value(arm)
             truth = line(faint("true "), bold(f"{value} *") if best else faint(value))
             canvas.put(right + self._number_width * (not stacked), y + stacked, truth)
+
+    def _true_value(self, arm: int) -> str:
+        """In the units of its mark on the scale; in money if it has none."""
+        figure = self._figure
+        if isinstance(figure.form, Bonuses) and figure.form.scaled:
+            return amount(figure.truth[arm], 3)
+        marked = np.isfinite(figure.truth[arm])
+        return reward(self._scene, figure.truth[arm] if marked else self._rewards[arm])
 
     def _label_counts(self, arm: int, y: int) -> None:
         canvas, stacked = self._canvas, self._rows > 1

@@ -167,8 +167,8 @@ def _queue(scene: BanditScene, width: int) -> Block:
     key = line(chip("bought", TEAL), "  ")
     if heard(scene) < scene.step:
         key += line(faint("? no news yet") if scene.hidden else chip("no news yet", SLATE), "  ")
-    key += line(faint(f"left  {f'{MISSING} no offer  ' * bool(scenario.stock)}○ waiting"))
-    title = heading("Customers", "and the price that each saw" * (width_of(key) + 42 < width))
+    key += line(faint(f"no sale  {f'{MISSING} no offer  ' * bool(scenario.stock)}○ to come"))
+    title = heading("Customers", "and the price that each saw" * (width_of(key) + 40 < width))
     return panels(width, 2, Panel(title, [row[:-1]], end=key))
 
 

@@ -26,6 +26,7 @@ from tui.bandit.words import (
 from tui.draw.chart import Series, chart, samples
 from tui.draw.palette import FAINT, GHOST, GOOD
 from tui.draw.text import (
+    NARROW,
     Block,
     Line,
     Panel,
@@ -54,7 +55,7 @@ def race(scene: BanditScene, width: int, height: int) -> Block:
     elif _is_crowded(scene, height - len(foot) - 1):
         foot = scene.keep(("ranking", width), lambda: indented(_ranking(scene, width - 2))) + foot
     if width >= 150 and not scene.hidden:
-        title = heading("Regret", "with the luck left in")
+        title = heading(_regret_name(scene).capitalize(), "with the luck left in")
         charts.append(Panel(title, scene.slowly(_regret_chart), width // 3))
     return panels(width, height - len(foot), *charts) + foot
 
@@ -63,6 +64,11 @@ def race_panel(scene: BanditScene) -> Panel:
     if scene.hidden:
         return Panel(heading("Revenue", "more is better"), with_news(scene).slowly(_race_chart))
     return Panel(heading("Expected regret", "less is better"), scene.slowly(_race_chart))
+
+
+def _regret_name(scene: BanditScene) -> str:
+    """Until the end, a shop that squanders its stock is ahead of the best pace, and not better."""
+    return "behind pace" if scene.run.scenario.stock else "regret"
 
 
 def _is_crowded(scene: BanditScene, height: int) -> bool:
@@ -107,7 +113,7 @@ def _standings(scene: BanditScene, width: int) -> Block:
         revenue, regret, expected = (total(scene, each) for each in run.standing(name, step))
         figures = [revenue] if scene.hidden else [expected, regret, revenue]
         rows.append([named(run.scenario, name, scene.focus), *figures, _favourite(scene, name)])
-    header = ["revenue"] if scene.hidden else ["expected regret", "regret", "revenue"]
+    header = ["revenue"] if scene.hidden else ["expected regret", _regret_name(scene), "revenue"]
     block = table(["", *header, "favourite"], rows, gap=2, least=9, width=width)
     prices = (run.scenario.offers_of(run.strategy_at(name, step)) for name in run.names)
     cell = max(len(plain(price)) for price in set().union(*prices) if price is not None) + 2
@@ -129,7 +135,7 @@ def _tape(scene: BanditScene, name: str, rows: range, cell: int) -> Line:
 
 def _favourite(scene: BanditScene, name: str) -> str:
     price, share = favourite(scene, name)
-    return f"{price} {percent(share):>4}" if share else price
+    return f"{price} {f'({percent(share)})':>6}" if share else price
 
 
 def _expected_regret(run: BanditRun, name: str, steps: Array) -> Floats:
@@ -145,7 +151,11 @@ def _regret(run: BanditRun, name: str, steps: Array) -> Floats:
 
 
 def _curves(scene: BanditScene, curve: Curve, width: int, height: int) -> Block:
-    axis = customer_axis(scene)
+    axis, scenario = customer_axis(scene), scene.run.scenario
+    key: Block = []
+    if width < NARROW:  # names at the lines' ends would be cut, and leave little of the chart
+        key = flowed([named(scenario, name, scene.focus) for name in scene.run.names], width)
+        key *= height - len(key) >= len(scene.run.names) + 3
 
     def points(run: BanditRun, name: str) -> tuple[Array, Floats]:
         steps = samples(min(scene.step, run.length), int(axis.high), width)
@@ -154,7 +164,10 @@ def _curves(scene: BanditScene, curve: Curve, width: int, height: int) -> Block:
     lines, names = [], {}
     for name in scene.run.names:
         (steps, values), ink = points(scene.run, name), scene.line_ink(name)
-        label = f"{name[:16]} {total(scene, values[-1])}" if width >= 70 else name
+        figure = total(scene, values[-1])
+        label = f"{name[:16]} {figure}" if width >= 70 else name
+        if key:
+            label = figure.ljust(len(axis.title) - 2)  # the title goes beneath the labels
         if _is_crowded(scene, height) and name != scene.focus:
             label, ink = "", ink._replace(symbol="")
         lines.append(Series(steps, values, ink, label))
@@ -163,9 +176,9 @@ def _curves(scene: BanditScene, curve: Curve, width: int, height: int) -> Block:
         lines.append(Series(*points(scene.unchanged, scene.focus), GHOST, "unchanged"))
 
     def linked(part: Segment) -> Part:
-        return focusing(scene.run.scenario, names[part.text], part) if part.text in names else part
+        return focusing(scenario, names[part.text], part) if part.text in names else part
 
-    return [line(*map(linked, row)) for row in chart(width, height, axis, lines)]
+    return [line(*map(linked, row)) for row in chart(width, height - len(key), axis, lines)] + key
 
 
 def _race_chart(scene: BanditScene, width: int, height: int) -> Block:

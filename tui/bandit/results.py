@@ -34,7 +34,7 @@ from tui.draw.text import (
 from tui.reports import verdict
 from tui.scene import ink_of
 
-TALLEST, LEAST_CHART = 4, 12  # rows
+TALLEST, LEAST_CHART, CHART_ALONE = 4, 8, 12  # rows
 TERMS = (
     "Regret is the revenue lost against the best price. Expected regret leaves out luck and "
     "counts against the best listed price."
@@ -54,19 +54,24 @@ def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -
     """The spread of the runs fits in `height`, and the chart too if it can; the rest follows."""
     names, inner = summary.ranking(), width - FRAME
     focus = focus if focus in names else ""
-    both = height - LEAST_CHART - 4 >= 2 * len(names)  # whether the chart shares the first screen
-    rows = max(1, min(TALLEST, (height // 2 - 1 if both else height - 3) // len(names)))
+    least = max(LEAST_CHART, len(names) + 3)
+    both = height - least - 2 >= len(names)  # whether the chart shares the first screen
+    rows = max(1, min(TALLEST, (height // 2 - 1 if both else height - 2) // len(names)))
     title = heading("Expected regret, run by run", "less is better")
     key = line(bold("┃"), faint(" mean"))
     fitted = summary.scenario.possible_markets
     block = verdict.standings(summary, _money(summary), width, focus) if fitted else []
     block += panels(width, None, Panel(title, _spread(summary, focus, inner, rows), end=key))
+    if height - len(block) < least:
+        block.pop()  # the gap
     shown = focus or names[0]
     title = heading("Mean expected regret", f"│ where 9 in 10 runs of {shown} end")
     curves = Panel(title, lambda w, h: _curves(summary, shown, w, h))
-    if focus and not both:  # on a screen, the chart begins below the fold and not across it
-        block += [[]] * (height - 1 - len(block))
-    block += panels(width, max(LEAST_CHART, height - len(block) - 1), curves)
+    if (room := height - len(block)) < least:
+        # On a screen, the chart then begins below the fold and not across it.
+        block += [[]] * max(1, room * bool(focus))
+        room = max(least, CHART_ALONE)
+    block += panels(width, room, curves)
     block += [[], *_allocation(summary, width, focus)]
     if not fitted:
         block += panels(width, None, Panel("In figures", _regret_table(summary, inner, focus)))

@@ -119,7 +119,7 @@ def _chart(scene: BanditScene, width: int, height: int, *, of_stock: bool) -> Bl
         so_far = run.column(name, "bought" if of_stock else "revenue")[: scene.step]
         values = np.append(0, so_far.cumsum(dtype=float) if of_stock else so_far)[steps]
         values = _left(scene, steps, values) if of_stock else values
-        series.append(Series(steps, values, scene.line_ink(name), name[:14]))
+        series.append(Series(steps, values, scene.line_ink(name), name))
     axis = Horizontal(0, end, whole=True, title="customers")
     return chart(width, height, axis, series, including=[0])
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from rich.segment import Segment
 
 from engine.arrays import Floats
 from engine.bandit.decision import Counts
@@ -12,13 +13,15 @@ from engine.bandit.scenario import BanditScenario
 from engine.config.schema import YOU
 from engine.formatting import MISSING, amount, count, decimals_for, plain
 from tui.clicks import clickable
-from tui.draw.axes import Horizontal, growing_end
+from tui.draw.axes import Horizontal, Vertical, growing_end
+from tui.draw.palette import PLAIN
 from tui.draw.text import NARROW, Block, Line, Part, bold, faint, indented, line, sized, wrapped
 from tui.scene import Scene, label_of
 
 BanditScene = Scene[BanditRun]
 NO_CUSTOMER = "No customer yet. Each will see one price, and buy or leave."
 ROOMY = 28  # rows
+TIE = "\N{BRAILLE PATTERN BLANK}"  # Rich would break a line even at a no-break space
 
 
 def heading(title: str, note: str = "") -> Line:
@@ -27,10 +30,15 @@ def heading(title: str, note: str = "") -> Line:
 
 def sentence(words: Part, width: int) -> Block:
     """The view in words. It always takes the same room, so that the picture holds still."""
-    if width >= 150:
-        return [[], *indented(sized(wrapped(words, width - 2, 1), width - 2, 1))]
-    rows = 4 if width < NARROW else 2
-    return indented(sized(wrapped(words, width - 2, rows), width - 2, rows))
+    rows = 1 if width >= 150 else 4 if width < NARROW else 2
+    # Only a contender's label is styled and has a space, at which no line may end.
+    tied = [s if s.style == PLAIN else _swapped(s, " ", TIE) for s in line(words)]
+    block = [[_swapped(s, TIE, " ") for s in row] for row in wrapped(tied, width - 2, rows)]
+    return [*[[]] * (rows == 1), *indented(sized(block, width - 2, rows))]
+
+
+def _swapped(segment: Segment, old: str, new: str) -> Segment:
+    return Segment(segment.text.replace(old, new), segment.style)
 
 
 def focusing(scenario: BanditScenario, name: str, part: Part) -> Line:
@@ -104,6 +112,15 @@ def total(scene: BanditScene, value: float) -> str:
 def customer_axis(scene: BanditScene) -> Horizontal:
     end = growing_end(scene.step, scene.run.steps, 10)
     return Horizontal(0, end, whole=True, title="customers")
+
+
+def rows_past_100(top: float, height: int) -> int:
+    """Those that a chart of percentages up to `top` must leave blank, to have no tick above 100."""
+    for spare in range(height - 3):
+        axis = Vertical.covering(0, top, height - spare - 1)
+        if (axis.rows - 1) // axis.rows_per_tick * axis.step <= 100:
+            return spare
+    return 0
 
 
 def segment_shown(scene: BanditScene) -> int | None:

@@ -89,7 +89,7 @@ class CurveLearner(Forgetful):
     def score_in_words(self, decision: Decision, score: str) -> str:
         if bid := self.picture(decision).bid:
             return f"with a unit worth {amount(bid, decimals_for(bid))} later, its score, {score},"
-        return super().score_in_words(decision, score)
+        return f"its hopeful score, {score},"
 
 
 @jitable

@@ -148,6 +148,20 @@ def test_gymnasium_keeps_the_stock_and_pays_late():
     assert arms[-1] == 5
 
 
+def test_tables_of_a_study_say_what_the_stock_fetched():
+    summary = summary_of("bandit", *MARKET, "steps=50", "stock=5", "runs=4", only("thompson"))
+    means = {row["metric"]: row["mean"] for row in summary.rows()}
+    runs = list(summary.run_rows())
+    assert means["sold"] == 5
+    assert means["revenue"] == pytest.approx(summary.best_revenue - means["regret"])
+    assert means["lasted"] == np.mean([row["lasted"] for row in runs])
+
+
+def test_a_delay_past_the_run_is_no_news_at_all():
+    settings = (*MARKET, "steps=50", "stock=20", only("thompson"))
+    assert same_tracks(*(run_of("bandit", *settings, f"delay={d}") for d in (50, 1_000_000)))
+
+
 def test_refusals():
     with pytest.raises(api.InputError, match="steps × stock 500,000,000,000; the limit"):
         load("bandit", ["steps=1000000", "stock=500000"])
