@@ -33,7 +33,7 @@ def load(
         data = unchanged.as_written()
     for entrant in entrants:
         _enter(entrant, data, unchanged, str(source))
-    kind_keys = [key for study in STUDIES.values() for key in study.scenario.KIND_KEYS]
+    kind_keys = _definition(data, str(source)).scenario.KIND_KEYS
     scenario = validate(apply_settings(data, settings, kind_keys), f"{source} (with its settings)")
     for role in roles:
         for table in getattr(scenario, role.roster).values():
@@ -101,4 +101,4 @@ def _definition(data: dict[str, Any], source: str) -> Definition[Any, Any, Any]:
     if not isinstance(study, str) or study not in STUDIES:
         hint = suggestion(str(study), STUDIES)
         raise InputError(f"{source}: study = {spell(study)[:70]} must be airfare or bandit.{hint}")
-    return STUDIES[study]
+    return STUDIES[study]()

@@ -1,10 +1,8 @@
 """The studies by name. This is the only shared module that imports them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from engine.airfare.definition import AIRFARE
-from engine.bandit.definition import BANDIT
 from engine.config.schema import BaseScenario
 from engine.experiment.definition import Definition
 from engine.experiment.run import Edit, Run, S
@@ -13,11 +11,27 @@ from engine.experiment.sweep import Sweep
 from engine.experiment.verdict import Verdict
 from engine.experiment.what_ifs import Revisions
 
-STUDIES: dict[str, Definition[Any, Any, Any]] = {"airfare": AIRFARE, "bandit": BANDIT}
+AnyDefinition = Definition[Any, Any, Any]
+
+
+def _airfare() -> AnyDefinition:
+    from engine.airfare.definition import AIRFARE
+
+    return AIRFARE
+
+
+def _bandit() -> AnyDefinition:
+    from engine.bandit.definition import BANDIT
+
+    return BANDIT
+
+
+# Each is imported when first needed, which starts every command sooner.
+STUDIES: dict[str, Callable[[], AnyDefinition]] = {"airfare": _airfare, "bandit": _bandit}
 
 
 def definition_of(scenario: S) -> Definition[S, Run[S], Summary[S]]:
-    return STUDIES[scenario.study]
+    return STUDIES[scenario.study]()
 
 
 def new_run(

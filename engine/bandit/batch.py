@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import aligned
 from engine.bandit import loop
 from engine.bandit.customers import Customers, Shelf, Tally
-from engine.bandit.lanes import Choices, Lanes, blank_states
+from engine.bandit.lanes import Choices, Lanes, NoSuchArmError, blank_states
 from engine.bandit.market import Market
 from engine.bandit.memory import Known, Memory
 from engine.bandit.optimum import blocks
@@ -15,6 +15,8 @@ from engine.bandit.plugins import PluginRuns
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.strategies.plugin import Plugin
 from engine.bandit.strategy import Strategy
+from engine.config.plugins import home_of
+from engine.errors import InputError
 from engine.jit.compiling import record
 from engine.jit.streams import Purpose, stream_keys
 from engine.storage.trace import Columns
@@ -59,7 +61,13 @@ class Batch:
             if isinstance(strategy, Plugin):
                 self._plugin.answer(strategy, scenario, loop.sell_by_asking(*shared))
             else:
-                loop.sell(record(strategy.rule()), self._lanes, *shared)
+                try:
+                    loop.sell(record(strategy.rule()), self._lanes, *shared)
+                except NoSuchArmError:
+                    raise InputError(
+                        f"{home_of(type(strategy))}: {strategy.kind} chose no listed price. Its "
+                        f"choose must return a position from 0 to {len(scenario.prices) - 1}."
+                    ) from None
 
     def _take_up_edits(self, scenario: BanditScenario, strategy: Strategy) -> None:
         if strategy.kind != self._kind:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Keys, aligned
-from engine.bandit.decision import Reason
+from engine.bandit.decision import EXTRA_ARMS, Reason
 from engine.bandit.memory import Known
 from engine.bandit.shop import Arm, Shop
 from engine.bandit.strategy import Strategy
@@ -16,6 +16,10 @@ from engine.jit.compiling import jitable
 
 # Scores this close are a tie, so that rounding cannot make a decision depend on the currency.
 TIE = 1e-12
+
+
+class NoSuchArmError(Exception):
+    """Compiled code checks no index, so the loop checks the one that a user's rule gives it."""
 
 
 class Choices(NamedTuple):
@@ -80,6 +84,11 @@ def decide(
         choices.arm[run], reason = rule.choose(choices.arm[run], shop)
         untried = (reason == Reason.HIGHEST_SCORE) & (lanes.top_score[run] == math.inf)
         choices.reason[run] = Reason.UNTRIED.value if untried else reason.value
+    strays = 0
+    for run in range(runs):
+        strays += (choices.arm[run] < 0) | (choices.arm[run] >= arms + EXTRA_ARMS)
+    if strays:
+        raise NoSuchArmError
 
 
 @jitable

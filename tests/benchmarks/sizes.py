@@ -11,12 +11,16 @@ COMMANDS = [
         f"run {name}"
         for name in ("airfare-learning", "bandit-curve", "bandit-drift", "bandit-segments")
     ),
+    *(f"run {name}" for name in ("airfare-overbooking", "airfare-methods", "airfare-daily")),
+    "run bandit-stock",
+    "run bandit-stock --set steps=10000 --set stock=2500",
     'run bandit --set strategies={it={kind="curve"}}',
     "sweep bandit --vary strategies.ucb1-tuned.c=0.1:1.5:0.1",
     *(f"trace bandit --format {form}" for form in ("text", "csv", "jsonl")),
     "trace airfare --format csv",
     "record bandit long.pricelab --set steps=1000000 --force",
     "trace long.pricelab --limit 10",
+    "export airfare-tour tour.html --force",
     *(f"fit {log}" for log in ("sample-offers", "sample-bookings", "million.csv")),
 ]
 

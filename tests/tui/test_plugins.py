@@ -1,10 +1,11 @@
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from engine import api
-from tests.helpers import run_of, summary_of
+from tests.helpers import PROGRAM, ROOT, run_of, summary_of
 from tests.test_docs import blocks
 from tests.tui.driving import opened
 from tui.draw.text import plain_text
@@ -127,3 +128,12 @@ async def test_a_policys_parameter_is_a_what_if_and_its_fares_can_be_edited():
         cheapest = api.score(api.load("airfare"), lambda flight: -15).revenue
         assert f"at earns ${cheapest:.2f}" in await person.press("right")
         assert f"Your fares earn ${cheapest:.2f}" in await person.press("P")
+
+
+def test_a_compiled_strategy_that_chooses_no_price_is_named():
+    source = (ROOT / "engine/bandit/strategies/ucb1.py").read_text("utf-8")
+    Path("stray.py").write_text(source.replace('"ucb1"', '"stray"').replace("shop.any_arm()", "99"))
+    command = [*PROGRAM, "trace", "bandit", "--plugin", "stray.py", "--limit", "3"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "stray chose no listed price" in done.stderr

@@ -100,7 +100,7 @@ def replay(
     from engine.studies import STUDIES
 
     # First, since the recording may name a kind that they register.
-    roles = [role for study in STUDIES.values() for role in study.plugin_roles]
+    roles = [role for study in STUDIES.values() if plugins for role in study().plugin_roles]
     admit(list(dict.fromkeys(plugins)), roles)
     opened = recording.load(file)
     require_terminal()
