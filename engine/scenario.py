@@ -33,13 +33,22 @@ def load(
         data = unchanged.as_written()
     for entrant in entrants:
         _enter(entrant, data, unchanged, str(source))
-    kind_keys = _definition(data, str(source)).scenario.KIND_KEYS
-    scenario = validate(apply_settings(data, settings, kind_keys), f"{source} (with its settings)")
+    scenario = with_settings(data, settings, str(source))
     for role in roles:
         for table in getattr(scenario, role.roster).values():
             if isinstance(table, PluginTable):
                 role.rehearse(table, scenario)  # so that a fault is named before any run
     return scenario
+
+
+def with_settings(data: dict[str, Any], settings: Sequence[str], source: str) -> BaseScenario:
+    """`KEY=` takes away a part that a market can be without, such as its stock or season."""
+    schema = _definition(data, source).scenario
+    optional = (key for key, field in schema.model_fields.items() if field.default is None)
+    removals = {f"{key}=" for key in optional} & set(settings)
+    data = {key: value for key, value in data.items() if f"{key}=" not in removals}
+    values = [setting for setting in settings if setting not in removals]
+    return validate(apply_settings(data, values, schema.KIND_KEYS), f"{source} (with its settings)")
 
 
 def _enter(

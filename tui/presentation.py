@@ -30,6 +30,12 @@ class Guide(NamedTuple):
     terms: Sequence[str] = ()  # keys of the study's glossary
 
 
+class Extra(NamedTuple):
+    key: str
+    purpose: str
+    example: dict[str, object]  # one that suits the scenario
+
+
 class Presentation(ABC, Generic[S, R, M]):
     # Each draws a scene at a width and a height. The study view is shared, and not among them.
     views: ClassVar[Mapping[str, Callable[[Any, int, int], Block]]]
@@ -82,12 +88,20 @@ class Presentation(ABC, Generic[S, R, M]):
         """The one to select after the present one; None leaves the choice to the view."""
         return None
 
+    def beats(self, scene: Scene[Any], view: str) -> int:
+        """How many steps' time this one needs, to be followed while playing slowly."""
+        return 1
+
     @abstractmethod
     def inspect(self, scene: Scene[Any], subject: int, width: int) -> Block:
         """All about one state or price. The numbers wrap around."""
 
     def settings_in_view(self, scene: Scene[Any]) -> "list[Field]":
         """Any that a what-if should offer first."""
+        return []
+
+    def extras(self, scenario: S) -> Sequence[Extra]:
+        """The tables that a market may have or lack."""
         return []
 
     def saveables(self, source: Source, scene: Scene[Any]) -> "list[Saveable]":

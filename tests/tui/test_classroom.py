@@ -102,7 +102,7 @@ async def test_a_dropped_game_goes_on_blind(cli):
     assert "give the truth away" in cli("trace", kept).err
     assert "give the truth away" in cli("export", kept, "game.html").err
     async with showing(lambda: file_view(Source(str(kept)), recording.load(kept))) as person:
-        assert "turn 3 of 30 step 20 Ada" in person.words
+        assert "PLAYING turn 3 of 30 step 20 Ada" in person.words
         assert "attempt" not in person.words
 
 

@@ -1,22 +1,29 @@
 """Going off script, and giving the same show again."""
 
+import csv
 import json
+import shlex
 from html import escape
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pyte
 import pytest
 
 from engine import recording
+from engine.config.schema import WhatIf
 from engine.experiment.run import Mark
 from engine.recording import Recording
 from engine.scenario import load
-from engine.studies import new_run
+from engine.studies import new_revisions, new_run
 from scenarios import BUNDLED
 from tests.helpers import run_of
 from tests.tui.driving import opened
+from tui.live.labels import source_of
+from tui.live.playback import Playback
 from tui.screens.settings import editable
+from tui.source import Source
 
 SHORT = ("bandit", "steps=600")
 
@@ -181,3 +188,62 @@ def test_the_form_offers_the_market_in_plain_words(name):
     assert all(field.hint and "_" not in field.label for field in fields)
     market = {"bandit": {"prices", "steps"}, "airfare": {"capacity", "bands", "discount"}}
     assert {field.key for field in fields} >= market[scenario.study]
+
+
+async def test_the_labels_of_a_restarted_trace_repeat_it(cli):
+    async with opened("bandit", "steps=40", "demand.b=0.03") as person:
+        await person.type(b"g10\r:batch=2\r:prices=[25,35]\rg20\r:add season\r:steps=30\r")
+        await person.type(b"srun.csv\r")
+    saved = list(csv.DictReader(Path("run.csv").read_text().splitlines()))
+    options = [f"--set={each}" for each in shlex.split(saved[0]["settings"])]
+    options += [f"--what-if={each}" for each in shlex.split(saved[0]["what_ifs"])]
+    assert len(options) == 5
+    typed = ["--what-if=10:batch=2", "--what-if=10:prices=[25,35]", options[-1], "--set=steps=30"]
+    for given in (options, ["--set=demand.b=0.03", *typed]):
+        again = csv.DictReader(cli("trace bandit --format csv", *given).out.splitlines())
+        assert [row["revenue"] for row in again][: len(saved)] == [row["revenue"] for row in saved]
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "changes"),
+    [
+        ("bandit-stock", ["stock=99"], ["stock=", "prices=[20,30]"]),
+        ("bandit-tour", [], ["strategies.greedy=", "strategies.new.kind=softmax", "steps=9"]),
+        ("airfare", ["policies.standard.table.0.0=3"], ["capacity=300", "bands=[0,200]"]),
+        ("airfare-overbooking", [], ["overbooking=", "segment_days=[30,30]"]),
+        ("airfare-learning", [], ["capacity=700", "discount=0.9"]),
+    ],
+)
+def test_the_settings_of_a_restart_make_its_scenario_again(name, given, changes):
+    origin = load(name, given)
+    changed = new_revisions(origin).of([WhatIf(step=0, settings=[c]) for c in changes]).scenario
+    again = load(*source_of(changed, Source(name, given), origin))
+    assert (again.as_data(), again.contenders) == (changed.as_data(), changed.contenders)
+
+
+async def test_a_change_at_the_end_of_a_run_is_seen_and_extras_take_one_choice():
+    async with opened("airfare", "episodes=3") as person:
+        await person.press("end")
+        assert "after step 0, since the run is over" in await person.type(b":add cancel\r")
+        assert person.session.run.sales("standard").cancelled.sum() > 0
+        await person.type(b":add overbooking\r:remove cancellations\r")
+        scenario = person.session.scenario_now
+        assert (scenario.booking_limit, scenario.cancellations) == (542, None)
+
+
+async def test_slow_play_waits_for_the_walk_back(monkeypatch):
+    async with opened("airfare", "episodes=3") as person:
+        await person.type(b"vg4\r")
+        session = person.session
+        beats = session.presentation.beats(session.scene({}), "flight")
+    playback, clock = Playback(1), iter(range(7))
+    monkeypatch.setattr("tui.live.playback.time", SimpleNamespace(monotonic=lambda: next(clock)))
+    playback.play()
+    # After the step that starts it, a beat to fly the last segment and one for each of 4 states.
+    assert [playback.steps_due(beats) for _ in range(5)] == [1, 0, 0, 0, 1]
+
+
+async def test_help_cuts_off_no_key():
+    async with opened(*SHORT, size=(120, 40)) as person:
+        words = await person.press("question_mark")
+        assert all(key.title in words for key in person.app.screen_stack[-2].KEYS)

@@ -137,7 +137,7 @@ def _update(
 ) -> Block:
     """Always as tall for one algorithm, so that the map above holds still."""
     run, words, roomy = scene.run, Words(scene.run.scenario), height >= TALL
-    lines = 1 + (width < 160) + (width + FRAME < NARROW)
+    lines = 1 + (width < 160) + (width + FRAME < NARROW) + (width < 45)
     walks = bool(walk_of(scene, explanation))
     sentence = _walked(words, moment.made[-1]) if walks and moment.to_come else explanation.sentence
     block = sized(wrapped(stressed(words.say(sentence)), width, lines), width, lines)

@@ -107,7 +107,7 @@ def policy(scene: AirfareScene, width: int, height: int) -> Block:
             best = fare_name(run.scenario.adjustments[action])
             sentence += line(words.say("; the best fare there is "), bold(best))
         sentence += line(".")
-    rows = 2 if width < 130 else 1
+    rows = -(-130 // width)
     maps = fare_maps(
         solution, bands, fares, title, width, height - rows, here, with_optimum=not scene.hidden
     )

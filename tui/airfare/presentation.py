@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import AirfareScenario
+from engine.airfare.scenario import MAX_CAPACITY, AirfareScenario
 from engine.airfare.study.summary import AirfareSummary
 from engine.formatting import count, decimals_for
 from tui.airfare import inspector, results
@@ -19,7 +19,7 @@ from tui.airfare.update import explanation_of
 from tui.airfare.values import common_states
 from tui.airfare.views import VIEWS
 from tui.draw.text import Block
-from tui.presentation import Presentation
+from tui.presentation import Extra, Presentation
 from tui.reports.columns import Column, money_column, name_column, price_column
 from tui.scene import Scene
 from tui.source import Source
@@ -28,6 +28,8 @@ if TYPE_CHECKING:  # a printed report does not wait for Textual to be imported
     from tui.screens.forms import Field
     from tui.screens.page import Page
     from tui.screens.saving import Saveable
+
+LONGEST_WALK = 12  # in steps' time
 
 
 class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSummary]):
@@ -76,6 +78,10 @@ class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSumma
         now = (common[0] if view == "values" else -1) if scene.selected is None else scene.selected
         return next((number for number in common if number > now), None)
 
+    def beats(self, scene: Scene[AirfareRun], view: str) -> int:
+        walk = walk_of(scene, explanation_of(scene)) if view == "flight" else []
+        return min(1 + len(walk), LONGEST_WALK)
+
     def inspect(self, scene: Scene[AirfareRun], subject: int, width: int) -> Block:
         return inspector.about_state(scene, subject, width)
 
@@ -83,6 +89,22 @@ class AirfarePresentation(Presentation[AirfareScenario, AirfareRun, AirfareSumma
         from tui.airfare.editing import fare_in_view
 
         return fare_in_view(scene)
+
+    def extras(self, scenario: AirfareScenario) -> list[Extra]:
+        chance = [round(0.12 / scenario.segments, 4)] * scenario.segments
+        limit = min(scenario.capacity + -(-scenario.capacity // 12), MAX_CAPACITY)
+        return [
+            Extra(
+                "cancellations",
+                "Each booking may cancel as a segment begins, for a share of its fare back.",
+                {"chance": chance, "refund": 0.8},
+            ),
+            Extra(
+                "overbooking",
+                "Sell more than there is room for, as some do not turn up; pay for any left out.",
+                {"limit": limit, "show_up": 0.92, "denied_cost": round(3 * scenario.base_fare, 6)},
+            ),
+        ]
 
     def saveables(self, source: Source, scene: Scene[AirfareRun]) -> "list[Saveable]":
         from tui.airfare.editing import learned_policy

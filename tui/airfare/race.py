@@ -50,7 +50,7 @@ def _leader(scene: AirfareScene, width: int) -> Block:
     best = max(scores, key=scores.__getitem__)
     after, each = words.say(f"After {count(flights, 'flight')}, "), words.say(" a flight.")
     sentence = line(after, scene.label(best), f" {feat} ", bold(words.money(scores[best])), each)
-    return wrapped(sentence, width, 1)
+    return wrapped(sentence, width)
 
 
 def standings(scene: AirfareScene, width: int) -> Block:

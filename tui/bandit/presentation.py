@@ -12,7 +12,7 @@ from tui.bandit.guides import GLOSSARY, GUIDES, WITH_STOCK
 from tui.bandit.views import VIEWS
 from tui.bandit.words import by_price
 from tui.draw.text import Block
-from tui.presentation import Presentation
+from tui.presentation import Extra, Presentation
 from tui.reports.columns import Column, money_column, name_column, price_column
 from tui.scene import Scene
 
@@ -61,6 +61,10 @@ class BanditPresentation(Presentation[BanditScenario, BanditRun, BanditSummary])
 
     def inspect(self, scene: Scene[BanditRun], subject: int, width: int) -> Block:
         return inspector.about_price(scene, subject % len(scene.run.scenario.prices), width)
+
+    def extras(self, scenario: BanditScenario) -> list[Extra]:
+        purpose = "What customers will pay rises and falls by the share swing, once a period."
+        return [Extra("season", purpose, {"period": -(-scenario.steps // 4), "swing": 0.2})]
 
     def sections(self, summary: BanditSummary, width: int, height: int, focus: str) -> Block:
         return results.sections(summary, width, height, focus)

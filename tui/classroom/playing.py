@@ -20,7 +20,7 @@ from tui.draw.chart import Series, chart
 from tui.draw.marks import chip
 from tui.draw.palette import BOLD, FAINT, PLAYER, WARN, YELLOW
 from tui.draw.text import Block, bold, faint, indented, line, paragraph, rule, sized, spread
-from tui.live import rescue
+from tui.live import frame, rescue
 from tui.screens.canvas import as_text
 from tui.screens.dialogs import Box, Question
 from tui.screens.keys import COMMON_KEYS, Hint, Key, bindings
@@ -100,7 +100,8 @@ class Playing(Report):
         super().after_key()
         game, earned = self.game, self.game.earned[-1]
         turns = f"turn {game.step // game.turn + 1} of {-(-game.run.steps // game.turn)}"
-        state = line(chip("GAME OVER" if game.over else turns, YELLOW), f"  step {game.step:,}")
+        progress = chip("GAME OVER" if game.over else turns, YELLOW)
+        state = line(frame.state(not game.over), progress, f"  step {game.step:,}")
         flags = [
             *[f"run {game.number:,}"] * bool(game.number),
             *["truth seen"] * (game.player.looked_at is not None),

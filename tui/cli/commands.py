@@ -14,8 +14,6 @@ from scenarios import BUNDLED
 from tui.source import Source
 
 if TYPE_CHECKING:
-    from typing import Any
-
     from engine.config.schema import BaseScenario
     from engine.experiment.run import Run
     from engine.fit.options import Options
@@ -196,9 +194,11 @@ def trace(
 ) -> None:
     from engine import recording
     from engine.classroom.game import unless_blind
+    from engine.config.schema import WhatIf
     from engine.experiment.run import Edit
-    from engine.studies import new_run
+    from engine.studies import new_revisions, new_run
     from tui.cli import console
+    from tui.live.labels import source_of
     from tui.reports import outputs
     from tui.reports.trace import text_lines
 
@@ -211,9 +211,14 @@ def trace(
             )
         traced = unless_blind(recording.load(source.file)).run
     else:
-        traced = new_run(
-            read(source, plugins), number or 0, [Edit.parse(text) for text in what_ifs], limit=limit
-        )
+        origin = read(source, plugins)
+        edits = sorted(map(Edit.parse, what_ifs), key=lambda edit: edit.step)
+        made = [WhatIf(step=edit.step, settings=[edit.setting]) for edit in edits]
+        revision = new_revisions(origin).of(made)
+        if revision.restarts:
+            console.notice("A what-if that needs a restart holds from the first step.")
+        traced = new_run(revision.scenario, number or 0, revision.edits, limit=limit)
+        source = source_of(revision.scenario, source, origin)
     steps = min(traced.length if traced.recorded else traced.steps, limit or traced.steps)
     if form == "text":
         console.emit(text_lines(traced, outputs.trace_rows(traced, steps)))

@@ -28,16 +28,19 @@ LINGER_SECONDS = 3
 MOST_CAPTION_ROWS = 9
 
 
+def state(playing: bool) -> Segment:
+    return chip("PLAYING", palette.TEAL) if playing else chip("PAUSED ", palette.ORANGE)
+
+
 def status(session: Session, width: int) -> Line:
     run, step, playback = session.run, session.cursor, session.playback
     right = line(faint(f" run {run.number}  ")) if width >= 100 or run.number else line(" ")
     right += line(session.presentation.episode(run, step, with_total=width >= 100))
     total = f"{run.steps:,}"
-    state = chip("PLAYING", palette.TEAL) if playback.playing else chip("PAUSED ", palette.ORANGE)
     counter = line(
         bold(f"step {step:,}"), faint(f"/{total}".ljust(2 * len(total) + 3 - len(f"{step:,}")))
     )
-    right = line(right, counter, state, faint(f" {playback.label:<9}"))
+    right = line(right, counter, state(playback.playing), faint(f" {playback.label:<9}"))
     # The name in focus matters more than the scenario's.
     focus = line(" ", label_of(run.scenario, session.focus))
     names = [line(" ", bold(name), " ") for name in (run.scenario.title, session.source.name[:24])]

@@ -14,9 +14,14 @@ class Playback:
         self._due, self._clock = 0.0, 0.0
 
     @property
+    def is_animating(self) -> bool:
+        """Whether a step lasts long enough to watch it unfold."""
+        return self.playing and self.speed <= 5
+
+    @property
     def through(self) -> float:
-        """How much of the present step's time has passed, when that is long enough to see."""
-        return min(1.0, self._due) if self.playing and self.speed <= 5 else 1.0
+        """How much of the present step's time has passed."""
+        return min(1.0, self._due) if self.is_animating else 1.0
 
     @property
     def label(self) -> str:
@@ -34,10 +39,10 @@ class Playback:
     def slower(self) -> None:
         self.speed = next((s for s in reversed(SPEEDS) if s < self.speed), min(1, self.speed))
 
-    def steps_due(self) -> int:
-        """The steps that have fallen due since it was last asked."""
+    def steps_due(self, beats: int) -> int:
+        """Those since it was last asked. The present step lasts as long as `beats` usual ones."""
         now = time.monotonic()
-        self._due += min(now - self._clock, 1.0) * self.speed * self.playing
+        self._due += min(now - self._clock, 1.0) * self.speed * self.playing / beats
         self._clock = now
         steps, self._due = divmod(self._due, 1)
         return int(steps) * self.playing

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+from engine.config.schema import BaseScenario
 from engine.experiment.run import Mark
 from engine.experiment.tour import Slide, slides_of
 from engine.recording import Recording
 from tui.live.draft import Draft
+from tui.live.labels import source_of
 from tui.live.marking import Marking
 from tui.source import Source
 
@@ -49,6 +51,10 @@ class Session(Marking):
         here, replaying = self.mark_here, self.run.recorded and self._follows_marks
         at_caption = bool(here and here.caption) and not self.is_playing_yourself
         return at_caption or (replaying and self._unseen is not None)
+
+    def source_of(self, scenario: BaseScenario) -> Source:
+        """With the settings that the what-ifs have changed from the start."""
+        return source_of(scenario, self.source, self.versions.revisions.origin)
 
     def show_slide(self, number: int) -> None:
         self.slide_number = number
@@ -94,7 +100,7 @@ class Session(Marking):
     def tick(self) -> None:
         if not self.playback.playing:
             self._slow_down()
-        due = self.playback.steps_due()
+        due = self.playback.steps_due(self._beats())
         if not due or not self.ready or self.goal > self.run.length or not self.versions.settled:
             return
         following = self.slides[(self.slide_number or 0) + 1].mark if self.is_playing_on else None
@@ -152,6 +158,10 @@ class Session(Marking):
         self.playback.speed = max(speed, (later[0].mark.step - self.goal) // PLAY_ON_SECONDS)
         self.playback.play()
         return True
+
+    def _beats(self) -> int:
+        seen = self.ready and self.playback.is_animating
+        return self.presentation.beats(self.scene({}), self.view) if seen else 1
 
     def _slow_down(self) -> None:
         self.playback.speed, self._usual_speed = self._usual_speed or self.playback.speed, None

@@ -11,6 +11,7 @@ from tui.draw.palette import ACCENT, BAD, FAINT
 from tui.draw.text import Block, Line, indented, line, paragraph, sized, spread
 from tui.job import Job
 from tui.live import frame, side_by_side
+from tui.live.guide import guide_to
 from tui.live.session import Session
 from tui.reports import layout as reports
 from tui.scene import Scene
@@ -111,7 +112,8 @@ class Stage:
             words = "The study would give the truth away. t reveals it." * scene.hidden
             return indented(paragraph(words, width - 2))
         if not (summary := study.summary()):
-            return reports.job_status(study, "runs", "", width)
+            awaited = guide_to(kit, scene.run.scenario, view, width - 2)[: height - 3]
+            return [*reports.job_status(study, "runs", "", width), [], *indented(awaited)]
         done = reports.study_size(summary) + ", without changes in mid-run" * bool(scene.run.edits)
         key, whose = (id(summary), width, height), (study, scene.focus)
         if whose not in self._reports or self._reports[whose][0] != key:

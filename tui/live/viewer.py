@@ -73,6 +73,14 @@ class Viewer:
         return self.versions.coming.last_step
 
     @property
+    def step_to_change(self) -> int:
+        """Nothing follows the last step, so a change made there joins the latest one before it."""
+        revision = self.versions.revision
+        if self.goal < revision.scenario.total_steps:
+            return self.goal
+        return revision.edits[-1].step if revision.edits else 0
+
+    @property
     def cursor(self) -> int:
         return min(self.goal, self.run.length) if self.ready else 0
 
@@ -231,7 +239,10 @@ class Viewer:
             raise InputError("That is too long for a what-if. Put it in a scenario file.")
         what_ifs: WhatIfs = ()
         if settings:
-            what_ifs = (*self.versions.wanted, WhatIf(step=self.goal, settings=list(settings)))
+            for step in (self.goal, self.step_to_change):
+                what_ifs = (*self.versions.wanted, WhatIf(step=step, settings=list(settings)))
+                if self.versions.revisions.of(what_ifs).restarts == what_ifs:
+                    break  # a restart keeps the step to return to
         self.versions.change(what_ifs, self.cursor)
         self.changes += 1
         self.go_to(self.goal)

@@ -37,7 +37,8 @@ def what_if(session: Session, *typed: str) -> None:
             session.evaluator = name
         elif session.focus != YOU:
             session.focus = name
-    said = [f"Changed after step {step:,}."]
+    since = session.versions.own[-1].step
+    said = [f"Changed after step {since:,}{', since the run is over' * (since != step)}."]
     if revision.restarts == session.versions.own:
         back = "back at" if session.goal == step else "now at its end,"
         said = [f"Restarted on the same customers, {back} step {session.goal:,}.", *revision.notes]

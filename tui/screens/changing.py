@@ -10,7 +10,7 @@ from engine.errors import InputError
 from engine.studies import definition_of
 from tui.live.what_ifs import members, what_if
 from tui.screens.forms import Command, Field, Form, Menu
-from tui.screens.settings import editable, wishes
+from tui.screens.settings import editable, switches, wishes
 from tui.screens.watching import Watching
 
 
@@ -21,7 +21,7 @@ class Changing(Watching):
         for field in self._changeable():
             setting = f"{field.key}={field.value}"
             if field.offer:
-                commands.append(Command(field.label, field.value, _changing(setting)))
+                commands.append(Command(field.label, field.value[:24], _changing(setting)))
             else:
                 commands.append(Command(f"Change {field.label}", field.value[:12], setting=setting))
         return commands
@@ -44,8 +44,8 @@ class Changing(Watching):
 
         session.playback.pause()
         words = (
-            f"A change holds after step {session.goal:,}, or else restarts the run on the same "
-            "customers and returns here. The earlier run is kept."
+            f"A change holds after step {session.step_to_change:,}, or else restarts the run on "
+            "the same customers and returns here. The earlier run is kept."
         )
         await self.app.push_screen(Form("What if", words, fields, submit))
 
@@ -95,10 +95,10 @@ class Changing(Watching):
     def _changeable(self) -> list[Field]:
         session = self.session
         whose = (session.scenario_now, session.focus, session.evaluator)
-        fields = editable(*whose)
+        fields, extras = editable(*whose), session.presentation.extras(session.scenario_now)
         owners = tuple(f"{name} · " for name in whose[1:])
         at = next((at for at, f in enumerate(fields) if not f.label.startswith(owners)), 0)
-        fields[at:at] = wishes(*whose)
+        fields[at:at] = [*wishes(*whose), *switches(whose[0], extras)]
         if session.hidden:  # the rest describe the market
             fields = [field for field in fields if field.key.startswith(whose[0].ROSTERS)]
         settled = session.ready and session.versions.settled

@@ -11,7 +11,7 @@ from textual.screen import ModalScreen, Screen
 
 from tui.clicks import clickable
 from tui.draw.palette import ACCENT, BOLD
-from tui.draw.text import Block, bold, faint, fit, flowed, line, paragraph
+from tui.draw.text import Block, bold, faint, fit, flowed, line, paragraph, width_of
 from tui.screens.canvas import Canvas, Sheet
 from tui.screens.keys import Key, bindings
 
@@ -151,9 +151,9 @@ class Help(Dialog):
         yield Sheet(self._draw)
 
     def _draw(self, width: int) -> Block:
-        columns = max(1, width // 36)
-        rows = -(-len(self._table) // columns)
         cells = [line(fit(Segment(key.shown, ACCENT + BOLD), 10), key.title) for key in self._table]
+        columns = max(1, width // (1 + max(map(width_of, cells), default=0)))
+        rows = -(-len(cells) // columns)
         table = [
             line(*(fit(cell, width // columns) for cell in cells[row::rows])) for row in range(rows)
         ]

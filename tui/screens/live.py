@@ -11,12 +11,12 @@ from engine.recording import Recording
 from engine.studies import new_run
 from tui.draw.text import Block
 from tui.live import rescue
+from tui.live.guide import guide_to
 from tui.live.session import Session
 from tui.live.what_ifs import what_if
 from tui.screens import live_forms
 from tui.screens.dialogs import Inspector
 from tui.screens.forms import Command, Palette
-from tui.screens.guide import guide_to
 from tui.screens.keys import bindings
 from tui.screens.live_keys import KEYS
 from tui.screens.page import unless_unsaved
@@ -254,7 +254,8 @@ class Live(Presenting):
         if session.hidden:
             session.notice = "A sweep would give the truth away. t reveals it."
             return
-        form = sweep_form(session.source, session.run.scenario, session.focus, session.evaluator)
+        scenario = session.run.scenario
+        form = sweep_form(session.source_of(scenario), scenario, session.focus, session.evaluator)
         await self.app.push_screen(form)
 
     async def action_save(self) -> None:

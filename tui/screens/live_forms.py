@@ -1,6 +1,7 @@
 """The dialogs of the live view."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from engine import recording
@@ -83,7 +84,8 @@ def live_save_form(live: Watching) -> Form:
         def write(path: Path) -> Writing:
             whole = run.edits == tuple(draft.edits) and run.length >= steps
             lines = steps * len(run.names) * max(1, len(run.scenario.evaluator_names))
-            pieces = trace_pieces(run if whole else draft.simulated(), steps, source, form)
+            traced = run if whole else draft.simulated()
+            pieces = trace_pieces(traced, steps, session.source_of(run.scenario), form)
             return writing(path, pieces, lines)
 
         hint = f"All {steps:,} steps, with a row for each contender at each."
@@ -106,10 +108,11 @@ def live_save_form(live: Watching) -> Form:
     things += scenario_saveables(session)
     if live.study and live.study.complete:
         summary = live.study.summary()
+        made_by = session.source_of(summary.scenario)
 
         def result(label: str, table: str, form: str) -> Saveable:
-            name, hint = f"{stem}-{table}.{form}", "With the scenario and seed."
-            return text_file(label, name, lambda: result_pieces(summary, source, form, table), hint)
+            pieces = partial(result_pieces, summary, made_by, form, table)
+            return text_file(label, f"{stem}-{table}.{form}", pieces, "With the scenario and seed.")
 
         things += [result("Study, JSON", "summary", "json"), result("Study, CSV", "summary", "csv")]
         things.append(result("Study's curves, CSV", "curves", "csv"))

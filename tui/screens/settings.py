@@ -1,12 +1,13 @@
 """The settings to offer in a what-if or a sweep, those of the contender in focus first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from engine.config.messages import spell, spell_key
 from engine.config.schema import LONGEST_SETTING, BaseScenario, KeyPath, Table
 from engine.config.settings import Setting, settings_of
 from tui.live.what_ifs import members, wish_key
+from tui.presentation import Extra
 from tui.screens.forms import Field
 
 
@@ -42,6 +43,16 @@ def wishes(scenario: BaseScenario, focus: str, evaluator: str) -> list[Field]:
         )
         for roster, name, member in members(scenario, *_in_focus(scenario, focus, evaluator))
         for wish in member.wishes()
+    ]
+
+
+def switches(scenario: BaseScenario, extras: Sequence[Extra]) -> list[Field]:
+    """One choice adds each table that the market lacks, or takes away one that it has."""
+    return [
+        Field(f"Remove {key}", "", "Enter takes this out of the market.", key, offer=True)
+        if getattr(scenario, key)
+        else Field(f"Add {key}", spell(example), f"{purpose} Enter adds it.", key, offer=True)
+        for key, purpose, example in extras
     ]
 
 

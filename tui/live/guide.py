@@ -1,4 +1,4 @@
-"""The part of help that explains a view and its words."""
+"""What a view shows and what its words mean: for help, and while a study has no results yet."""
 
 from functools import partial
 from typing import Any
