@@ -26,6 +26,7 @@ from tui.draw.text import (
     Block,
     Line,
     Panel,
+    Part,
     bold,
     faint,
     indented,
@@ -137,15 +138,14 @@ def _update(
 ) -> Block:
     """Always as tall for one algorithm, so that the map above holds still."""
     run, words, roomy = scene.run, Words(scene.run.scenario), height >= TALL
-    lines = 1 + (width < 160) + (width + FRAME < NARROW) + (width < 45)
+    lines = 1 + sum(width < least for least in (160, 74, 50))
     walks = bool(walk_of(scene, explanation))
     sentence = _walked(words, moment.made[-1]) if walks and moment.to_come else explanation.sentence
     block = sized(wrapped(stressed(words.say(sentence)), width, lines), width, lines)
     if len(run.sales(scene.focus).cancelled):
         told = Words(run.scenario_at(scene.step)).losses
-        block[:0] = sized(
-            [line(told(run.sale(scene.focus, scene.step)) if scene.step else "")], width, 1
-        )
+        losses = told(run.sale(scene.focus, scene.step)) if scene.step else ""
+        block[:0] = _steady(losses, width)
     working: Block = [[], line(words.say(explanation.note))]
     segment, title = (scene.step - 1) % run.stride, words.heading("This update")
     track = run.learners.get(scene.focus) or run.evaluations[scene.focus][scene.evaluator]
@@ -168,6 +168,12 @@ def _update(
     if roomy:
         return [[], heading, *block, line(faint(settling_note(scene, moment.made[-1:])))]
     return [heading] * (height >= 18) + block
+
+
+def _steady(sentence: Part, width: int) -> Block:
+    """In as many rows at every step."""
+    rows = -(-76 // width)
+    return sized(wrapped(sentence, width, rows), width, rows)
 
 
 def _walked(words: Words, change: Change) -> str:
@@ -215,11 +221,8 @@ def _your_turn(scene: AirfareScene, moment: Moment, width: int, height: int) -> 
                 f"{sale.held:,} booked" if sale.showed is None else f"{sale.showed:,} at the gate"
             )
             last += f" That flight departed with {aboard}, and earned {earned}."
-    block = [
-        rule(words.heading("Your turn", f"flight {step // run.stride + 1:,}"), width),
-        question,
-    ]
-    block += sized(wrapped(faint(words.say(last)), width, 1), width, 1)
+    block = [rule(words.heading("Your turn", f"flight {step // run.stride + 1:,}"), width)]
+    block += _steady(question, width) + _steady(faint(words.say(last)), width)
     if height - len(run.names) >= 16:
         block += standings(scene, width)
     return block

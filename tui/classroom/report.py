@@ -29,10 +29,11 @@ def contests(standings: Standings) -> list[Contest]:
     """Those that anyone has entered."""
     scenario, presentation = standings.scenario, presentation_of(standings.scenario)
     view, runs = presentation.game(scenario), count(scenario.runs, "run")
+    any_tied = any(place.tied for place in standings.study)
     study = Contest(
         "Plugins",
         f"mean {view.score()}, over {runs} of {presentation.run_length(scenario)}",
-        "= marks a tie: these runs cannot tell those entries from the first of them.",
+        "= marks a tie: these runs cannot tell those entries from the first of them." * any_tied,
         standings.study,
         view,
     )

@@ -42,9 +42,9 @@ def _differences(
     path: tuple[str, ...], old: dict[str, Any], new: dict[str, Any], kinds: set[str]
 ) -> Iterator[str]:
     for key, value in new.items():
-        if _is_adjusted(before := old.get(key), value, kinds):
-            yield from _differences((*path, key), before, value, kinds)
-        elif value != before:
+        if _is_adjusted(old.get(key), value, kinds):
+            yield from _differences((*path, key), old[key], value, kinds)
+        elif value != old.get(key):
             yield f"{spell_key(*path, key)}={spell(value)}"
 
 
