@@ -30,7 +30,7 @@ def heading(title: str, note: str = "") -> Line:
 
 def sentence(words: Part, width: int) -> Block:
     """The view in words. It always takes the same room, so that the picture holds still."""
-    rows = 1 if width >= 150 else 4 if width < NARROW else 2
+    rows = 1 + sum(width < least for least in (150, 60, NARROW, 45))
     # Only a contender's label is styled and has a space, at which no line may end.
     tied = [s if s.style == PLAIN else _swapped(s, " ", TIE) for s in line(words)]
     block = [[_swapped(s, TIE, " ") for s in row] for row in wrapped(tied, width - 2, rows)]
