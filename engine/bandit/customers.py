@@ -88,15 +88,16 @@ class Customers(NamedTuple):
         """Show each run's customer their price."""
         runs, regime, margins = len(arms), self.regimes[step - self.first], self.margins
         chances, shortfalls = self.chances[regime], self.shortfalls[regime]
+        # Short loops with one flat index stay within the processor's registers.
         for run in range(runs):
-            tally.bought[run] = uniform(self.purchase_keys[run], step)
-        for run in range(runs):
-            # One flat index for all the tables keeps this loop within the processor's registers.
             offer = tally.segment[run] * len(margins) + arms[run]
-            bought = tally.bought[run] = tally.bought[run] < chances.flat[offer]
+            tally.bought[run] = chances.flat[offer]  # until the draw below decides it
             tally.offers.flat[offer * runs + run] += 1
-            tally.revenue[run] += margins.flat[arms[run]] * bought
             tally.expected_regret[run] += shortfalls.flat[offer]
+        for run in range(runs):
+            tally.bought[run] = uniform(self.purchase_keys[run], step) < tally.bought[run]
+        for run in range(runs):
+            tally.revenue[run] += margins.flat[arms[run]] * tally.bought[run]
         benchmark = self.benchmarks[step - self.first]
         target = REACTIVITY_SHARE * benchmark if step > REACTIVITY_AFTER else math.inf
         for run in range(runs):
