@@ -1,5 +1,7 @@
 """The bandit study, as shared code sees it."""
 
+from dataclasses import replace
+
 from engine.arrays import Floats
 from engine.bandit import captions, format_1, mending
 from engine.bandit.game import BanditRules
@@ -9,6 +11,7 @@ from engine.bandit.strategies.plugin import STRATEGY_ROLE
 from engine.bandit.strategy import STRATEGIES
 from engine.bandit.study import BanditStudy
 from engine.bandit.summary import BanditSummary
+from engine.errors import InputError
 from engine.experiment.definition import Definition, Measure
 
 LEARNING_KEYS = frozenset({"strategies", "batch", "delay", "history"})
@@ -19,6 +22,15 @@ def _loss(name: str) -> Measure[BanditScenario, BanditSummary]:
         return summary.arrays(strategy)[name]
 
     return Measure(name, name.replace("_", " "), False, sample, LEARNING_KEYS)
+
+
+def _able_to_react(scenario: BanditScenario) -> list[str]:
+    if scenario.stock:
+        raise InputError(
+            "Reactivity cannot rank strategies that have a stock: the sooner one sells out, the "
+            "better it would look. Measure expected_regret, regret or reward."
+        )
+    return scenario.contenders
 
 
 def _reward(summary: BanditSummary, name: str) -> Floats:
@@ -35,7 +47,8 @@ BANDIT = Definition(
     run=BanditRun,
     study=BanditStudy,
     measures=[
-        *map(_loss, ("expected_regret", "regret", "reactivity")),
+        *map(_loss, ("expected_regret", "regret")),
+        replace(_loss("reactivity"), contenders=_able_to_react),
         Measure("reward", "reward a customer", True, _reward, LEARNING_KEYS | {"prices"}),
     ],
     usual_measure=_usual_measure,

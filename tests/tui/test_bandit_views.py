@@ -119,7 +119,7 @@ def test_the_inspector_sets_a_mean_against_luck(tour):
 def test_a_scaled_score_stands_beside_a_scaled_truth(tour):
     # The best mean is 39 sales in 65 offers at 20, and 30 truly earns 13.26.
     screen = shown(tour, "pulls", 100, "ucb1-tuned")
-    assert "1 = best mean 12.00" in screen
+    assert "× 12.00 (best mean)" in screen
     assert f"true {13.258 / 12:.3f} *" in screen
 
 

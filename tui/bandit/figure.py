@@ -89,7 +89,7 @@ def figure_of(scene: BanditScene, reasoning: Reasoning | None) -> Figure:
             if not form.scaled:
                 return _bonuses(form, truth, MONEY)
             top_mean = float(np.nan_to_num(means).max())
-            return _bonuses(form, truth / top_mean, f"1 = best mean {reward(scene, top_mean)}")
+            return _bonuses(form, truth / top_mean, f"× {reward(scene, top_mean)} (best mean)")
         case Band():
             key = line(_sign("▒", f"{percent(form.coverage)} likely"), _sign(SCORE_MARK, "score"))
             title, spans = "What its curve says each price earns", (form.low, form.high)

@@ -18,7 +18,7 @@ GUIDES = {
     "pulls": Guide(
         "Why did this strategy offer this price?",
         "Each customer sees one price, and buys or leaves. Each row is a price, as the strategy "
-        "saw it just before this customer, and yellow is the one that it offered. The ticks and "
+        "saw it just before this customer, and ▶ marks the one that it offered. The ticks and "
         "dots are that price's latest answers. x selects a price, and i or a click inspects it.",
         ["pull", "mean", "truth", "explore, exploit", "belief", "draw", "bonus"],
     ),

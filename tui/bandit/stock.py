@@ -90,13 +90,13 @@ def _in_words(scene: BanditScene) -> Line:
     else:
         words = line(has(scene, scene.focus), bold(count(int(own.left), "unit")), " left for ")
         words += line(count(run.scenario.steps - scene.step, "customer"))
-    words += line(", at ", bold(_a_unit(scene, own)), " a unit.") if own.sold else line(".")
+    words += line("; a sale earned ", bold(_a_unit(scene, own)), ".") if own.sold else line(".")
     best = _best(scene, run.scenario.steps)
     if scene.hidden or not best.sold:
         return words
     strategy = run.strategy_at(scene.focus, scene.step)
     if scene.focus != YOU and not strategy.PACES and own.left < _best(scene, scene.step).left:
-        words += line(" It ignores that a unit could go for more later.")
+        words += line(" It ignores that a unit could earn more later.")
     return line(words, " The best pace gets ", bold(_a_unit(scene, best)), " over the run.")
 
 
@@ -119,7 +119,9 @@ def _chart(scene: BanditScene, width: int, height: int, *, of_stock: bool) -> Bl
         so_far = run.column(name, "bought" if of_stock else "revenue")[: scene.step]
         values = np.append(0, so_far.cumsum(dtype=float) if of_stock else so_far)[steps]
         values = _left(scene, steps, values) if of_stock else values
-        series.append(Series(steps, values, scene.line_ink(name), name))
+        # The label stands at the right, far from the line's end, so it says what it measures.
+        label = f"{name[:16]}: {values[-1]:,.0f} left" if of_stock and width >= 70 else name
+        series.append(Series(steps, values, scene.line_ink(name), label))
     axis = Horizontal(0, end, whole=True, title="customers")
     return chart(width, height, axis, series, including=[0])
 

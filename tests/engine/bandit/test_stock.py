@@ -7,9 +7,12 @@ from scipy.optimize import linprog
 
 from engine import api, recording
 from engine.bandit.decision import Reason
+from engine.bandit.definition import BANDIT
 from engine.bandit.market import Market
 from engine.bandit.pacing import best_mix
+from engine.errors import InputError
 from engine.experiment.run import Edit
+from engine.experiment.sweep import Sweep
 from engine.scenario import load
 from engine.studies import new_run
 from tests.helpers import only, run_of, same_tracks, summary_of
@@ -155,6 +158,11 @@ def test_tables_of_a_study_say_what_the_stock_fetched():
     assert means["sold"] == 5
     assert means["revenue"] == pytest.approx(summary.best_revenue - means["regret"])
     assert means["lasted"] == np.mean([row["lasted"] for row in runs])
+
+
+def test_a_sweep_will_not_reward_selling_out_as_reactivity():
+    with pytest.raises(InputError, match="Reactivity cannot rank"):
+        Sweep(BANDIT, load("bandit-stock"), ["delay=0,10"], "reactivity")
 
 
 def test_a_delay_past_the_run_is_no_news_at_all():
