@@ -24,7 +24,7 @@ def test_commands(page):
         ("mine.py", "fares.py"), blocks("your-code.md", "python"), strict=False
     ):
         Path(file).write_text(source)
-    commands = "".join(blocks(page, "sh")).splitlines()
+    commands = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
     assert commands
     for command in commands:
         words, _, target = command.partition(" > ")
@@ -59,3 +59,7 @@ def test_scenarios():
 def test_links(page):
     targets = re.findall(r"\]\(([^):#]+)[)#]", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, section in re.findall(r"\]\(([^):#]*)#([^)]+)\)", page.read_text("utf-8")):
+        text = (page.parent / (target or page.name)).read_text("utf-8").lower()
+        headings = re.findall(r"(?m)^#+ (.*)", text)
+        assert section in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
