@@ -144,3 +144,11 @@ def random_overbooking(seed, **keys):
     }
     data["bands"][0] = min([scenario.fewest_booked, *(low - 1 for low in data["bands"][1:])])
     return validate(plain_data(data), "made up")
+
+
+def written(change):
+    return "".join(part if isinstance(part, str) else part.text for part in change.equation)
+
+
+def last_line(explanation):
+    return written(explanation.changes[-1]) if explanation.changes else explanation.note

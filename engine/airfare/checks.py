@@ -13,6 +13,7 @@ from engine.config.schema import (
     require_at_most,
     require_one_each,
 )
+from engine.experiment.study import CURVE_POINTS
 
 MAX_TABLE_CELLS = 25_000_000
 # Each learner has several tables of its own, and a planner's reach over every seat count.
@@ -21,8 +22,6 @@ MAX_LEARNER_CELLS = 10_000_000
 MAX_PLANNING_WORK = 4_000_000_000
 # Multiplications to allow for cancellations, once from departure to opening: about a second.
 MAX_CANCELLATION_WORK = 1_000_000_000
-# A study keeps at most this many points of each learning curve.
-CURVE_NUMBERS = 200
 
 
 def check_market(scenario: MarketScenario) -> None:
@@ -76,7 +75,7 @@ def check_algorithms(
     require_at_most(rows * segments * fares, MAX_LEARNER_CELLS, product, "learners")
 
     estimates = len(scenario.policies) * len(evaluators)
-    kept = estimates * segments * len(scenario.bands) + (estimates + len(learners)) * CURVE_NUMBERS
+    kept = estimates * segments * len(scenario.bands) + (estimates + len(learners)) * CURVE_POINTS
     product = "runs × the values and curve points kept of each"
     require_at_most(scenario.runs * kept, 2 * MAX_STUDY_NUMBERS, product, "runs")
 

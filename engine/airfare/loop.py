@@ -4,7 +4,6 @@ An agent is anything with `choose` and `learn`, and an evaluator anything with `
 plain Python goes through the same loop, uncompiled.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -185,8 +184,3 @@ def watch_flights(
         evaluator.learn(memory, flight, flight.step(segment))
         v.take_stock(flight)
         number, segment = (number + 1, 0) if flight.departs() else (number, segment + 1)
-
-
-def uncompiled(loop: Callable[..., None]) -> Callable[..., None]:
-    """The loop as plain Python. Random streams rely on their arithmetic wrapping around."""
-    return np.errstate(over="ignore")(loop.__wrapped__)  # type: ignore[attr-defined,no-any-return]

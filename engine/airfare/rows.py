@@ -10,7 +10,8 @@ from engine.airfare.learning.explanation import Update
 from engine.airfare.learning.track import Reason, Track
 from engine.airfare.market.bands import Bands
 from engine.airfare.market.sales import Sales
-from engine.airfare.scenario import AirfareScenario, state_name
+from engine.airfare.scenario import AirfareScenario
+from engine.airfare.schema import state_name
 from engine.arrays import Array
 
 STEPS_AT_A_TIME = 1_024

@@ -15,8 +15,8 @@ from engine.airfare.market.sales import Sales
 from engine.airfare.plugins.learner import PluginLearner
 from engine.airfare.plugins.policy import chances_of
 from engine.airfare.rows import trace_rows
-from engine.airfare.scenario import AirfareScenario, state_name
-from engine.airfare.schema import PluginPolicy
+from engine.airfare.scenario import AirfareScenario
+from engine.airfare.schema import PluginPolicy, state_name
 from engine.airfare.simulation import LearnerSimulation, Phase, PolicySimulation
 from engine.airfare.solution import Solution
 from engine.airfare.trace import columns_of, learner_layout, policy_layout
@@ -25,8 +25,6 @@ from engine.config.schema import YOU
 from engine.experiment.run import Run, Simulator, advance_all
 from engine.formatting import amount, decimals_for
 from engine.storage.trace import Column, Columns, Layout
-
-__all__ = ["AirfareRun", "Choice", "LearnedPolicy", "Sale", "Update"]
 
 # A large market's tables are large, so only a few phases' are kept at a time.
 SOLUTIONS_KEPT = 4

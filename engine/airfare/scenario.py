@@ -16,36 +16,12 @@ from engine.airfare.plugins.evaluator import PluginEvaluator
 from engine.airfare.plugins.learner import PluginLearner
 from engine.airfare.schema import (
     MAX_BANDS,
-    MAX_CAPACITY,
-    MAX_FARES,
-    MAX_SEGMENTS,
-    Cell,
     ImprovementTest,
     MarketScenario,
-    NormalDemand,
-    PoissonDemand,
     Policy,
-    Start,
-    cell_mix,
-    state_name,
 )
 from engine.airfare.uncertainty import Uncertainty
 from engine.config.schema import entries, named
-
-__all__ = [
-    "MAX_BANDS",
-    "MAX_CAPACITY",
-    "MAX_FARES",
-    "MAX_SEGMENTS",
-    "AirfareScenario",
-    "Cell",
-    "NormalDemand",
-    "PoissonDemand",
-    "Policy",
-    "Start",
-    "cell_mix",
-    "state_name",
-]
 
 AnyEvaluator = Annotated[SerializeAsAny[Evaluator], EVALUATORS.by_kind(PluginEvaluator)]
 AnyLearner = Annotated[SerializeAsAny[Learner], LEARNERS.by_kind(PluginLearner)]
@@ -80,6 +56,7 @@ class AirfareScenario(MarketScenario):
         "demand.model",
     )
     ROSTERS: ClassVar = ("policies", "evaluators", "learners")
+    EVALUATOR_ROSTER: ClassVar = "evaluators"
 
     evaluators: Annotated[dict[str, AnyEvaluator], named, entries(0, MAX_EVALUATORS)] = {}
     learners: Annotated[dict[str, AnyLearner], named, entries(0, MAX_LEARNERS)] = {}
@@ -113,6 +90,13 @@ class AirfareScenario(MarketScenario):
     @property
     def evaluator_names(self) -> list[str]:
         return list(self.evaluators)
+
+    def _rosters_to_write_out(self) -> set[str]:
+        return {"evaluators"}  # the default policy must follow a change of fares or bands
+
+    def needed_for(self, contenders: list[str], evaluators: list[str]) -> dict[str, list[str]]:
+        """Every policy is kept: they cost little, and a learner may start from one."""
+        return {"learners": contenders, "evaluators": (evaluators or self.evaluator_names)[:1]}
 
     def fixtures(self) -> dict[str, object]:
         return {

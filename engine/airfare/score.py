@@ -24,7 +24,7 @@ from engine.experiment.statistics import Interval
 from engine.files import replacing
 
 
-class Doubt(NamedTuple):
+class OverMarkets(NamedTuple):
     """How a score varies over a fitted scenario's possible markets."""
 
     revenue: Interval
@@ -53,7 +53,7 @@ class Score:
 
     revenue: float
     optimum: float
-    uncertainty: Doubt | None
+    uncertainty: OverMarkets | None
     _scenario: AirfareScenario = field(repr=False)
     _plan: Plan = field(repr=False)
 
@@ -62,8 +62,8 @@ class Score:
         market, terms = Market.of(scenario), Terms.of(scenario, scenario.bands)
         chances = Tabulator(function, {}, terms).table(market.fewest_possible)
         plan = merged(by_count(chances, scenario.fewest_held))
-        doubt = Doubt.of(plan, Solution(scenario)) if scenario.possible_markets else None
-        return cls(dp.revenue(market, plan), dp.optimum(market, 1.0).value, doubt, scenario, plan)
+        spread = OverMarkets.of(plan, Solution(scenario)) if scenario.possible_markets else None
+        return cls(dp.revenue(market, plan), dp.optimum(market, 1.0).value, spread, scenario, plan)
 
     @property
     def gap(self) -> float:

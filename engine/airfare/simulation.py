@@ -9,14 +9,7 @@ from engine.airfare.evaluators import Evaluator, StateValues
 from engine.airfare.exact.flow import convolve_compiled, follow
 from engine.airfare.learners import Pause
 from engine.airfare.learning.problem import LearnedPolicy
-from engine.airfare.loop import (
-    FixedPolicy,
-    Flight,
-    NoSuchActionError,
-    sell_flights,
-    uncompiled,
-    watch_flights,
-)
+from engine.airfare.loop import FixedPolicy, Flight, NoSuchActionError, sell_flights, watch_flights
 from engine.airfare.market.bands import Bands, Plan
 from engine.airfare.market.environment import Environment, Streams
 from engine.airfare.market.rules import Market
@@ -27,7 +20,7 @@ from engine.arrays import Floats
 from engine.config.plugins import home_of
 from engine.errors import InputError
 from engine.experiment.run import advance_all
-from engine.jit.compiling import record
+from engine.jit.compiling import with_rule
 from engine.storage.trace import Columns, Layout, blank_columns
 
 
@@ -52,9 +45,8 @@ class Evaluation:
         self._memory = rule.memory(self.v, columns)
 
     def advance(self, rule: Evaluator, steps: range, first_row: int) -> None:
-        loop = watch_flights if rule.COMPILED else uncompiled(watch_flights)
-        watcher = record(rule) if rule.COMPILED else rule
-        loop(watcher, self._memory, self._flight, self.v, steps.start, steps.stop, first_row)
+        watch = with_rule(watch_flights, rule, compiled=rule.COMPILED)
+        watch(self._memory, self._flight, self.v, steps.start, steps.stop, first_row)
 
 
 def learn_from(rule: Evaluator, sales: Sales, segments: int, bands: Bands) -> Floats:
@@ -133,14 +125,13 @@ class LearnerSimulation:
         if phase is not self._phase:
             self._phase = phase
             rule.prepare(memory, problem, phase.in_base_fares, self._pause)
-        loop = sell_flights if rule.COMPILED else uncompiled(sell_flights)
-        agent = (record(rule) if rule.COMPILED else rule, memory, self._flight)
+        sell = with_rule(sell_flights, rule, compiled=rule.COMPILED)
         start, stops = steps.start, self._stops
         within = stops[bisect_right(stops, start) : bisect_left(stops, steps.stop)]
         for stop in (*within, steps.stop):
             row = first_row + start - steps.start
             try:
-                loop(*agent, phase.environment, self._streams, start, stop, row)
+                sell(memory, self._flight, phase.environment, self._streams, start, stop, row)
             except NoSuchActionError:
                 raise InputError(
                     f"{home_of(type(rule))}: {rule.kind} chose no listed fare. Its choose must "

@@ -44,7 +44,6 @@ class Strategy(Algorithm):
     ARM_STATE: ClassVar[type] = Stateless
     LOG: ClassVar[Logged | None] = None
     OPTIMISTIC: ClassVar[bool] = False  # whether doubt can win over a better mean
-    FIXED: ClassVar = frozenset({"use_history"})  # settings that no what-if may change
     PACES: ClassVar[bool] = False  # whether it heeds a limited stock
     QUICK: ClassVar[bool] = False  # a study leaves these to last, so that its cores end together
 

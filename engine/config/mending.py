@@ -40,7 +40,7 @@ class Mending(Generic[S]):
         return [(name, table) for name, table in pairs if isinstance(table, dict)]
 
     def drop_uncertainty(self) -> None:
-        """A fit's doubts are about the prices and segments that its log had."""
+        """A fit's uncertainty is about the prices and segments that its log had."""
         if self.is_untouched("uncertainty") and self.data.pop("uncertainty", None):
             self.say("The log's uncertainty does not reach that far, so demand is taken as known.")
 

@@ -1,6 +1,5 @@
 """Turn pydantic's findings into sentences that name the key, its value and what is allowed."""
 
-import difflib
 import json
 import re
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from engine.config.schema import KeyPath, NotAllowed
+from engine.config.schema import KeyPath, NotAllowed, missing
 from engine.errors import InputError, suggestion
 
 MOST_SHOWN = 8
@@ -57,8 +56,7 @@ def _sentence(detail: ErrorDetails, data: dict[str, Any]) -> str:
         rule = "is missing."
     elif kind == "union_tag_not_found":
         tag = context["discriminator"].strip("'")
-        typos = difflib.get_close_matches(tag, list(detail["input"]), n=1)
-        path, rule = (*path, tag), "is missing." + "".join(f" Is {t} a typo for it?" for t in typos)
+        path, rule = (*path, tag), missing(tag, detail["input"])
     elif kind == "union_tag_invalid":
         path = (*path, context["discriminator"].strip("'"))
         rule = _one_of(context["tag"], context["expected_tags"])

@@ -37,11 +37,13 @@ def require_shallow(data: Any) -> None:
 
 def parse_setting(setting: str) -> tuple[list[str], Any]:
     """The key's parts and the value."""
-    path, value = parse_key(setting, "KEY=VALUE, such as demand.b=0.05")
+    path, value = parse_key(setting)
     return path, parse_value(value, setting)
 
 
-def parse_key(setting: str, form: str) -> tuple[list[str], str]:
+def parse_key(
+    setting: str, form: str = "KEY=VALUE, such as demand.b=0.05"
+) -> tuple[list[str], str]:
     """The key's parts, and the text after its equals sign."""
     found = _ASSIGNMENT.fullmatch(setting)
     try:

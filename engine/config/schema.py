@@ -113,8 +113,12 @@ def require_one_each(values: Sized, count: int, thing: str, *path: str | int) ->
 
 def require_key(table: dict[str, Any], key: str) -> None:
     if key not in table:
-        typos = difflib.get_close_matches(key, list(table), n=1)
-        raise NotAllowed("is missing." + "".join(f" Is {t} a typo for it?" for t in typos), key)
+        raise NotAllowed(missing(key, table), key)
+
+
+def missing(key: str, table: Collection[str]) -> str:
+    typos = difflib.get_close_matches(key, list(table), n=1)
+    return "is missing." + "".join(f" Is {typo} a typo for it?" for typo in typos)
 
 
 def require_among(value: str, options: Collection[str], *path: str | int) -> None:
@@ -206,6 +210,7 @@ class BaseScenario(Table):
     KIND_KEYS: ClassVar[tuple[str, ...]]
     # The tables that list contenders and evaluators by name.
     ROSTERS: ClassVar[tuple[str, ...]]
+    EVALUATOR_ROSTER: ClassVar[str] = ""  # the one of them that lists no contenders, if any
 
     format: Literal[1] = 1
     study: str
@@ -253,10 +258,17 @@ class BaseScenario(Table):
     def as_written(self) -> dict[str, Any]:
         """Only the keys that were given, so that defaults which depend on them follow a change.
 
-        Default strategies and evaluators are written out, for a setting to reach into them.
+        Default algorithms are written out, for a setting to reach into them.
         """
-        tables = self.model_dump(include={"strategies", "evaluators"}, exclude_none=True)
+        tables = self.model_dump(include=self._rosters_to_write_out(), exclude_none=True)
         return tables | self.model_dump(exclude_unset=True, exclude_none=True)
+
+    def _rosters_to_write_out(self) -> set[str]:
+        return set(self.ROSTERS)
+
+    def needed_for(self, contenders: list[str], evaluators: list[str]) -> dict[str, list[str]]:
+        """By roster, all that a study must keep to measure these. Other rosters stay whole."""
+        return dict.fromkeys(self.ROSTERS, contenders)
 
     def as_data(self) -> dict[str, Any]:
         """With every default written out, so that later defaults cannot change it."""

@@ -122,7 +122,7 @@ class SweepSummary:
             }
             for name in point.samples:
                 figures = point.stats(name)._asdict() | point.interval(name)._asdict()
-                figures |= self._doubts(point) if self.scenario.possible_markets else {}
+                figures |= self._uncertainty(point) if self.scenario.possible_markets else {}
                 yield settings | {"name": name, "metric": self.measure.name} | figures
 
     @cached_property
@@ -138,10 +138,10 @@ class SweepSummary:
             "interval": point.interval(),
             "behind_best": contest and contest.shortfall(point),
             "all": {name: point.stats(name) for name in point.samples},
-            **(self._doubts(point) if self.scenario.possible_markets else {}),
+            **(self._uncertainty(point) if self.scenario.possible_markets else {}),
         }
 
-    def _doubts(self, point: Point) -> dict[str, object]:
+    def _uncertainty(self, point: Point) -> dict[str, object]:
         contest = self.contest_of(point)
         leads = contest.leads(point) if contest and point.markets else None
         return {"markets": point.markets, "leads": leads, "unsupported": point.unsupported}

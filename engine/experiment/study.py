@@ -51,6 +51,10 @@ class Summary(ABC, Generic[S]):
     def notable_runs(self, name: str, evaluator: str = "") -> dict[str, int]:
         """A contender's best, median and worst run."""
 
+    def table(self, name: str) -> Iterator[Row]:
+        """One of those that `run --table` names. A study may add its own."""
+        return {"summary": self.rows, "curves": self.curve_rows, "runs": self.run_rows}[name]()
+
     @abstractmethod
     def as_data(self) -> dict[str, object]: ...
 

@@ -32,7 +32,7 @@ class Sweep:
         if of is not None and of not in scenario.contenders:
             names = scenario.contenders
             raise InputError(f"{of} is not one of {', '.join(names)}.{suggestion(of, names)}")
-        rosters = [roster for roster in scenario.ROSTERS if roster != "evaluators"]
+        rosters = [roster for roster in scenario.ROSTERS if roster != scenario.EVALUATOR_ROSTER]
         self._subjects = [of] if of else _named_in(self.axes, rosters)
         self._data: dict[str, Any] = scenario.as_written() | {"tour": []}
         values = product(*(axis.values for axis in self.axes))
@@ -81,8 +81,8 @@ class Sweep:
             samples = {name: self.measure.sample(summary, name) for name in names}
             leader = pick(samples, key=lambda name: samples[name].mean())
             margin = summary.margin if self.measure is self._definition.measures[0] else 0.0
-            doubts = study.scenario.possible_markets, margin, summary.unsupported_share(leader)
-            self._points.append(Point(settings, samples, leader, *doubts))
+            uncertainty = study.scenario.possible_markets, margin, summary.unsupported_share(leader)
+            self._points.append(Point(settings, samples, leader, *uncertainty))
 
     def summary(self) -> SweepSummary:
         """The points done so far, of which there must be some."""
@@ -103,15 +103,10 @@ class Sweep:
             self.scenario.KIND_KEYS,
         )
         scenario = checked(type(self.scenario), data, "The sweep")
-        names = self._measured(scenario)
-        evaluators = (_named_in(self.axes, ("evaluators",)) or scenario.evaluator_names)[:1]
-        for roster in scenario.ROSTERS:
-            # Policies cost little, and a learner may start from one.
-            if roster != "policies" and data.get(roster):
-                wanted = evaluators if roster == "evaluators" else names
-                data[roster] = {
-                    name: table for name, table in data[roster].items() if name in wanted
-                }
+        evaluators = _named_in(self.axes, [scenario.EVALUATOR_ROSTER])
+        for roster, kept in scenario.needed_for(self._measured(scenario), evaluators).items():
+            if data.get(roster):
+                data[roster] = {name: table for name, table in data[roster].items() if name in kept}
         return checked(type(self.scenario), data, "The sweep")
 
 

@@ -90,7 +90,7 @@ class Revisions(Generic[S]):
         """A tour is left out: it belongs to the scenario that it was written for."""
         data, values = scenario.as_data(), []
         for setting in settings:
-            path, value = parse_key(setting, "KEY=VALUE, such as demand.b=0.05")
+            path, value = parse_key(setting)
             if path[0] in ("study", "tour"):
                 raise InputError(f"For another {path[0]}, open another scenario.")
             if value.strip():

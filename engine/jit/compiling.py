@@ -14,7 +14,7 @@ from collections import namedtuple
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -63,6 +63,13 @@ def kernel(function: Function) -> Function:
         return result
 
     return cast(Function, call)
+
+
+def with_rule(loop: Callable[..., None], rule: object, *, compiled: bool) -> Callable[..., None]:
+    """A kernel, given its first argument. A rule that cannot be compiled gets its plain form."""
+    if compiled:
+        return partial(loop, record(rule))
+    return partial(np.errstate(over="ignore")(inspect.unwrap(loop)), rule)  # random streams wrap
 
 
 @contextmanager

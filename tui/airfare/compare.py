@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.airfare.exact.improvement import Advantages
 from engine.airfare.solution import Solution
+from engine.airfare.study.results import pairings
 from engine.arrays import Floats
 from engine.experiment.statistics import Interval
 from engine.formatting import count, percent
@@ -107,7 +108,7 @@ def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
         values = run.values(base, scene.evaluator, step)
         return solution.learned_test(base, other, scene.evaluator, values, run.number)
 
-    pairs = [(baseline, challenger), (challenger, baseline), (baseline, baseline)]
+    pairs = pairings(baseline, challenger)
     tests = [(learned(*pair), solution.exact_test(*pair)) for pair in pairs]
     rows: list[list[Part]] = [
         [

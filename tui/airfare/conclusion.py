@@ -46,8 +46,8 @@ def conclusion(summary: AirfareSummary) -> list[str]:
 
 def _about_fitted_optimum(summary: AirfareSummary, words: Words) -> str:
     share, revenue = summary.optimum_unsupported, words.money(summary.solution.optimum.value)
-    doubt = f"It {reliance(share)}" if share > RELIES else "It is tuned to a guess."
-    return f"By the fit alone, the optimum earns {revenue}. {doubt}"
+    caveat = f"It {reliance(share)}" if share > RELIES else "It is tuned to a guess."
+    return f"By the fit alone, the optimum earns {revenue}. {caveat}"
 
 
 def _about_unscored(summary: AirfareSummary, words: Words) -> Iterator[str]:
@@ -93,12 +93,8 @@ def _about_learners(summary: AirfareSummary, words: Words) -> Iterator[str]:
 
 
 def _about_tests(summary: AirfareSummary, comparison: Comparison, words: Words) -> Iterator[str]:
-    baseline, challenger, tests = (
-        comparison.baseline,
-        comparison.challenger,
-        comparison.learned_tests,
-    )
-    exact = comparison.exact_test
+    baseline, challenger = comparison.baseline, comparison.challenger
+    exact, tests = comparison.exact_test, comparison.learned_tests
     silent = ", so it cannot name a winner" if exact.outcome == "mixed" else ""
     yield (
         f"By true values the state-by-state test finds {challenger} {exact.outcome} "
@@ -113,9 +109,8 @@ def _about_tests(summary: AirfareSummary, comparison: Comparison, words: Words) 
             f"{swapped.ahead} of {swapped.states}, and {baseline} against itself is "
             f"{itself.ahead} of {itself.states}. Values that are too low flatter any challenger."
         )
-        if (
-            learned := summary.scenario.learned_segments(direct.evaluator)
-        ) < summary.scenario.segments:
+        learned = summary.scenario.learned_segments(direct.evaluator)
+        if learned < summary.scenario.segments:
             partial = [
                 summary.solution.policies[name].revenue_by_segment[:learned].sum()
                 for name in (baseline, challenger)

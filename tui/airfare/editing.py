@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from engine.airfare.plans import as_policy, merged
 from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import state_name
+from engine.airfare.schema import state_name
 from engine.config.messages import spell, spell_key
 from engine.config.schema import YOU
 from tui.airfare.editor import Editor

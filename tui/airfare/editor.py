@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 
 from engine.airfare.exact import dynamic_programming as dp
 from engine.airfare.market.bands import Plan
-from engine.airfare.scenario import Policy
+from engine.airfare.schema import Policy
 from engine.airfare.solution import Solution
 from engine.errors import InputError, printable
 from engine.formatting import decimals_for, percent, plain

@@ -4,7 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from engine.airfare.scenario import AirfareScenario, Policy
+from engine.airfare.scenario import AirfareScenario
+from engine.airfare.schema import Policy
 from engine.config.overrides import read_toml
 from engine.config.reading import read_text
 from engine.config.schema import BaseScenario

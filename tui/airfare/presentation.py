@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from engine.airfare.run import AirfareRun
-from engine.airfare.scenario import MAX_CAPACITY, AirfareScenario
+from engine.airfare.scenario import AirfareScenario
+from engine.airfare.schema import MAX_CAPACITY
 from engine.airfare.study.summary import AirfareSummary
 from engine.formatting import count, decimals_for
 from tui.airfare import inspector, results

@@ -89,14 +89,10 @@ def _ranking(summary: AirfareSummary, expected: dict[str, float], width: int, fo
         if name in scenario.scored_learners:
             ends = np.percentile(summary.learner(name).revenues, [5, 95])
             last = " to ".join(map(words.money, ends))
-        elif name in scenario.unscored:
+        elif name in scenario.unscored or scenario.scored_learners:
             last = ""
         else:
-            last = (
-                ""
-                if scenario.scored_learners
-                else percent(solution.policies[name].sell_out_chance, 2)
-            )
+            last = percent(solution.policies[name].sell_out_chance, 2)
         exact = np.nan if name in scenario.unscored else expected[name]
         share = percent(exact / optimum if optimum else 1, 1)
         simulated = [words.money(earned.mean), words.money(earned.high - earned.mean)]
@@ -111,9 +107,7 @@ def _ranking(summary: AirfareSummary, expected: dict[str, float], width: int, fo
             "±",
             "9 runs in 10\nend within",
         ]
-    if (
-        scenario.scored_learners and width < 90
-    ):  # the bars matter more than what was earned on the way
+    if scenario.scored_learners and width < 90:  # the bars matter more than what was earned
         header, rows = header[:3] + header[5:], [row[:3] + row[5:] for row in rows]
     block = table(header, rows, width=width)
     room, worst = min(60, width - widest(block) - 3), expected[order[-1]]

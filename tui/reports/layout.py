@@ -1,10 +1,11 @@
 """Reports of a study, a sweep or a fit: printed by a command, or scrolled on a screen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rich.segment import Segment
 
+from engine.experiment.study import Summary
 from engine.formatting import count, percent
 from tui.draw.marks import progress_bar
 from tui.draw.palette import BAD, BOLD
@@ -38,25 +39,32 @@ def marked(report: Block, partial: str) -> Block:
     return [warning, *report, warning] if partial else report
 
 
-def on_screen(body: Any, conclusion: Sequence[str], width: int, height: int) -> Block:
+def on_screen(
+    body: Callable[[int], Block], conclusion: Sequence[str], width: int, height: int
+) -> Block:
     """The main finding leads, since the rest may lie below the fold."""
     lead = indented(paragraph(conclusion[0], width - 2, BOLD))
     return [*lead, *body(height - len(lead)), *findings(conclusion[1:], width)]
 
 
-def study_size(summary: Any) -> str:
+def study_size(summary: Summary[Any]) -> str:
     scenario = summary.scenario
     length = presentation_of(scenario).run_length(scenario)
     return f"{count(summary.runs, 'run')} of {length}, seed {scenario.seed}"
 
 
-def study_report(summary: Any, name: str, width: int, table: str = "summary") -> Block:
+def study_report(summary: Summary[Any], name: str, width: int, table: str = "summary") -> Block:
     presentation, title = presentation_of(summary.scenario), summary.scenario.title or name
     if table != "summary":
         heading = indented(paragraph(title, width - 2, BOLD))
-        # A table of a fit is of its best guess, so it does not go out without the doubts.
-        doubts = presentation.conclusion(summary) if summary.scenario.possible_markets else []
-        return [*heading, [], *presentation.tables[table](summary, width), *findings(doubts, width)]
+        # A table of a fit is of its best guess, so it does not go out without the verdict.
+        verdict = presentation.conclusion(summary) if summary.scenario.possible_markets else []
+        return [
+            *heading,
+            [],
+            *presentation.tables[table](summary, width),
+            *findings(verdict, width),
+        ]
     body = presentation.sections(summary, width, 22, "")
     return printed(title, study_size(summary), body, presentation.conclusion(summary), width)
 

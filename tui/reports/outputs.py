@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from engine.experiment.ranking import SweepSummary
 from engine.experiment.run import Run
 from engine.experiment.study import Summary, stretches
 from engine.files import replacing
@@ -13,39 +14,38 @@ from engine.storage.export import Row, csv_pieces, json_text, jsonl_pieces
 from engine.studies import verdict_of
 from tui.source import Source
 
-# The method of a summary that gives each table. Every study has the first three.
-SHARED_ROWS = {"summary": "rows", "curves": "curve_rows", "runs": "run_rows"}
-ROWS = SHARED_ROWS | {
-    "figures": "figure_rows",
-    "fares": "fare_rows",
-    "bookings": "booking_rows",
-    "bid-prices": "bid_price_rows",
-}
+SHARED_ROWS = ("summary", "curves", "runs")  # the tables that every study has
 
 
 def result_pieces(
-    summary: Any, source: Source, form: str, table: str = "summary", partial: str = ""
+    summary: Summary[Any] | SweepSummary,
+    source: Source,
+    form: str,
+    table: str = "summary",
+    partial: str = "",
 ) -> Iterable[str]:
     """A study's or a sweep's summary as "json" or "csv"; `partial` is how much was done."""
     scenario, unfinished = summary.scenario, {"partial": partial} if partial else {}
-    rows = getattr(summary, ROWS[table])()
-    fitted = isinstance(summary, Summary) and scenario.possible_markets
+    fitted = summary if isinstance(summary, Summary) and scenario.possible_markets else None
+    rows = summary.table(table) if isinstance(summary, Summary) else summary.rows()
     if fitted:
-        rows = _with_doubts(summary, rows, table)
+        rows = _with_uncertainty(fitted, rows, table)
     if form == "csv":
         origin = source.columns(scenario.seed) | unfinished
-        return csv_pieces(row | {key: row.get(key, origin[key]) for key in origin} for row in rows)
+        return csv_pieces(
+            {**row, **{key: row.get(key, origin[key]) for key in origin}} for row in rows
+        )
     if table == "summary":
         data = summary.as_data()
     else:
         data = scenario.model_dump(include={"format", "study", "seed"}) | {
             table.replace("-", "_"): list(rows)
         }
-    data |= {"uncertainty": verdict_of(summary).as_data()} if fitted else {}
+    data |= {"uncertainty": verdict_of(fitted).as_data()} if fitted else {}
     return [json_text(unfinished | data | {"scenario": scenario.as_data()})]
 
 
-def _with_doubts(summary: Summary[Any], rows: Iterable[Row], table: str) -> Iterator[Row]:
+def _with_uncertainty(summary: Summary[Any], rows: Iterable[Row], table: str) -> Iterator[Row]:
     """A fitted scenario's rows. Each row of a summary begins with its contender."""
     verdict = verdict_of(summary)
     for row in rows:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from engine.experiment.study import Summary
 from tui.draw.html import Section, page
 from tui.draw.text import Block
 from tui.reports.layout import partial_warning, study_size
@@ -25,7 +26,7 @@ def with_origin(size: str, source: Source) -> str:
     return ", ".join([f"{source.name}: {size}", *source.settings])
 
 
-def study_page(summary: Any, source: Source, table: str, partial: str) -> str:
+def study_page(summary: Summary[Any], source: Source, table: str, partial: str) -> str:
     presentation, title = presentation_of(summary.scenario), summary.scenario.title or source.name
     subtitle = with_origin(study_size(summary), source)
     if table != "summary":

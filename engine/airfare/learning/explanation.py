@@ -52,12 +52,8 @@ class Change(NamedTuple):
     """One update to the value of a state, or of a fare in it."""
 
     state: State
-    action: int | None
     update: Update
     equation: tuple[Term | str, ...]  # from left to right, with the signs between the terms
-
-    def __str__(self) -> str:
-        return "".join(part if isinstance(part, str) else part.text for part in self.equation)
 
 
 class Credit(NamedTuple):
@@ -74,14 +70,9 @@ class Explanation(NamedTuple):
     changes: tuple[Change, ...] = ()  # in the order that they were made
     note: str = ""  # a line in place of an equation, when there are no changes
     waiting: tuple[State, ...] = ()  # states of this flight that have yet to learn from it
-    switched: tuple[State, ...] = ()  # states to which a planner has just given another fare
     credits: tuple[Credit, ...] = ()  # from the latest state back
     window: range = range(0)  # the segments whose rewards one return holds, if it has a set length
     replayed: tuple[State, ...] = ()  # states whose remembered sales it has just learned from again
-
-    @property
-    def line(self) -> str:
-        return str(self.changes[-1]) if self.changes else self.note
 
 
 def equation(

@@ -87,9 +87,8 @@ def replanned(
     def revenue(policy: LearnedPolicy) -> str:
         return words.money(dp.revenue(market, policy.plan(track.problem.actions)))
 
-    switched = tuple((s, band) for s, band in np.argwhere(old.actions != new.actions).tolist())
     note = f"no fare changes; revenue stays {revenue(new)}."
-    if switched:
-        states = count(len(switched), "state")
+    if switched := int(np.count_nonzero(old.actions != new.actions)):
+        states = count(switched, "state")
         note = f"new fares in {states}; revenue {revenue(old)} → {revenue(new)}."
-    return Explanation(sentence, note=f"{heading}: {note}", switched=switched)
+    return Explanation(sentence, note=f"{heading}: {note}")

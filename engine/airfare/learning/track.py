@@ -132,8 +132,7 @@ class Track:
                 label = future if later else "after departure"
                 ahead = Term("future", label, update.future, words.money(update.future), later)
                 terms = equation(state, update, sale.reward, self.problem.discount, ahead, words)
-                action, name = self._estimate(sale, words)
-                found.append(Change(state, action, update, (f"{name} ← ", *terms)))
+                found.append(Change(state, update, (f"{self._estimate(sale, words)} ← ", *terms)))
         return tuple(found)
 
     def waiting(self, step: int, sentence: str, words: Wording) -> Explanation:
@@ -193,8 +192,8 @@ class Track:
         history: Floats = known[np.searchsorted(flights, steps // self._segments)]
         return history
 
-    def _estimate(self, sale: Sale, words: Wording) -> tuple[int | None, str]:
-        return None, f"V({words.state((sale.segment, sale.band))})"
+    def _estimate(self, sale: Sale, words: Wording) -> str:
+        return f"V({words.state((sale.segment, sale.band))})"
 
     def _in_money(
         self, rows: int | slice, before: Floats, future: Floats, alpha: Floats, after: Floats
@@ -295,8 +294,8 @@ class LearnerTrack(Track):
         steps = np.array(column.at, np.int64)[: column.rows(step)]
         return steps // self._segments, self.columns["revenue"][: len(steps)]
 
-    def _estimate(self, sale: Sale, words: Wording) -> tuple[int | None, str]:
+    def _estimate(self, sale: Sale, words: Wording) -> str:
         if "values" not in self.columns:
             return super()._estimate(sale, words)
         state = words.state((sale.segment, sale.band))
-        return sale.action, f"Q({state}, {plain(sale.adjustment, signed=True)}%)"
+        return f"Q({state}, {plain(sale.adjustment, signed=True)}%)"

@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.airfare.exact.figures import Outlook
 from engine.airfare.learning.problem import checkpoints
-from engine.airfare.scenario import AirfareScenario, state_name
+from engine.airfare.scenario import AirfareScenario
+from engine.airfare.schema import state_name
 from engine.airfare.solution import Solution
-from engine.airfare.study import tables
 from engine.airfare.study.results import (
     Comparison,
     Estimates,
@@ -20,7 +20,7 @@ from engine.airfare.study.results import (
     Results,
     pairings,
 )
-from engine.airfare.study.tables import Entry
+from engine.airfare.study.tables import TABLES, Entry
 from engine.arrays import Array, Floats
 from engine.experiment.statistics import Interval
 from engine.experiment.study import Summary, notable_runs
@@ -95,19 +95,9 @@ class AirfareSummary(Summary[AirfareScenario]):
             *(Entry(roles.get(name, "policy"), name, each) for name, each in self.outlooks.items()),
         ]
 
-    def fare_rows(self) -> Iterator[Row]:
-        return tables.fare_rows(self.solution, self.entries)
-
-    def booking_rows(self) -> Iterator[Row]:
-        return tables.booking_rows(self.solution, self.entries)
-
-    def bid_price_rows(self) -> Iterator[Row]:
-        return tables.bid_price_rows(self.solution)
-
-    def figure_rows(self) -> Iterator[Row]:
-        for role, name, outlook in self.entries:
-            keys = {"policy": name, "role": role, "revenue": outlook.revenue}
-            yield keys | outlook.figures._asdict()
+    def table(self, name: str) -> Iterator[Row]:
+        own = TABLES.get(name)
+        return own(self.solution, self.entries) if own else super().table(name)
 
     def comparisons(self) -> list[Comparison]:
         baseline, *challengers = self.scenario.policies

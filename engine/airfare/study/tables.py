@@ -1,6 +1,6 @@
 """A study's tables for revenue managers, as flat records."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,11 @@ class Entry(NamedTuple):
     role: str  # "optimum", "policy" or "learner"
     name: str
     outlook: Outlook
+
+
+def figure_rows(_: Solution, entries: list[Entry]) -> Iterator[Row]:
+    for role, name, outlook in entries:
+        yield {"policy": name, "role": role, "revenue": outlook.revenue} | outlook.figures._asdict()
 
 
 def fare_rows(solution: Solution, entries: list[Entry]) -> Iterator[Row]:
@@ -45,10 +50,18 @@ def booking_rows(solution: Solution, entries: list[Entry]) -> Iterator[Row]:
             yield {"policy": name, "role": role, "days_before": days, **figures}
 
 
-def bid_price_rows(solution: Solution) -> Iterator[Row]:
+def bid_price_rows(solution: Solution, _: list[Entry]) -> Iterator[Row]:
     scenario = solution.scenario
     for segment, days in enumerate(scenario.days_before):
         prices = solution.bid_prices[segment].tolist()
         for booked in range(scenario.fewest_held, scenario.booking_limit):
             state = {"segment": f"P{segment + 1}", "days_before": days, "booked": booked}
             yield {**state, "bid_price": prices[booked]}
+
+
+TABLES: dict[str, Callable[[Solution, list[Entry]], Iterator[Row]]] = {
+    "figures": figure_rows,
+    "fares": fare_rows,
+    "bookings": booking_rows,
+    "bid-prices": bid_price_rows,
+}

@@ -64,10 +64,10 @@ class BookingFit:
 
     @cached_property
     def scenario_text(self) -> str:
-        doubt = scenarios.uncertainty(
+        markets = scenarios.uncertainty(
             self._data, self.demand_draws, self._advisor.supported, self._margin
         )
-        return scenarios.scenario_text(self._data, self.source, self.findings, doubt)
+        return scenarios.scenario_text(self._data, self.source, self.findings, markets)
 
     def demand_draws(self, count: int, seed: int = 0) -> Floats:
         """[draw, segment, fare]: the scenario's mean demand, from the posterior."""

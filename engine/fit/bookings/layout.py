@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.airfare.market.bands import Bands
-from engine.airfare.scenario import MAX_BANDS, MAX_SEGMENTS, STATE
+from engine.airfare.scenario import STATE
+from engine.airfare.schema import MAX_BANDS, MAX_SEGMENTS
 from engine.arrays import Floats, Ints
 from engine.experiment.statistics import significant
 from engine.fit.bookings.flights import Flights

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.scenario import MAX_CAPACITY
+from engine.airfare.schema import MAX_CAPACITY
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError
 from engine.fit.reading.log import Log

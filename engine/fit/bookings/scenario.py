@@ -119,7 +119,9 @@ def _mix(chances: Floats, percents: Floats) -> float | dict[str, float]:
     return mix if len(mix) > 1 else float(percents[chances.argmax()])
 
 
-def scenario_text(data: dict[str, Any], source: str, findings: list[str], doubt: list[str]) -> str:
+def scenario_text(
+    data: dict[str, Any], source: str, findings: list[str], markets: list[str]
+) -> str:
     lines = [
         *writing.opening("airfare", source, findings),
         *(writing.setting(key, data[key], note) for key, note in MARKET.items()),
@@ -136,4 +138,4 @@ def scenario_text(data: dict[str, Any], source: str, findings: list[str], doubt:
     for name, policy in data["policies"].items():
         lines += ["", writing.comment([_POLICIES[name]]), f"[policies.{name}]"]
         lines += [writing.setting("bands", policy["bands"]), writing.grid("table", policy["table"])]
-    return "\n".join([*lines, *doubt]) + "\n"
+    return "\n".join([*lines, *markets]) + "\n"

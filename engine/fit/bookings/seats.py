@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.airfare.scenario import MAX_CAPACITY
+from engine.airfare.schema import MAX_CAPACITY
 from engine.arrays import Floats, Ints
 from engine.fit.bookings.rows import Bookings
 from engine.fit.reading.log import Log

@@ -27,9 +27,9 @@ class Verdict(NamedTuple):
     gain: Interval | None = None
 
 
-def judge(log: Log, advisor: Advisor, flights: int, logged: Interval, doubt: str) -> Verdict:
-    if doubt := doubt or _doubt(log, advisor, flights, logged):
-        return Verdict(f"No advice: {doubt}")
+def judge(log: Log, advisor: Advisor, flights: int, logged: Interval, objection: str) -> Verdict:
+    if objection := objection or _objection(log, advisor, flights, logged):
+        return Verdict(f"No advice: {objection}")
     table, gain = advisor.advise()
     low, high = (amount(100 * end, 1, signed=True) + "%" for end in gain[1:])
     if gain.low > -min(_MOST_AT_RISK, gain.mean):
@@ -52,7 +52,7 @@ def judge(log: Log, advisor: Advisor, flights: int, logged: Interval, doubt: str
     return Verdict(f"No advice: {found}, so it may not beat today's fares. {_EXPERIMENT}")
 
 
-def _doubt(log: Log, advisor: Advisor, flights: int, logged: Interval) -> str:
+def _objection(log: Log, advisor: Advisor, flights: int, logged: Interval) -> str:
     """A reason not to trust any table, if there is one."""
     if any(map(_CLASS.match, log.options.where)) and not log.options.capacity:
         return (

@@ -45,12 +45,12 @@ class Split(NamedTuple):
 class Columns:
     """Tests of the columns with no role, among one set of rows."""
 
-    def __init__(self, log: Log, spare: list[Column], rows: Offers) -> None:
+    def __init__(self, log: Log, others: list[Column], rows: Offers) -> None:
         self._rows, self._days, self._prices = rows, combined(rows.days), combined(rows.prices)
         self._arms = nearest(price_list(np.unique(rows.prices)), rows.prices)
         self._splits: list[Split] = []
         key = combined(self._days, self._prices)
-        splits = [self.split(column.name, *log.labels(column)) for column in spare]
+        splits = [self.split(column.name, *log.labels(column)) for column in others]
         for split in sorted(splits, key=lambda split: (split.is_numeric, len(split.labels))):
             named = names.is_product(split.name) or _SELLER.fullmatch(names.words(split.name))
             if len(split.labels) < 2 or (not named and self._is_outcome(split)):

@@ -65,11 +65,11 @@ def read_offers(log: Log) -> tuple[Offers, list[Column]]:
     rows = Offers(prices, visitors, sales, _days(log, date)[places], costs[places], places)
     taken = {c.name for c in (*used, date, *log.candidates("unit_cost")) if c}
     taken |= {*chosen_columns(log), log.options.by or "", log.options.unit_cost or ""}
-    spare = [
+    others = [
         column for column in (*log.columns.values(), *log.groupings) if column.name not in taken
     ]
-    spare = [c for c in spare if len(c.cells) <= MOST_GROUPS or names.is_product(c.name)]
-    return rows.only(visitors > 0), spare
+    others = [c for c in others if len(c.cells) <= MOST_GROUPS or names.is_product(c.name)]
+    return rows.only(visitors > 0), others
 
 
 def _long_form(log: Log) -> tuple[Floats, Floats, Floats, list[Column | None]]:

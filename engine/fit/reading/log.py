@@ -178,8 +178,8 @@ class Log:
         readings = _readable({mark: self._read(column, mark) for mark in marks})
         if counting:
             readings = _readable(readings, lambda values: values != np.floor(values))
-        if (doubt := _disagreement(readings)).any():
-            return readings[self._settle_mark(column, readings, doubt, counting)]
+        if (unclear := _disagreement(readings)).any():
+            return readings[self._settle_mark(column, readings, unclear, counting)]
         return next(iter(readings.values()))
 
     def _read(self, column: Column, mark: str) -> Floats:
@@ -191,7 +191,7 @@ class Log:
         return np.array(values)[column.codes]
 
     def _settle_mark(
-        self, column: Column, readings: Mapping[str, Floats], doubt: Flags, counting: bool
+        self, column: Column, readings: Mapping[str, Floats], unclear: Flags, counting: bool
     ) -> str:
         """Whether 1,234 is about one or over a thousand, from the rest of the file."""
         cells = [cell for other in self.columns.values() for cell in other.cells[:_ENOUGH_CELLS]]
@@ -200,17 +200,17 @@ class Log:
         if seen.sum() == 1:
             return list(MARKS)[int(seen.argmax())]
         if self._separator == ",":
-            cell = quoted(column.cells[column.codes[doubt.argmax()]])
+            cell = quoted(column.cells[column.codes[unclear.argmax()]])
             self.notices.append(
-                f"Read {cell} in {column.name} as {readings['point'][doubt][0]:.12g}; if that is "
+                f"Read {cell} in {column.name} as {readings['point'][unclear][0]:.12g}; if that is "
                 "wrong, add --decimal comma."
             )
             return "point"
         if counting:
-            return max(readings, key=lambda mark: readings[mark][doubt][0])
-        either = " or ".join(f"{values[doubt][0]:.12g}" for values in readings.values())
+            return max(readings, key=lambda mark: readings[mark][unclear][0])
+        either = " or ".join(f"{values[unclear][0]:.12g}" for values in readings.values())
         advice = "Say which mark comes before decimals, with --decimal point or --decimal comma."
-        raise self._error_at(column, doubt, f"which could be {either}", advice)
+        raise self._error_at(column, unclear, f"which could be {either}", advice)
 
     def dates(self, *columns: Column) -> list[Floats]:
         """[row] for each column: day numbers. One order of day and month serves them all."""
@@ -226,10 +226,10 @@ class Log:
             readings[order] = np.array([d[c.codes] for d, c in zip(days, columns, strict=True)])
         readings = _readable(readings)
         chosen = next(iter(readings.values()))
-        for column, found, doubt in zip(columns, chosen, _disagreement(readings), strict=True):
+        for column, found, unclear in zip(columns, chosen, _disagreement(readings), strict=True):
             self.refuse(column, np.isnan(found), "not a date with a day, a month and a year")
             advice = f"Say which with --date-order {' or --date-order '.join(readings)}."
-            self.refuse(column, doubt, "where the day or the month could be first", advice)
+            self.refuse(column, unclear, "where the day or the month could be first", advice)
         return list(chosen)
 
 

@@ -78,7 +78,7 @@ def read_sheet(
         notices.insert(0, f"Read the sheet {quoted(way)}; --sheet picks another.")
     separator = None if source.is_workbook else way
     columns = body.columns()
-    groupings = [columns.pop(index) for index in body.spare]
+    groupings = [columns.pop(index) for index in body.others]
     return Sheet(header, columns, groupings, np.array(body.numbers), separator, notices)
 
 
@@ -116,12 +116,12 @@ class _Body:
     """The rows below the header."""
 
     def __init__(
-        self, path: Path | Columns, header: list[str], useful: set[int], spare: int
+        self, path: Path | Columns, header: list[str], useful: set[int], others: int
     ) -> None:
         self._path, self._header = path, header
-        self.spare = [index for index in range(len(header)) if index not in useful][:spare]
+        self.others = [index for index in range(len(header)) if index not in useful][:others]
         self._places: dict[int, dict[Cell, int]] = {
-            index: defaultdict(count().__next__) for index in (*useful, *self.spare)
+            index: defaultdict(count().__next__) for index in (*useful, *self.others)
         }
         self._codes = {index: array("i") for index in self._places}
         self._set_aside: dict[str, list[int]] = defaultdict(list)
@@ -159,8 +159,8 @@ class _Body:
         self.numbers.fromlist(list(numbers))
         for index, places in self._places.items():
             self._codes[index].fromlist([places[row[index]] for row in rows])
-        for index in [index for index in self.spare if len(self._places[index]) > MOST_GROUPS]:
-            self.spare.remove(index)
+        for index in [index for index in self.others if len(self._places[index]) > MOST_GROUPS]:
+            self.others.remove(index)
             del self._places[index], self._codes[index]
 
     def _all_ordinary(self, rows: list[Row]) -> bool:

@@ -13,7 +13,7 @@ from engine.airfare.scenario import AirfareScenario
 from engine.config.messages import spell
 from engine.config.settings import settings_of
 from engine.scenario import load
-from tests.helpers import ROOT, random_airfare, run_of, same_tracks
+from tests.helpers import ROOT, last_line, random_airfare, run_of, same_tracks
 
 KINDS = {**EVALUATORS, **LEARNERS}
 
@@ -65,7 +65,7 @@ def test_each_explanation_adds_up_and_accounts_for_all_that_changed(seed):
     for (name, evaluator), step in ((watcher, step) for watcher in watchers for step in steps):
         explanation = run.explain(name, step, evaluator)
         assert explanation.sentence
-        assert explanation.line
+        assert last_line(explanation)
         for change in explanation.changes:
             t = {part.role: part.value for part in change.equation if isinstance(part, Term)}
             error = t["reward"] + t.get("discount", 1) * t["future"] - t["estimate"]

@@ -6,7 +6,7 @@ from engine.airfare.solution import Solution
 from engine.experiment.statistics import Stats
 from engine.scenario import load, validate
 from tests.benchmarks.learners import markets, share_of_optimum
-from tests.helpers import LEARNER_KINDS, run_of, summary_of
+from tests.helpers import LEARNER_KINDS, last_line, run_of, summary_of
 
 
 def learner(kind, extra=""):
@@ -166,7 +166,7 @@ def test_the_why_line_gives_the_real_numbers():
     sale = run.sale("it", 1)
     explanation = run.explain("it", 1)
     assert f"Sold {sale.sold}" in explanation.sentence
-    assert explanation.line.endswith(f"= {sale.reward:.2f}")
+    assert last_line(explanation).endswith(f"= {sale.reward:.2f}")
 
 
 def test_policy_iteration_finds_the_best_discounted_table():

@@ -253,7 +253,7 @@ def test_exported_fare_tables_earn_what_is_reported():
     summary = summary_of(
         NAME, "runs=2", "episodes=50", "base_fare=120", "learners.q.kind=q-learning"
     )
-    rows, data = list(summary.fare_rows()), summary.scenario.as_data()
+    rows, data = list(summary.table("fares")), summary.scenario.as_data()
     for name, revenue in [
         ("optimum", summary.solution.optimum.value),
         ("q", summary.learner("q").revenues[0]),

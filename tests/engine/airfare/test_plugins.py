@@ -17,7 +17,7 @@ from engine.errors import InputError, StepError
 from engine.experiment.run import Edit
 from engine.storage.export import plain_data
 from engine.studies import new_run, new_sweep
-from tests.helpers import ROOT, run_of, summary_of
+from tests.helpers import ROOT, last_line, run_of, summary_of
 
 SMALL = {"episodes": 25, "runs": 2, "base_fare": 120}
 LOSSES = {
@@ -112,7 +112,9 @@ def test_an_evaluator_gives_the_values_of_the_built_in_one_with_its_rule():
         for step in range(run.length + 1):
             np.testing.assert_allclose(*(run.values("standard", e, step) for e in (own, built_in)))
         assert np.isnan(run.solution_at(0).target("standard", own)).all()
-    assert run.explain("standard", 50, "td").line == run.explain("standard", 50, "steady").line
+    assert last_line(run.explain("standard", 50, "td")) == last_line(
+        run.explain("standard", 50, "steady")
+    )
 
 
 @pytest.mark.parametrize(
