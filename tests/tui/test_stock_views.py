@@ -26,7 +26,7 @@ def test_a_shop_that_ignores_its_stock_sells_out_early_and_cheap():
     last, a_unit = np.flatnonzero(track["bought"])[-1] + 1, track["reward"].sum() / 250
     text = shown(run, "allocation", 600, "thompson")
     assert f"sold out after {last} of 1,000 customers; a sale earned {a_unit:.2f}" in text
-    assert "The best pace gets 40.38" in text
+    assert "The best pace gets 40.38 over the run." in text
     assert re.search("SOLD OUT.*Sold out: nothing", shown(run, "pulls", 600, "thompson"))
     assert re.search(r"39\.9[^*]*true 11\.97 \*", shown(run, "pulls", 0, "thompson"))
 

@@ -96,7 +96,7 @@ def _in_words(scene: BanditScene) -> Line:
         return words
     strategy = run.strategy_at(scene.focus, scene.step)
     if scene.focus != YOU and not strategy.PACES and own.left < _best(scene, scene.step).left:
-        words += line(" It ignores that a unit could earn more later.")
+        words += line(" It keeps none back for later.")
     return line(words, " The best pace gets ", bold(_a_unit(scene, best)), " over the run.")
 
 
