@@ -34,6 +34,11 @@ def load(
     for entrant in entrants:
         _enter(entrant, data, unchanged, str(source))
     scenario = with_settings(data, settings, str(source))
+    data = scenario.as_written()
+    if entrants and not any(_uses(entrant, data) for entrant in entrants):
+        for entrant in entrants:  # a setting has replaced the whole list that they had joined
+            _enter(entrant, data, scenario, str(source))
+        scenario = validate(data, str(source))
     for role in roles:
         for table in getattr(scenario, role.roster).values():
             if isinstance(table, PluginTable):
@@ -58,8 +63,7 @@ def _enter(
     if not all(isinstance(roster, dict) for roster in rosters):
         return  # validation names the fault
     name, key = entrant.name, "function" if "function" in entrant.table else "kind"
-    tables = (table for roster in rosters for table in roster.values())
-    uses = [table for table in tables if isinstance(table, dict) and table.get(key) == name]
+    uses = _uses(entrant, data)
     for table in uses:
         table[key] = entrant.table[key]
     if not uses:
@@ -69,6 +73,14 @@ def _enter(
             raise InputError(
                 f"{source} already has {article} {role.noun} called {name}. Rename the plugin's."
             )
+
+
+def _uses(entrant: Entrant, data: dict[str, Any]) -> list[dict[str, Any]]:
+    """The tables that name it."""
+    key = "function" if "function" in entrant.table else "kind"
+    tables = (table for role in entrant.roles for table in data.get(role.roster, {}).values())
+    names = (entrant.name, entrant.table[key])
+    return [table for table in tables if isinstance(table, dict) and table.get(key) in names]
 
 
 def role_of(entrant: Entrant, scenario: BaseScenario | None) -> Role:

@@ -92,7 +92,8 @@ class Sweep:
         able = self.measure.contenders(scenario)
         names = [name for name in able if name in self._subjects or not self._subjects]
         if not names:
-            raise InputError(f"{self._subjects[0]} has no {self.measure.words} to measure.")
+            who = self._subjects[0] if self._subjects else "This scenario"
+            raise InputError(f"{who} has no {self.measure.words} to measure.")
         return names
 
     def _scenario_at(self, point: dict[str, Any]) -> BaseScenario:

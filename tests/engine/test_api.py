@@ -47,3 +47,11 @@ def test_airfare_arrays_agree_with_each_other():
 def test_bad_input(call, words):
     with pytest.raises(api.InputError, match=words):
         call()
+
+
+def test_a_plugin_joins_a_list_of_strategies_that_a_setting_replaces():
+    def cheapest(shop):
+        return shop.prices[0]
+
+    scenario = api.load("bandit", {"strategies": {"only": {"kind": "greedy"}}}, [cheapest])
+    assert scenario.contenders == ["only", "cheapest"]

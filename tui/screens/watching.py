@@ -163,7 +163,10 @@ class Watching(Page):
     def _draw(self, width: int, height: int) -> Block:
         if not self._started:
             self.call_after_refresh(self._start)
-        if not self._frame or self._frame_size != (width, height):
+        if self._frame_size != (width, height):
+            self.stage.charts.clear()
+            self._frame = []
+        if not self._frame:
             # A frame with kept charts is owed a fresh one once things stand still.
             self._shown, self._frame_size = (
                 None if self.stage.charts else self._situation(),
