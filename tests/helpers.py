@@ -152,3 +152,7 @@ def written(change):
 
 def last_line(explanation):
     return written(explanation.changes[-1]) if explanation.changes else explanation.note
+
+
+def plain_text(block):
+    return "\n".join("".join(segment.text for segment in row).rstrip() for row in block)

@@ -55,7 +55,7 @@ def test_imports_have_no_circles():
 
 def test_shared_interface_code_knows_the_studies_only_through_their_table():
     studies = ("airfare", "bandit")
-    # Plugins and logs of bookings belong to one study each.
+    # Commands name the study in messages, and logs of bookings belong to one study.
     knowing = {"tui.studies", "tui.cli.commands", "tui.reports.fit.bookings"}
     for module in MODULES.keys() - ENGINE.keys() - knowing:
         if not set(module.split(".")) & set(studies):

@@ -22,6 +22,7 @@ from engine.airfare.schema import (
 )
 from engine.airfare.uncertainty import Uncertainty
 from engine.config.schema import entries, named
+from engine.formatting import count
 
 AnyEvaluator = Annotated[SerializeAsAny[Evaluator], EVALUATORS.by_kind(PluginEvaluator)]
 AnyLearner = Annotated[SerializeAsAny[Learner], LEARNERS.by_kind(PluginLearner)]
@@ -90,6 +91,11 @@ class AirfareScenario(MarketScenario):
     @property
     def evaluator_names(self) -> list[str]:
         return list(self.evaluators)
+
+    def size_in_words(self) -> str:
+        policies = count(len(self.policies), "policy", "policies")
+        runs = f"{count(self.runs, 'run')} of {count(self.episodes, 'flight')}"
+        return f"{policies}, {count(len(self.learners), 'learner')}, {runs}"
 
     def _rosters_to_write_out(self) -> set[str]:
         return {"evaluators"}  # the default policy must follow a change of fares or bands

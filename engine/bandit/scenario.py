@@ -37,6 +37,7 @@ from engine.config.schema import (
     whole,
 )
 from engine.config.settings import about
+from engine.formatting import count
 
 MAX_STRATEGIES = 64
 MAX_SEGMENTS = 100
@@ -187,6 +188,11 @@ class BanditScenario(BaseScenario):
     def offers_of(self, strategy: Strategy) -> list[float | None]:
         """The price of each arm, the two after the listed ones included."""
         return [*self.prices, None, strategy.unlisted_price(self.prices)]
+
+    def size_in_words(self) -> str:
+        strategies = count(len(self.strategies), "strategy", "strategies")
+        runs = f"{count(self.runs, 'run')} of {count(self.steps, 'customer')}"
+        return f"{count(len(self.prices), 'price')}, {strategies}, {runs}"
 
     def fixtures(self) -> dict[str, object]:
         return {

@@ -234,6 +234,10 @@ class BaseScenario(Table):
     def contenders(self) -> list[str]:
         """The names of the strategies or policies."""
 
+    @abstractmethod
+    def size_in_words(self) -> str:
+        """Such as "5 prices, 5 strategies, 1,000 runs of 10,000 customers"."""
+
     @property
     def evaluator_names(self) -> list[str]:
         return []

@@ -9,8 +9,8 @@ from textual.keys import key_to_character
 from engine.recording import Recording
 from engine.scenario import load
 from engine.studies import new_run
+from tests.helpers import plain_text
 from tui.app import PricelabApp
-from tui.draw.text import plain_text
 from tui.screens.home import Home
 from tui.screens.live import Live
 from tui.screens.opening import live_view

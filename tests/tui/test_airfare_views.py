@@ -9,7 +9,7 @@ import pytest
 from engine.airfare.market.bands import Bands
 from engine.airfare.names import Names
 from engine.scenario import load
-from tests.helpers import run_of, summary_of
+from tests.helpers import plain_text, run_of, summary_of
 from tests.tui.driving import opened
 from tui.airfare.flight import LAYERS
 from tui.airfare.inspector import about_state
@@ -17,7 +17,7 @@ from tui.airfare.state_map import StateMap
 from tui.airfare.views import VIEWS
 from tui.airfare.words import Words
 from tui.draw import palette
-from tui.draw.text import plain_text, widest
+from tui.draw.text import widest
 from tui.reports.layout import study_report
 from tui.scene import Scene
 

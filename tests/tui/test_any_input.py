@@ -6,12 +6,12 @@ import random
 import numpy as np
 import pytest
 
-from tests.helpers import random_airfare, random_bandit, run_of, summary_of
+from tests.helpers import plain_text, random_airfare, random_bandit, run_of, summary_of
 from tests.tui.driving import opened
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Level, Series, chart
 from tui.draw.palette import ink
-from tui.draw.text import plain_text, widest
+from tui.draw.text import widest
 from tui.reports.layout import study_report
 from tui.scene import Scene
 from tui.screens.live_keys import KEYS

@@ -8,12 +8,12 @@ import pytest
 
 from engine.bandit.decision import Reason
 from engine.scenario import load
-from tests.helpers import BANDIT_KINDS, only, random_bandit, run_of, summary_of
+from tests.helpers import BANDIT_KINDS, only, plain_text, random_bandit, run_of, summary_of
 from tests.tui.driving import opened
 from tui.bandit.inspector import about_price
 from tui.bandit.results import sections
 from tui.bandit.views import VIEWS
-from tui.draw.text import plain_text, widest
+from tui.draw.text import widest
 from tui.scene import Scene
 
 SMALL, USUAL, LARGE = (80, 19), (120, 34), (200, 44)

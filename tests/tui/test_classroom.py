@@ -10,14 +10,13 @@ from engine import recording
 from engine.classroom import grading
 from engine.classroom.hall import Hall
 from engine.scenario import load
-from tests.helpers import random_airfare, random_bandit
+from tests.helpers import plain_text, random_airfare, random_bandit
 from tests.tui.driving import Person, opened
 from tui.app import PricelabApp
 from tui.classroom.debrief import drawn
 from tui.classroom.leaderboard import Leaderboard
 from tui.classroom.playing import Playing
 from tui.classroom.starting import new_game
-from tui.draw.text import plain_text
 from tui.live import rescue
 from tui.screens.opening import file_view
 from tui.source import Source

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.helpers import plain_text
 from tui.clicks import ACTION
 from tui.draw import palette
 from tui.draw.axes import Horizontal, growing_end
@@ -10,7 +11,7 @@ from tui.draw.canvas import Canvas
 from tui.draw.chart import Series, Spans, chart
 from tui.draw.marks import chip
 from tui.draw.scales import Levels, Scale
-from tui.draw.text import bold, line, plain_text, rule, width_of, wrapped
+from tui.draw.text import bold, line, rule, width_of, wrapped
 
 
 def test_text_and_curves_keep_the_colour_beneath():

@@ -8,14 +8,14 @@ from itertools import product
 import pytest
 
 from engine.airfare.learning.rule import Rule
-from tests.helpers import random_overbooking, run_of, summary_of
+from tests.helpers import plain_text, random_overbooking, run_of, summary_of
 from tests.tui.driving import opened
 from tui.airfare.flight import LAYERS
 from tui.airfare.flight_map import Path
 from tui.airfare.inspector import about_state
 from tui.airfare.tables import TABLES
 from tui.airfare.views import VIEWS
-from tui.draw.text import plain_text, widest
+from tui.draw.text import widest
 from tui.reports.layout import study_report
 from tui.scene import Scene
 from tui.terminal.encoding import Encoding

@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 
 from engine import api
-from tests.helpers import PROGRAM, ROOT, run_of, summary_of
+from tests.helpers import PROGRAM, ROOT, plain_text, run_of, summary_of
 from tests.test_docs import blocks
 from tests.tui.driving import opened
-from tui.draw.text import plain_text
 from tui.reports.layout import study_report
 from tui.scene import Scene
 from tui.studies import presentation_of

@@ -7,12 +7,12 @@ import pytest
 
 from engine.scenario import load
 from engine.studies import new_run
-from tests.helpers import only, run_of, summary_of
+from tests.helpers import only, plain_text, run_of, summary_of
 from tui.bandit import results
 from tui.bandit.inspector import about_price
 from tui.bandit.presentation import PRESENTATION
 from tui.bandit.views import VIEWS
-from tui.draw.text import plain_text, widest
+from tui.draw.text import widest
 from tui.scene import Scene
 
 

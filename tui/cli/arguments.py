@@ -189,7 +189,7 @@ def export(
     settings: Settings = None,
     plugins: Plugins = None,
 ) -> None:
-    """Turn a tour or a recording into an asciinema cast, or a web page of its stops."""
+    """Turn a tour or a recording into a cast or a web page."""
     commands.export(_source(given, seed, settings), plugins or (), file, (columns, rows), force)
 
 
@@ -203,7 +203,8 @@ def sweep(
         str | None,
         Option(
             metavar="NAME",
-            help="expected_regret, regret, reactivity, reward; revenue, value_error, rms_error.",
+            help="expected_regret, regret, reactivity, reward; "
+            "revenue, earned, value_error, rms_error.",
         ),
     ] = None,
     of: Annotated[
@@ -323,7 +324,7 @@ def new(
     seed: Seed = None,
     settings: Settings = None,
 ) -> None:
-    """Copy a bundled scenario, to edit."""
+    """Copy a scenario, to edit."""
     commands.new(scenario, file, _source(scenario, seed, settings).settings, force)
 
 

@@ -330,18 +330,6 @@ def new(name: str, file: Path | None, settings: Sequence[str], force: bool) -> N
 
 
 def check(source: Source, plugins: Sequence[Path]) -> None:
-    scenario: Any = read(source, plugins)
-    if scenario.study == "bandit":
-        parts = [
-            count(len(scenario.prices), "price"),
-            count(len(scenario.strategies), "strategy", "strategies"),
-        ]
-        length = count(scenario.steps, "customer")
-    else:
-        parts = [
-            count(len(scenario.policies), "policy", "policies"),
-            count(len(scenario.learners), "learner"),
-        ]
-        length = count(scenario.episodes, "flight")
-    size = f"{', '.join(parts)}, {count(scenario.runs, 'run')} of {length}"
+    scenario = read(source, plugins)
+    size = scenario.size_in_words()
     print(printable(f"{source.given} is a valid {scenario.study} scenario: {size}."))

@@ -52,10 +52,6 @@ def widest(block: Block) -> int:
     return max(map(width_of, block), default=0)
 
 
-def plain_text(block: Block) -> str:
-    return "\n".join("".join(segment.text for segment in row).rstrip() for row in block)
-
-
 def fit(part: Part, width: int, align: str = "<") -> Line:
     """Padded to the width, or cut with an ellipsis."""
     content = line(part)

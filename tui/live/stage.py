@@ -105,23 +105,23 @@ class Stage:
         return indented([row for part in parts for row in [[], *part]], 4)
 
     def _view(self, scene: Scene[Any], width: int, height: int) -> Block:
-        kit, view = self.session.presentation, self.session.view
+        presentation, view = self.session.presentation, self.session.view
         if view != "study":
-            return kit.views[view](scene, width, height)
+            return presentation.views[view](scene, width, height)
         if scene.hidden or not (study := self._study_of(scene.run.scenario)):
             words = "The study would give the truth away. t reveals it." * scene.hidden
             return indented(paragraph(words, width - 2))
         if not (summary := study.summary()):
-            awaited = guide_to(kit, scene.run.scenario, view, width - 2)[: height - 3]
+            awaited = guide_to(presentation, scene.run.scenario, view, width - 2)[: height - 3]
             return [*reports.job_status(study, "runs", "", width), [], *indented(awaited)]
         done = reports.study_size(summary) + ", without changes in mid-run" * bool(scene.run.edits)
         key, whose = (id(summary), width, height), (study, scene.focus)
         if whose not in self._reports or self._reports[whose][0] != key:
 
             def body(room: int) -> Block:
-                return kit.sections(summary, width, room, scene.focus)
+                return presentation.sections(summary, width, room, scene.focus)
 
-            report = reports.on_screen(body, kit.conclusion(summary), width, height - 2)
+            report = reports.on_screen(body, presentation.conclusion(summary), width, height - 2)
             self._reports[whose] = key, report
         return reports.job_status(study, "runs", done, width) + self._reports[whose][1]
 

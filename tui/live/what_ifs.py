@@ -9,8 +9,6 @@ from engine.config.schema import YOU, BaseScenario
 from engine.errors import printable
 from tui.live.session import Session
 
-FORM = "KEY=VALUE, such as demand.b=0.05"
-
 
 def members(scenario: BaseScenario, *names: str) -> Iterator[tuple[str, str, Algorithm]]:
     """The roster, name and settings of those of the names that are algorithms."""
@@ -31,9 +29,9 @@ def what_if(session: Session, *typed: str) -> None:
     settings = [each for setting in typed for each in _in_full(session, printable(setting))]
     session.what_if(settings)
     revision, now = session.versions.revision, session.scenario_now
-    roster, name, *rest = *parse_key(settings[0], FORM)[0], ""
+    roster, name, *rest = *parse_key(settings[0])[0], ""
     if roster in scenario.ROSTERS and name in getattr(now, roster):
-        if name not in now.contenders or roster == "evaluators":
+        if name not in now.contenders or roster == now.EVALUATOR_ROSTER:
             session.evaluator = name
         elif session.focus != YOU:
             session.focus = name
@@ -56,7 +54,7 @@ def what_if(session: Session, *typed: str) -> None:
 
 def _in_full(session: Session, setting: str) -> list[str]:
     """A short key, such as epsilon, is taken for one of the contender or evaluator in focus."""
-    path, value = parse_key(setting, FORM)
+    path, value = parse_key(setting)
     scenario = session.scenario_now
     short = len(path) == 1
     named = len(path) == 3 and path[0] in scenario.ROSTERS
