@@ -15,7 +15,7 @@ from tui.studies import presentation_of
 
 STEP = 402
 MOST_SECONDS = 0.7
-LEAST_WIDTH, LEAST_HEIGHT = 60, 13  # that a view can be drawn in
+LEAST_WIDTH, LEAST_HEIGHT = 56, 13  # that a view can be drawn in
 
 
 def _begun(run: Run[Any]) -> Run[Any]:
