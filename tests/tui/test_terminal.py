@@ -116,7 +116,8 @@ def test_stray_bytes_mouse_reports_and_tiny_windows_do_no_harm(terminal):
 
 def test_nothing_is_sent_while_paused(terminal):
     app = terminal("play bandit --speed 30")
-    app.send(b"", "step [1-9].*PLAYING")
+    app.send(b"\x1b[F", "step 10,000/")  # so that no marks are still to be found
+    app.send(b" ", r"step [1-9]\d?/.*PLAYING")
     app.send(b" ", "PAUSED")
     while app.read(0.6):
         pass

@@ -95,7 +95,7 @@ def policy(scene: AirfareScene, width: int, height: int) -> Block:
     elif not scene.hidden:
         revenue, optimum = exact_revenue(scene, name), solution.optimum.value
         title = line(title, faint(f" earns {words.money(revenue)}"))
-        share = percent(revenue / optimum if optimum else 1, 1)
+        share = percent(revenue / optimum if optimum else 1, 2)
         sentence = line(name, " earns ", bold(f"{share} of the best"), ". ")
     if scene.step:
         sale = run.sale(name, scene.step)

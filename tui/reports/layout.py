@@ -53,17 +53,21 @@ def study_size(summary: Summary[Any]) -> str:
     return f"{count(summary.runs, 'run')} of {length}, seed {scenario.seed}"
 
 
+def caveats(summary: Summary[Any]) -> list[str]:
+    """A table of a fit is of its best guess, so it does not go out without the verdict."""
+    scenario = summary.scenario
+    return presentation_of(scenario).conclusion(summary) if scenario.possible_markets else []
+
+
 def study_report(summary: Summary[Any], name: str, width: int, table: str = "summary") -> Block:
     presentation, title = presentation_of(summary.scenario), summary.scenario.title or name
     if table != "summary":
         heading = indented(paragraph(title, width - 2, BOLD))
-        # A table of a fit is of its best guess, so it does not go out without the verdict.
-        verdict = presentation.conclusion(summary) if summary.scenario.possible_markets else []
         return [
             *heading,
             [],
             *presentation.tables[table](summary, width),
-            *findings(verdict, width),
+            *findings(caveats(summary), width),
         ]
     body = presentation.sections(summary, width, 22, "")
     return printed(title, study_size(summary), body, presentation.conclusion(summary), width)

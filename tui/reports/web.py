@@ -6,7 +6,7 @@ from typing import Any
 from engine.experiment.study import Summary
 from tui.draw.html import Section, page
 from tui.draw.text import Block
-from tui.reports.layout import partial_warning, study_size
+from tui.reports.layout import caveats, partial_warning, study_size
 from tui.source import Source
 from tui.studies import presentation_of
 
@@ -30,6 +30,7 @@ def study_page(summary: Summary[Any], source: Source, table: str, partial: str) 
     presentation, title = presentation_of(summary.scenario), summary.scenario.title or source.name
     subtitle = with_origin(study_size(summary), source)
     if table != "summary":
-        return report_page(title, subtitle, presentation.tables[table](summary, WIDTH), (), partial)
+        body = presentation.tables[table](summary, WIDTH)
+        return report_page(title, subtitle, body, caveats(summary), partial)
     body = presentation.sections(summary, WIDTH, 30, "")
     return report_page(title, subtitle, body, presentation.conclusion(summary), partial)

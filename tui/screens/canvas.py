@@ -53,7 +53,8 @@ class Canvas(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         width, height = self.size
         if len(self._strips) != height or (height and self._strips[0].cell_length != width):
-            block = self._draw(width, height) if fits(self.app.size) else []
+            # The screen as it was laid out: during a resize, the app's size runs ahead of that.
+            block = self._draw(width, height) if fits(self.screen.region.size) else []
             self._strips = [self._strip(Strip(row, width)) for row in sized(block, width, height)]
         return [strip.crop(crop.x, crop.right) for strip in self._strips[crop.y : crop.bottom]]
 
@@ -78,7 +79,7 @@ class Sheet(Canvas):
         self.refresh(layout=True)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._draw(width, 0)) if fits(self.app.size) else 0
+        return len(self._draw(width, 0)) if fits(viewport) else 0
 
     def _strip(self, strip: Strip) -> Strip:
         return strip.apply_style(self.rich_style.background_style)
