@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
+from multiprocessing.util import Finalize
 from typing import Any, TypeVar
 
 from engine.errors import InputError
@@ -52,6 +53,7 @@ def _adopt(jobs: Sequence[Callable[[], Any]], parent: int) -> None:
     _inherited = jobs
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C does
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    Finalize(None, _flush, exitpriority=0)  # a worker ends without closing a plugin's files
     threading.Thread(target=_outlive_nobody, args=(parent,), daemon=True).start()
 
 
@@ -62,10 +64,7 @@ def _outlive_nobody(parent: int) -> None:
 
 
 def _do(number: int) -> Any:
-    try:
-        return _inherited[number]()
-    finally:
-        _flush()
+    return _inherited[number]()
 
 
 def _flush() -> None:
