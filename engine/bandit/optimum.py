@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.jit.compiling import jitable, kernel
+from engine.jit.compiling import bulk_kernel, jitable
 
 # V is kept only after each block of this many customers, and worked out again in between.
 BLOCK = 256
@@ -93,7 +93,7 @@ def best_offer(margins: Floats, chances: Floats, bid: float) -> tuple[float, flo
     return chance, gain
 
 
-@kernel
+@bulk_kernel
 def _step_back(truth: Truth, regimes: Ints, values: Floats, bids: Floats, spare: Floats) -> None:
     """Turn `values` into those before these customers. `bids` has a row for each, or just one."""
     margins, chances, shares = truth
@@ -117,7 +117,7 @@ def _step_back(truth: Truth, regimes: Ints, values: Floats, bids: Floats, spare:
                 values[sold] += share * gains[sold]
 
 
-@kernel
+@bulk_kernel
 def _sell_at_best(truth: Truth, regimes: Ints, bids: Floats, spread: Floats, added: Floats) -> None:
     """Move `spread` on through these customers, noting the revenue and sales expected of each."""
     margins, chances, shares = truth

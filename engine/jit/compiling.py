@@ -10,6 +10,7 @@ reference counting, so it cannot create arrays.
 
 import inspect
 import threading
+import time
 from collections import namedtuple
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,7 +27,7 @@ JITABLE: list[Callable[..., Any]] = []
 _loaded: set[tuple[object, ...]] = set()  # kernels, with the classes of their arguments
 _users: dict[type, type] = {}  # the classes of users' algorithms, by their records
 _loading = threading.Lock()
-_hurried = ContextVar("hurried", default=False)
+_plain_seconds = ContextVar("plain_seconds", default=0.0)  # that plain Python may still take
 
 
 def jitable(function: Function) -> Function:
@@ -44,8 +45,10 @@ def kernel(function: Function) -> Function:
         nonlocal compiled
         form = (function, *map(type, arguments))
         owner = _users.get(type(arguments[0]))  # whose faults only the compiler can place
-        if _hurried.get() and form not in _loaded and not owner:
-            return function(*arguments)
+        if form not in _loaded and not owner and _plain_seconds.get() > 0:
+            began, result = time.thread_time(), function(*arguments)
+            _plain_seconds.set(_plain_seconds.get() - (time.thread_time() - began))
+            return result
         if compiled is None:
             with _loading:
                 from engine.jit.backend import dispatcher
@@ -65,6 +68,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
+def bulk_kernel(function: Function) -> Function:
+    """A kernel that is never run as plain Python, since a single call may be too much work."""
+    return cast(Function, without_compiling(0)(kernel(function)))
+
+
 def with_rule(loop: Callable[..., None], rule: object, *, compiled: bool) -> Callable[..., None]:
     """A kernel, given its first argument. A rule that cannot be compiled gets its plain form."""
     if compiled:
@@ -73,17 +81,18 @@ def with_rule(loop: Callable[..., None], rule: object, *, compiled: bool) -> Cal
 
 
 @contextmanager
-def without_compiling() -> Iterator[None]:
+def without_compiling(seconds: float = 0.7) -> Iterator[None]:
     """Within this, a kernel that is not loaded yet runs as plain Python, with the same results.
 
-    That is a thousand times slower, but for a few steps it beats waiting for the compiler.
+    That is a thousand times slower, but for a few steps it beats waiting for the compiler. Once
+    it has taken `seconds`, it no longer does.
     """
-    token = _hurried.set(True)
+    token = _plain_seconds.set(seconds)
     try:
         with np.errstate(all="ignore"):  # as in compiled code, where random streams wrap around
             yield
     finally:
-        _hurried.reset(token)
+        _plain_seconds.reset(token)
 
 
 def record(settings: Settings) -> Settings:

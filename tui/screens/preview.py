@@ -21,7 +21,7 @@ LEAST_WIDTH, LEAST_HEIGHT = 56, 13  # that a view can be drawn in
 def _begun(run: Run[Any]) -> Run[Any]:
     """Browsing is not worth the compiler's time or memory."""
     deadline = time.thread_time() + MOST_SECONDS
-    with without_compiling():
+    with without_compiling(2 * MOST_SECONDS):
         for steps in stretches(range(run.steps)):
             if time.thread_time() > deadline:
                 break
