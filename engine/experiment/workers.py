@@ -49,8 +49,11 @@ def in_processes(jobs: Sequence[Callable[[], T]], workers: int) -> Iterator[list
 
 
 def _adopt(jobs: Sequence[Callable[[], Any]], parent: int) -> None:
+    from threadpoolctl import threadpool_limits
+
     global _inherited
     _inherited = jobs
+    threadpool_limits(1)  # NumPy's own threads would take the other workers' cores
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl+C does
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     Finalize(None, _flush, exitpriority=0)  # a worker ends without closing a plugin's files

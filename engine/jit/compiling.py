@@ -70,7 +70,7 @@ def kernel(function: Function) -> Function:
 
 def bulk_kernel(function: Function) -> Function:
     """A kernel that is never run as plain Python, since a single call may be too much work."""
-    return cast(Function, without_compiling(0)(kernel(function)))
+    return without_compiling(0)(kernel(function))
 
 
 def with_rule(loop: Callable[..., None], rule: object, *, compiled: bool) -> Callable[..., None]:
