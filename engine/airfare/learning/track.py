@@ -150,7 +150,7 @@ class Track:
     def bootstrapped(self, step: int, future: str, words: Wording) -> Explanation:
         """For a step whose state moved toward the reward plus the next state's value."""
         sale, changes = self.sale(step), self.changes(step, future, words)
-        subject = "Nothing follows departure, so that is"
+        subject = "With nothing after departure, that is"
         if sale.next_band is not None:
             following = words.state((sale.segment + 1, sale.next_band))
             subject = f"That, plus the value of {following}, is"
