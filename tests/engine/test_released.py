@@ -1,4 +1,4 @@
-"""What the first release stored and answered. It made the fixtures, which are never made again."""
+"""What releases stored and answered. They made the fixtures, which are never made again."""
 
 import json
 import zlib
@@ -50,7 +50,7 @@ def test_a_short_recording_opens_whole(name):
     assert (len(run.edits), [mark.caption for mark in opened.marks]) == (1, ["Look here."])
 
 
-@pytest.mark.parametrize("name", ["airfare-1-full", "bandit-1-full"])
+@pytest.mark.parametrize("name", ["airfare-1-full", "bandit-1-full", "airfare-2", "bandit-2"])
 @pytest.mark.parametrize("saved_again", [False, True])
 def test_a_long_recording_opens_whole(name, saved_again, tmp_path):
     opened, expected = stored(name)
