@@ -25,12 +25,19 @@ from engine.errors import InputError
 
 Code = Callable[..., Any]  # a function or a class
 
+MODULE_PREFIX = "pricelab_plugin_"
+
 _admitted: dict[str, Code] = {}
 _files_run = itertools.count()  # the same at each launch, so that compiled code is found again
 
 
 class Unsuited(InputError):  # noqa: N818
     """The code cannot play this role, though it may play another."""
+
+
+def any_file_run() -> bool:
+    """Whether any file of a user's has been run, even one that then failed."""
+    return f"{MODULE_PREFIX}0" in sys.modules
 
 
 def admitted(name: str) -> Code | None:
@@ -193,7 +200,7 @@ def _table_for(key: str, code: Code, role: Role) -> dict[str, Any]:
 
 
 def _run(path: Path) -> ModuleType:
-    module = ModuleType(f"pricelab_plugin_{next(_files_run)}")
+    module = ModuleType(f"{MODULE_PREFIX}{next(_files_run)}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:

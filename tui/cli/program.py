@@ -72,7 +72,8 @@ def _leave(status: int) -> NoReturn:
         threading.Timer(SECONDS_TO_LEAVE, os._exit, [status]).start()
         with redirect_stdout(sys.stderr):
             atexit._run_exitfuncs()
-        for file in open_for_writing():
+        plugins = sys.modules.get("engine.config.plugins")  # light commands never import it
+        for file in open_for_writing() if plugins and plugins.any_file_run() else ():
             with suppress(Exception):
                 file.close()
     finally:
