@@ -18,9 +18,7 @@ from engine.recording import Player, Recording
 from engine.studies import definition_of, new_run
 
 # Besides the rosters, the keys that change neither the customers nor the choices open to anyone.
-BESIDE_THE_MARKET = frozenset(
-    {"title", "description", "runs", "tour", "tour_run", "names", "bands"}
-)
+NOT_OF_THE_MARKET = ("title", "description", "runs", "tour", "tour_run", "names", "bands")
 
 
 def changed(scenario: S, keys: dict[str, Any], without: Sequence[str] = ()) -> S:
@@ -39,7 +37,7 @@ def without_rivals(scenario: S) -> S:
 
 def market_keys(scenario: BaseScenario) -> dict[str, Any]:
     """Equal for two scenarios whose runs meet the same customers."""
-    return scenario.model_dump(exclude={*BESIDE_THE_MARKET, *scenario.ROSTERS})
+    return scenario.model_dump(exclude={*NOT_OF_THE_MARKET, *scenario.ROSTERS})
 
 
 class Game:
@@ -56,8 +54,8 @@ class Game:
         alone = without_rivals(scenario)
         self.run: Run[Any] = new_run(alone, number, interactive=True)
         with self._quickly():
-            # Only to see who or what comes next, which no choice can change.
-            self.scout: Run[Any] = new_run(alone, number, interactive=True).advance(None, 0)
+            # A whole run, only to see each customer's segment or flight's opening bookings.
+            self.arrivals: Run[Any] = new_run(alone, number, interactive=True).advance(None, 0)
 
     @classmethod
     def resumed(cls, recording: Recording) -> Self:
@@ -104,7 +102,8 @@ class Game:
 
     def recording(self) -> Recording:
         """With the scenario's algorithms, on the same customers."""
-        player, run = self.player, new_run(self.scenario, self.number, interactive=True)
+        player = self.player  # as it is now, since the screen goes on meanwhile
+        run = new_run(self.scenario, self.number, interactive=True)
         self._repeat(self.choices, run)
         return Recording(run, cursor=run.length, player=player)
 

@@ -12,9 +12,9 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.classroom.folder import Stamp, handed_in
 from engine.classroom.game import changed, shortened, without_rivals
-from engine.classroom.hall import Hall
 from engine.classroom.standings import Entry, Standings
-from engine.classroom.submission import CHOICE_TYPE, Answer
+from engine.classroom.submission import CHOICE_TYPE, TAMPERED, Answer
+from engine.classroom.workers import Workers
 from engine.config.schema import BaseScenario
 from engine.errors import InputError, printable
 from engine.experiment.study import Cancelled
@@ -48,7 +48,7 @@ class Grading:
         self.scenario = without_rivals(scenario)
         self.game = shortened(self.scenario)
         seconds = seconds or max(LEAST_SECONDS, steps // STEPS_A_SECOND)
-        self._hall = Hall(self.scenario, self.game, seconds)
+        self._workers = Workers(self.scenario, self.game, seconds)
         self._graded: dict[str, list[Entry]] = {}
         self._cancelled = threading.Event()
         # These take no steps. They hold the market that each run meets.
@@ -69,7 +69,7 @@ class Grading:
 
     def cancel(self) -> None:
         self._cancelled.set()
-        self._hall.close()
+        self._workers.close()
 
     def run(self, workers: int | None = None) -> None:
         pool = ThreadPoolExecutor(workers or min(cores(), MOST_WORKERS))
@@ -90,7 +90,7 @@ class Grading:
             job.result()
 
     def _grade(self, file: str) -> None:
-        answers = self._hall.answers(self.folder / file)
+        answers = self._workers.answers(self.folder / file)
         self._graded[file] = [self._entry(file, answer) for answer in answers]
 
     def _entry(self, file: str, answer: Answer) -> Entry:
@@ -104,7 +104,7 @@ class Grading:
             study = None if is_game else self._study_sample(answer.study)
             game = self._game_sample(answer.game) if is_game or answer.game else None
         except ValueError:
-            return entry(error="It interfered with its grading.")
+            return entry(error=TAMPERED)
         return entry(study, game, player)
 
     def _study_sample(self, packed: str) -> Floats:

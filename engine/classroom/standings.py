@@ -81,7 +81,8 @@ class Standings:
     def rows(self) -> Iterator[Row]:
         in_game = {place.entry: place for place in self.game}
         places = [*self.study, *(place for place in self.game if place.entry.is_game)]
-        for entry, place in [*((p.entry, p) for p in places), *((e, None) for e in self.failed)]:
+        ranked: dict[Entry, Place | None] = {place.entry: place for place in places}
+        for entry, place in (ranked | dict.fromkeys(self.failed)).items():
             player, played = entry.player, in_game.get(entry)
             scenario = self.game_scenario if entry.is_game else self.scenario
             runs = count(1 if entry.is_game else scenario.runs, "run")

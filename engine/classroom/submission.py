@@ -24,6 +24,7 @@ from engine.studies import definition_of, new_run
 MOST_IN_A_FILE = 10
 CHOICE_TYPE = "<u2"
 TRACK = "entry"
+TAMPERED = "It interfered with its grading."
 
 
 class Answer(Table):
@@ -41,11 +42,11 @@ class Answers(Table):
 
 
 @dataclass(frozen=True)
-class Examiner:
+class Runner:
     study: BaseScenario
     game: BaseScenario
 
-    def practise(self) -> None:
+    def warm_up(self) -> None:
         """Load the compiled code once, for all the processes that are forked from this one."""
         definition = definition_of(self.game)
         plugin = definition.game.simplest_plugin()

@@ -8,7 +8,7 @@ import pytest
 
 from engine import recording
 from engine.classroom import grading
-from engine.classroom.hall import Hall
+from engine.classroom.workers import Workers
 from engine.scenario import load
 from tests.helpers import plain_text, random_airfare, random_bandit
 from tests.tui.driving import Person, opened
@@ -140,8 +140,8 @@ async def test_the_home_screen_starts_a_game_under_the_login(monkeypatch):
 
 async def test_the_leaderboard_grades_only_what_is_new_or_changed(monkeypatch):
     monkeypatch.setattr(grading, "POLL_SECONDS", 0.03)
-    asked, answers = [], Hall.answers
-    monkeypatch.setattr(Hall, "answers", lambda h, p: asked.append(p.name) or answers(h, p))
+    asked, answers = [], Workers.answers
+    monkeypatch.setattr(Workers, "answers", lambda w, p: asked.append(p.name) or answers(w, p))
     watch = grading.Watch(load("bandit", ["runs=4", "steps=300"]), Path())
     async with showing(lambda: Leaderboard("bandit", watch, 1)) as person:
         assert "Nobody is on the board" in person.words

@@ -70,17 +70,16 @@ class AirfareGame(GameView[AirfareScenario]):
         left = Panel(title, fares, widest(fares))
         block = self._sections(width, height, left, self._log_panel(game))
         if most - height >= 4:
-            booked, since = (
-                self._booked(game, game.step),
-                game.step - bool(game.step % game.run.stride),
-            )
+            booked = self._booked(game, game.step)
+            since = game.step - bool(game.step % game.run.stride)
             seats = cabin_panel(self.scenario, self._booked(game, since), booked, None)
             rows = min(most - height - 1, 2 - 2 * self.scenario.booking_limit // -width)
             block += [[], *self._sections(width, rows, seats)]
         return block
 
     def mistake(self, game: Game, mistake: Mistake) -> str:
-        chosen, best = (fare_name(self.scenario.adjustments[a]) for a in mistake[1:3])
+        listed = self.scenario.adjustments
+        chosen, best = (fare_name(listed[a]) for a in (mistake.chosen, mistake.best))
         when = self._say(self._situation(game, mistake.rows[0]))
         return f"{when}. You chose {chosen}; the best was {best}."
 
@@ -92,7 +91,7 @@ class AirfareGame(GameView[AirfareScenario]):
         """As that step began, or will begin."""
         if row % self.scenario.segments:
             return int(cast(AirfareRun, game.run).sales(YOU).held(row - 1))
-        return int(game.scout.column(YOU, "booked")[row])
+        return int(game.arrivals.column(YOU, "booked")[row])
 
     def _situation(self, game: Game, row: int) -> str:
         flight, segment = divmod(row, self.scenario.segments)

@@ -88,7 +88,7 @@ class BanditGame(GameView[BanditScenario]):
     def _segment(self, game: Game) -> int | None:
         """The next customer's, if customers differ."""
         differ = self.scenario.segments and not game.over
-        return int(game.scout.column(YOU, "segment")[game.step]) if differ else None
+        return int(game.arrivals.column(YOU, "segment")[game.step]) if differ else None
 
     def _price(self, arm: int) -> str:
         return plain(self.scenario.prices[arm]) if arm < len(self.scenario.prices) else "no price"

@@ -19,7 +19,7 @@ from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, chart
 from tui.draw.marks import chip
 from tui.draw.palette import BOLD, FAINT, PLAYER, WARN, YELLOW
-from tui.draw.text import Block, bold, faint, indented, line, paragraph, rule, sized, spread
+from tui.draw.text import Block, bold, faint, indented, line, paragraph, rule, spread
 from tui.live import frame, rescue
 from tui.screens.canvas import as_text
 from tui.screens.dialogs import Box, Question
@@ -121,8 +121,7 @@ class Playing(Report):
             return indented([[], line(faint("The algorithms are meeting your customers…"))])
         news = paragraph(self._outcome or view.rules(), inner, FAINT, most=2)
         prompt = paragraph(view.prompt(game), inner, PLAYER.style + BOLD, most=2)
-        block = [*sized([*[line()] * (2 - len(news)), *news], inner, 2), *prompt, []]
-        block[:0] = [line()] * (height > 22)
+        block = [*[line()] * (2 - len(news) + (height > 22)), *news, *prompt, []]
         block += view.board(game, self._pick, inner, height - len(block), self._revealed)
         if (room := height - len(block) - 2) >= LEAST_CHART:
             block += [[], rule("Your revenue", inner), *self._revenue(inner, room)]

@@ -171,6 +171,18 @@ def test_ties_are_judged_on_paired_runs():
     assert [place.rank for place in Standings(scenario, scenario, entries).study] == [1, 1, 3, 3]
 
 
+def test_helpers_are_not_graded_but_renew_those_beside_them(tmp_path):
+    write(tmp_path, dict.fromkeys(["one.py", "two.py", "_lib/a.py", "b/own.py", "b/_c.py"], ""))
+    before = folder.handed_in(tmp_path)
+    write(tmp_path, {"_lib/a.py": "changed"})
+    after = folder.handed_in(tmp_path)
+    assert {file: before[file] != after[file] for file in after} == {
+        "one.py": True,
+        "two.py": True,
+        "b/own.py": False,
+    }
+
+
 def test_too_many_files_are_refused(tmp_path):
     write(tmp_path, {f"{number}.py": "" for number in range(folder.MOST_FILES + 1)})
     with pytest.raises(InputError, match="the limit is 500"):

@@ -1,4 +1,4 @@
-"""The grader's side of its invigilators: starting them, handing them files, and ending them."""
+"""The grader's worker processes: starting them, handing them files, and ending them."""
 
 import json
 import os
@@ -8,8 +8,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from engine.classroom.invigilator import end
-from engine.classroom.submission import Answer, Answers
+from engine.classroom.submission import TAMPERED, Answer, Answers
+from engine.classroom.supervisor import kill_fork
 from engine.config.schema import BaseScenario
 from engine.experiment.study import Cancelled
 
@@ -17,17 +17,17 @@ from engine.experiment.study import Cancelled
 COMMAND = (
     *(sys.executable, "-P", "-B", "-c"),
     "import sys; sys.path.insert(0, sys.argv[1]); "
-    "from engine.classroom.invigilator import main; main()",
+    "from engine.classroom.supervisor import main; main()",
     str(Path(__file__).parents[2]),
 )
 Process = subprocess.Popen[bytes]
 
 
-class Hall:
-    """Any number of threads may ask at once. Each is given an invigilator of its own."""
+class Workers:
+    """Any number of threads may ask at once. Each is given a process of its own."""
 
     def __init__(self, study: BaseScenario, game: BaseScenario, seconds: float) -> None:
-        self._briefing = [study.as_written(), game.as_written(), seconds]
+        self._setup = [study.as_written(), game.as_written(), seconds]
         self._started: list[Process] = []
         self._idle: list[Process] = []
         self._lock, self._closed = threading.Lock(), False
@@ -44,13 +44,13 @@ class Hall:
             raise Cancelled
         if not reply.endswith(b"\n"):
             if fork:
-                end(int(fork))
+                kill_fork(int(fork))
             return [Answer(error="The process that was grading it ended.")]
         self._idle.append(process)
         try:
             return Answers.model_validate(json.loads(reply)).answers
         except (ValueError, RecursionError):
-            return [Answer(error="It interfered with its grading.")]
+            return [Answer(error=TAMPERED)]
 
     def close(self) -> None:
         with self._lock:
@@ -73,7 +73,7 @@ class Hall:
             start_new_session=True,  # out of reach of Ctrl+C, so that it can tidy up
         )
         self._started.append(process)
-        _send(process, self._briefing)
+        _send(process, self._setup)
         return process
 
 

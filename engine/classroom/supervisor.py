@@ -1,4 +1,4 @@
-"""The process that runs students' files, each in a fork of itself, and outlasts what they do.
+"""A worker process. It runs each student's file in a fork of itself, and survives what it does.
 
 It reads lines of JSON: first the two scenarios and the time limit, and then paths. For each path it
 writes the fork's process id, and then its answers. When its input closes, as it does however the
@@ -18,43 +18,44 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from engine.classroom.submission import MOST_IN_A_FILE, Answer, Answers, Examiner
+from engine.classroom.submission import MOST_IN_A_FILE, Answer, Answers, Runner
 from engine.scenario import validate
 
 # The limit is on processor time, so that a busy machine fails nobody. A file that only waits is
 # ended after this many times as long.
-PATIENCE = 3
+WALL_CLOCK_FACTOR = 3
 MOST_MEMORY = 4_000_000_000
 
 
 def main() -> NoReturn:
     study, game, seconds = json.loads(sys.stdin.readline())
-    examiner = Examiner(validate(study, "study"), validate(game, "game"))
-    examiner.practise()
+    runner = Runner(validate(study, "study"), validate(game, "game"))
+    runner.warm_up()
     gc.freeze()  # or each fork would copy all the memory that the collector visits
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # from here on it may have a fork to end first
     for line in sys.stdin:
-        sys.stdout.buffer.write(_invigilate(examiner, Path(json.loads(line)), seconds) + b"\n")
+        sys.stdout.buffer.write(_supervise(runner, Path(json.loads(line)), seconds) + b"\n")
         sys.stdout.flush()
     os._exit(0)
 
 
-def _invigilate(examiner: Examiner, path: Path, seconds: float) -> bytes:
+def _supervise(runner: Runner, path: Path, seconds: float) -> bytes:
     reading, writing = os.pipe()
     if not (fork := os.fork()):
         try:
             _confine(seconds)
-            _answer(examiner, path, writing)
+            _answer(runner, path, writing)
         finally:
             os._exit(0)
     os.close(writing)
-    steps = examiner.study.runs * examiner.study.total_steps + examiner.game.total_steps
+    steps = runner.study.runs * runner.study.total_steps + runner.game.total_steps
+    most_bytes = MOST_IN_A_FILE * (3 * steps + 10_000)  # a choice is under 3 bytes in base64
     try:
         print(fork, flush=True)
-        reply = _listen(reading, PATIENCE * seconds, MOST_IN_A_FILE * (3 * steps + 10_000))
+        reply = _read_line(reading, WALL_CLOCK_FACTOR * seconds, most_bytes)
     finally:
         os.close(reading)
-        end(fork)
+        kill_fork(fork)
         status = os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1])
     if reply:
         return reply
@@ -67,25 +68,25 @@ def _invigilate(examiner: Examiner, path: Path, seconds: float) -> bytes:
     return Answers(answers=[Answer(error=reason)]).model_dump_json().encode()
 
 
-def end(fork: int) -> None:
+def kill_fork(fork: int) -> None:
     """With any processes that it started."""
     for kill in (os.kill, os.killpg):
         with suppress(OSError):
             kill(fork, signal.SIGKILL)
 
 
-def _listen(pipe: int, seconds: float, most_bytes: int) -> bytes | None:
-    """The fork's line: empty if it ended without one, and None if it is late or not wanted."""
-    deadline, heard = time.monotonic() + seconds, bytearray()
-    while len(heard) <= most_bytes:
+def _read_line(pipe: int, seconds: float, most_bytes: int) -> bytes | None:
+    """The fork's line: empty if it ended without one, and None if it is late or the grader left."""
+    deadline, received = time.monotonic() + seconds, bytearray()
+    while len(received) <= most_bytes:
         ready, _, _ = select.select([pipe, 0], [], [], max(0, deadline - time.monotonic()))
         if ready != [pipe]:
             return None
         if not (piece := os.read(pipe, 1 << 16)):
             break
-        heard += piece
+        received += piece
         if b"\n" in piece:
-            return bytes(heard.partition(b"\n")[0])
+            return bytes(received.partition(b"\n")[0])
     return b""
 
 
@@ -95,7 +96,7 @@ def _confine(seconds: float) -> None:
     for descriptor in range(3):
         os.dup2(nowhere, descriptor)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    signal.alarm(math.ceil(PATIENCE * seconds) + 1)  # in case nobody is left to end it
+    signal.alarm(math.ceil(WALL_CLOCK_FACTOR * seconds) + 1)  # in case nobody is left to end it
     limits = {
         resource.RLIMIT_CPU: math.ceil(seconds),
         resource.RLIMIT_DATA: MOST_MEMORY,
@@ -106,7 +107,7 @@ def _confine(seconds: float) -> None:
             resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
 
 
-def _answer(examiner: Examiner, path: Path, pipe: int) -> None:
+def _answer(runner: Runner, path: Path, pipe: int) -> None:
     with os.fdopen(pipe, "w") as reply:
-        answers = [answer.model_dump() for answer in examiner.answers(path)]
+        answers = [answer.model_dump() for answer in runner.answers(path)]
         reply.write(json.dumps({"answers": answers}) + "\n")
