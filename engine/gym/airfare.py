@@ -14,6 +14,8 @@ CABIN_WIDTH = 30
 
 
 class Flights:
+    footprint = 1
+
     def __init__(self, scenario: AirfareScenario) -> None:
         self._scenario = scenario
         self._market = Environment.of(Market.of(scenario), scenario)

@@ -22,6 +22,8 @@ class Shops:
         self._nothing, stock = len(scenario.prices) + NOTHING, scenario.stock
         self.choices = len(scenario.prices) + bool(stock)
         self.sizes = [scenario.steps + 1, len(scenario.crowds), *([stock + 1] if stock else [])]
+        late = min(scenario.delay, scenario.steps)
+        self.footprint = len(scenario.crowds) * len(scenario.prices) + 2 * late
         self._served = scenario.steps
 
     @property
@@ -35,14 +37,14 @@ class Shops:
         self._copies, self._served = len(runs), 0
         self._keys = [stream_keys(seed, runs, p) for p in (Purpose.CUSTOMERS, Purpose.OPENING)]
         self._tally = Tally.blank(self.sizes[1], len(self._scenario.prices), self._copies)
-        self._untold: deque[tuple[Ints, Floats, Flags]] = deque()
-        self._call_customers()
+        self._delayed: deque[tuple[Ints, Floats, Flags]] = deque()
+        self._next_customers()
         _arrive(self._customers, 1, self._tally)
         return self._observations()
 
     def step(self, actions: Ints) -> tuple[Ints, Floats, dict[str, Array]]:
         if self._served == self._customers.last:
-            self._call_customers()
+            self._next_customers()
         if stock := self._scenario.stock:
             actions = np.where(self._tally.sold < stock, actions, self._nothing)
         self._served, self._actions = self._served + 1, actions
@@ -70,16 +72,16 @@ class Shops:
         self, actions: Ints, rewards: Floats, bought: Flags
     ) -> tuple[Floats, dict[str, Array]]:
         """The outcome that is now due. The last step also pays all that is still owed."""
-        self._untold.append((actions, rewards, bought))
-        if len(self._untold) > self._scenario.delay:
-            actions, rewards, bought = self._untold.popleft()
+        self._delayed.append((actions, rewards, bought))
+        if len(self._delayed) > self._scenario.delay:
+            actions, rewards, bought = self._delayed.popleft()
         else:
             actions, rewards, bought = np.full_like(actions, -1), 0 * rewards, bought & False
         if self.finished:
-            rewards = rewards + sum(owed for _, owed, _ in self._untold)
+            rewards = rewards + sum(owed for _, owed, _ in self._delayed)
         return rewards, {"bought": bought, "action": actions}
 
-    def _call_customers(self) -> None:
+    def _next_customers(self) -> None:
         rows = range(self._served, self._scenario.steps)[:STEPS_AT_A_TIME]
         purchases, arrivals = self._keys
         self._customers = Customers.of(self._market, rows, purchases, arrivals)

@@ -21,7 +21,7 @@ from engine.gym.bandit import Shops
 from engine.gym.markets import Markets, PossibleMarkets
 
 MARKETS: dict[str, Callable[[Any], Markets]] = {"airfare": Flights, "bandit": Shops}
-MAX_COPIES = 100_000
+MAX_COPIES, MAX_NUMBERS = 100_000, 100_000_000
 RENDERING = {"render_modes": ["ansi", "human"], "render_fps": 4}
 
 Source = str | Path | BaseScenario
@@ -32,26 +32,27 @@ class _Episodes:
     """What the two forms share."""
 
     def __init__(self, study: str, source: Source, copies: int, render_mode: str | None) -> None:
+        if not isinstance(source, Source):
+            raise InputError("scenario must be a name, a path, or what api.load returns.")
         self.scenario = source if isinstance(source, BaseScenario) else api.load(source)
         if (found := self.scenario.study) != study:
             raise InputError(f"That is a scenario for pricelab/{found.title()}-v0.")
-        if not isinstance(copies, int | np.integer) or not 1 <= copies <= MAX_COPIES:
-            raise InputError(
-                f"num_envs = {copies} must be a whole number from 1 to {MAX_COPIES:,}."
-            )
         make, fitted = MARKETS[study], self.scenario.possible_markets
         self.markets = PossibleMarkets(self.scenario, make) if fitted else make(self.scenario)
+        most = min(MAX_COPIES, MAX_NUMBERS // self.markets.footprint)
+        if not isinstance(copies, int | np.integer) or not 1 <= copies <= most:
+            raise InputError(f"num_envs = {copies} must be a whole number from 1 to {most:,}.")
         self._copies, self._render_mode, self.seeded = copies, render_mode, False
 
     def reset(
-        self, seed: int | None, options: Mapping[str, Any] | None, luck: np.random.Generator
+        self, seed: int | None, options: Mapping[str, Any] | None, random: np.random.Generator
     ) -> tuple[Ints, dict[str, Array]]:
-        """With no seed it goes on to the next episode, or at first takes a seed by `luck`."""
+        """With no seed it goes on to the next episode, or at first draws a seed."""
         options = options or {}
         if not np.all(options.get("reset_mask", True)):
             raise InputError("These environments move in step, so they can only reset together.")
         if seed is not None or not self.seeded:
-            self._seed = int(luck.integers(2**63)) if seed is None else seed % 2**64
+            self._seed = int(random.integers(2**63)) if seed is None else seed % 2**64
         if seed is not None or not self.seeded or "run" in options:
             first = run_number(options.get("run", 0))
             self._first_runs, self._episode = range(first, first + self._copies), -1
@@ -98,7 +99,7 @@ def _of_many(info: Mapping[str, Array]) -> Info:
     return {**info, **{f"_{key}": np.ones(len(each), bool) for key, each in info.items()}}
 
 
-class OneMarket(Env[Ints, Any]):
+class OneMarket(Env[Ints, np.int64]):
     metadata = RENDERING
 
     def __init__(self, study: str, scenario: Source, render_mode: str | None = None) -> None:
@@ -112,15 +113,10 @@ class OneMarket(Env[Ints, Any]):
         observations, info = self._episodes.reset(seed, options, self.np_random)
         return observations[0], _of_one(info)
 
-    def step(self, action: Any) -> tuple[Ints, float, bool, bool, Info]:
+    def step(self, action: np.int64 | int) -> tuple[Ints, float, bool, bool, Info]:
         observations, rewards, info = self._episodes.step(action)
-        return (
-            observations[0],
-            rewards.item(),
-            self._episodes.markets.finished,
-            False,
-            _of_one(info),
-        )
+        finished = self._episodes.markets.finished
+        return observations[0], rewards.item(), finished, False, _of_one(info)
 
     def render(self) -> Any:
         texts = self._episodes.render()

@@ -16,6 +16,7 @@ class Markets(Protocol):
 
     choices: int  # how many actions there are
     sizes: list[int]  # how many values each entry of an observation can take
+    footprint: int  # about how many numbers are kept for each copy
 
     @property
     def finished(self) -> bool:
@@ -40,7 +41,7 @@ class PossibleMarkets:
         self._scenario = scenario
         self._market = cache(lambda number: make(scenario.of_run(number)))
         self._groups = [first := self._market(0)]
-        self.choices, self.sizes = first.choices, first.sizes
+        self.choices, self.sizes, self.footprint = first.choices, first.sizes, first.footprint
 
     @property
     def finished(self) -> bool:

@@ -1,3 +1,6 @@
+import os
+import random
+from contextlib import suppress
 from pathlib import Path
 
 import gymnasium
@@ -104,6 +107,9 @@ def test_misuse_is_refused():
         gymnasium.make(AIRFARE, scenario="bandit")
     with pytest.raises(api.InputError, match="from 1 to 100,000"):
         gymnasium.make_vec(AIRFARE, 0)
+    late = api.load("bandit", {"steps": 10**6, "delay": 10**6})
+    with pytest.raises(api.InputError, match="from 1 to 49"):
+        gymnasium.make_vec(BANDIT, 50, scenario=late)
     env = gymnasium.make(AIRFARE).unwrapped
     env.reset()
     for action in (-1, 10, 2.5, [1, 2], None):
@@ -112,3 +118,21 @@ def test_misuse_is_refused():
     assert [env.step(0)[2] for _ in range(4)] == [False, False, False, True]
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(0)
+
+
+ODD = [0, 1, 2, -1, 10**6, 2**63, 0.5, None, True, "", "bandit", [], [0, 1], [0.0, 1]]
+
+
+@pytest.mark.parametrize(("name", "scenario"), [(AIRFARE, "airfare"), (BANDIT, "bandit-stock")])
+def test_fuzzed_arguments_work_or_are_refused(name, scenario):
+    finished = 0
+    for seed in range(rounds := int(os.environ.get("FUZZ_ROUNDS", "40"))):
+        dice = random.Random(seed)
+        given = {"scenario": scenario, "copies": 2, "run": 3, "actions": [0, 1]}
+        given[dice.choice([*given])] = dice.choice(ODD)
+        with suppress(api.InputError):
+            envs = gymnasium.make_vec(name, given["copies"], scenario=given["scenario"])
+            envs.reset(seed=dice.choice([0, None, 10**30]), options={"run": given["run"]})
+            assert envs.step(given["actions"])[0] in envs.observation_space
+            finished += 1
+    assert 0 < finished < rounds
