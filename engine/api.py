@@ -18,7 +18,7 @@ from engine.config.schema import BaseScenario as Scenario
 from engine.errors import InputError, suggestion
 from engine.experiment.run import run_number
 from engine.fit.options import Options
-from engine.fit.reading.sources import Columns, NamedColumns
+from engine.fit.reading.sources import InMemory, NamedColumns
 from engine.storage.export import plain_data
 from engine.studies import new_run, new_study
 
@@ -105,7 +105,7 @@ def fit(log: str | PathLike[str] | NamedColumns, **options: object) -> Fit:
         parts = [str(part) for part in (value if isinstance(value, list) else [value])]
         if value is not None:
             typed[name] = parts if name == "where" else ",".join(parts)
-    source = Path(log) if isinstance(log, str | PathLike) else Columns(log)
+    source = Path(log) if isinstance(log, str | PathLike) else InMemory(log)
     result = fitting.fit(source, Options(**typed))
     return Fit(plain_data(result.as_data(), nulls=True), result.scenario_text)
 

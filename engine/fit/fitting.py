@@ -9,10 +9,10 @@ from engine.fit.offers.fit import OfferFit
 from engine.fit.options import SAMPLES, Options
 from engine.fit.reading.log import Log
 from engine.fit.reading.rules import apply_where
-from engine.fit.reading.sources import Columns
+from engine.fit.reading.sources import InMemory
 
 
-def fit(path: Path | Columns, options: Options | None = None) -> OfferFit | BookingFit:
+def fit(path: Path | InMemory, options: Options | None = None) -> OfferFit | BookingFit:
     """Fit a CSV, TSV or xlsx file, or the sample log of that name. Bad input is an InputError."""
     source = str(path)
     options = (options or Options()).checked(SAMPLES.get(source, "bandit"))

@@ -1,5 +1,6 @@
 """What a person can say about their log, as they type it."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -18,6 +19,11 @@ def _option(
 
 def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
+
+
+def typed(option: str, value: str) -> str:
+    """For a hint that can be pasted into a shell."""
+    return f"{flag(option)} {shlex.quote(value)}"
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ _DRAWS, _FEW_DRAWS = 40, 20
 _ROUGH, _FINE = 6, 150  # stages: for the many draws, and for the gain itself
 _CAUTION = 0.5  # a fare is marked down by this many standard errors of its lead over today's
 _ROUNDING = 0.0015  # the sd of a gain that comes of working in stages, lots and points
-_REACH = 2.05  # Student's t, for 95% from so many draws
+_STUDENT_T = 2.05  # for 95% from so many draws
 
 
-class Reading(NamedTuple):
+class Imputation(NamedTuple):
     """The log with one guess at the fares of days that have no row."""
 
     actions: Ints  # [flight, step]: positions in the layout's fares
@@ -34,17 +34,17 @@ class Advisor:
 
     def __init__(self, flights: Flights, layout: Layout) -> None:
         self._flights, self.layout, self._random = flights, layout, np.random.default_rng(0)
-        guesses = map(layout.nearest, flights.fare_readings())
-        self.readings = [Reading(each, Posterior(flights, layout, each)) for each in guesses]
-        means = [reading.posterior.mean for reading in self.readings]
-        # Empty days are likelier at a dear fare, so the dearer reading is the one to plan on.
+        guesses = map(layout.nearest, flights.imputed_fares())
+        self.imputations = [Imputation(each, Posterior(flights, layout, each)) for each in guesses]
+        means = [imputation.posterior.mean for imputation in self.imputations]
+        # Empty days are likelier at a dear fare, so the dearer imputation is the one to plan on.
         self.demand = means[-1]
         self.cancellations = Cancellations.of(flights, layout)
         self._route = route = Route.of(flights, layout.fares, self.demand, self.cancellations)
         seats = np.rint(np.arange(route.opening.shape[1]) * route.lot).astype(int)
         self._band = layout.bands.of_seats[seats]  # [lots booked]
 
-        shares = [self._shares(reading, layout.starts) for reading in self.readings]
+        shares = [self._shares(imputation, layout.starts) for imputation in self.imputations]
         tried = np.sum(shares, axis=1).min(axis=0)  # [segment, fare]: flights
         self.supported: Flags = tried >= ENOUGH_FLIGHTS
         self.supported[np.arange(len(tried)), tried.argmax(axis=1)] = True
@@ -62,15 +62,15 @@ class Advisor:
         self._centre, fine = self._season(self.demand), self._cut(_FINE)
         self._fitted = [Season(route, mean, fine) for mean in means]
         self._earned = [
-            season.revenue(self._today(self._shares(reading, fine), fine))
-            for season, reading in zip(self._fitted, self.readings, strict=True)
+            season.revenue(self._today(self._shares(imputation, fine), fine))
+            for season, imputation in zip(self._fitted, self.imputations, strict=True)
         ]
         self._logged_revenue = float(flights.revenue.sum(axis=1).mean())
         self.revenue_today = min(self._earned, key=lambda each: abs(each - self._logged_revenue))
 
     def draws(self, count: int, random: np.random.Generator) -> Iterator[Demand]:
-        """Demands that the log leaves possible, from each reading in turn."""
-        return (reading.posterior.draw(random) for reading in islice(cycle(self.readings), count))
+        """Demands that the log leaves possible, from each imputation in turn."""
+        return (each.posterior.draw(random) for each in islice(cycle(self.imputations), count))
 
     def advise(self) -> tuple[Ints, Interval]:
         """The table and its gain."""
@@ -84,19 +84,19 @@ class Advisor:
         return table, self._gain(table, self._optimism(table, occupancy, markdown))
 
     def _gain(self, table: Ints, optimism: float) -> Interval:
-        """The least on any reading, with an interval that spans those of all readings."""
+        """The least on any imputation, with an interval that spans those of all imputations."""
         policy = self._policy(table)
         in_full, means, ends = self._policy(table, self._cut(_FINE)), [], []
-        for reading, season, today in zip(self.readings, self._fitted, self._earned, strict=True):
-            shares, gains = self._shares(reading, self._stages), []
-            for _ in range(_DRAWS // len(self.readings)):
-                drawn = self._season(reading.posterior.draw(self._random))
+        for each, season, today in zip(self.imputations, self._fitted, self._earned, strict=True):
+            shares, gains = self._shares(each, self._stages), []
+            for _ in range(_DRAWS // len(self.imputations)):
+                drawn = self._season(each.posterior.draw(self._random))
                 # Today's rule is an estimate too, so its flights are resampled.
                 times = self._random.poisson(size=(len(shares), 1, 1)) + 1e-9
                 resampled = self._today(shares * times, self._stages)
                 gains.append(drawn.revenue(policy) / drawn.revenue(resampled))
             means.append(gain := season.revenue(in_full) / today - 1)
-            reach = _REACH * np.hypot(np.std(gains, ddof=1), _ROUNDING)
+            reach = _STUDENT_T * np.hypot(np.std(gains, ddof=1), _ROUNDING)
             ends += [float(gain - reach), float(gain + reach)]
         # Where the model misses the logged revenue, either may be the right baseline. The priors
         # already temper the gain, so the top of the interval is not marked down again.
@@ -123,8 +123,8 @@ class Advisor:
         when = self._segments if stages is None else stages.searchsorted(self.layout.starts)
         return dict(zip(when, choices, strict=True))
 
-    def _shares(self, reading: Reading, stages: Ints) -> Floats:
-        return fare_shares(self._flights, reading.actions, stages, len(self.layout.fares))
+    def _shares(self, imputation: Imputation, stages: Ints) -> Floats:
+        return fare_shares(self._flights, imputation.actions, stages, len(self.layout.fares))
 
     def _today(self, shares: Floats, stages: Ints) -> Policy:
         booked, schedule = self._flights.booked, self._flights.repricings
@@ -171,14 +171,14 @@ class Advisor:
         return table, occupancy
 
     def _optimism(self, table: Ints, occupancy: Floats, markdown: Floats) -> float:
-        """By how much a table flatters itself on the fit that chose it (Efron's bootstrap).
+        """By how much the fit that chose a table overrates it (Efron's bootstrap).
 
         The fit stands for the truth, and each draw for a fit to another log.
         """
         policy, excess = self._policy(table), []
         earned = self._centre.revenue(policy)
         for _ in range(_FEW_DRAWS):
-            refit = self._season(self.readings[-1].posterior.draw(self._random))
+            refit = self._season(self.imputations[-1].posterior.draw(self._random))
             self._leads(refit, other := table.copy(), occupancy, markdown)
             chosen = self._policy(other)
             claimed = refit.revenue(chosen) - refit.revenue(policy)

@@ -25,7 +25,7 @@ _LEAST_VARIANCE, _MOST_VARIANCE = 1e-5, 2.0
 
 
 class Demand(NamedTuple):
-    """One account of the market."""
+    """The posterior's mean, or one draw from it."""
 
     customers: Floats  # [step, fare]: on the average flight
     foreseen: Floats  # [flight]: the part of its popularity that shows at opening; the mean is 1
@@ -78,7 +78,7 @@ class Posterior:
         )
         self._dispersion = np.ones(len(periods))
         self._modes, self._chances = self._over_variances(*self._settle())
-        parts = zip(*(mode[:3] for mode in self._modes), strict=True)
+        parts = zip(*((m.variance, m.effects, m.own) for m in self._modes), strict=True)
         self.mean = self._demand(*(self._chances @ np.array(part) for part in parts))
 
     def draw(self, random: np.random.Generator) -> Demand:

@@ -21,7 +21,7 @@ from engine.fit.bookings.layout import choose_layout
 from engine.fit.bookings.rows import mixed_markets, read_bookings
 from engine.fit.bookings.verdict import judge
 from engine.fit.reading.log import Log
-from engine.fit.reading.sheet import listing
+from engine.fit.reading.sheet import first_few
 from engine.formatting import amount, count, decimals_for, percent, plain, span
 from engine.scenario import validate
 
@@ -94,7 +94,7 @@ class BookingFit:
 
     def _compare_sales(self, flights: Flights) -> None:
         """Sales in the log beside the model's, for the same flights with the same seats left."""
-        actions, posterior = self._advisor.readings[-1]
+        actions, posterior = self._advisor.imputations[-1]
         busy = posterior.mean.foreseen * posterior.mean.proved
         steps = np.arange(len(flights.days))
         mean = posterior.mean.customers[steps, actions] * busy[:, np.newaxis]
@@ -184,14 +184,14 @@ class BookingFit:
     def _on_data(self, flights: Flights) -> list[str]:
         found = [
             f"The fit uses {count(self.flights, 'flight')} of {flights.capacity:,} seats, in "
-            f"segments of {listing(self.layout.segment_days)} days, at {len(self.fares)} fares "
+            f"segments of {first_few(self.layout.segment_days)} days, at {len(self.fares)} fares "
             f"from {plain(self.fares[0])} to {plain(self.fares[-1])}."
         ]
         if np.nanmax(abs(flights.fare / self.fares[self.layout.nearest(flights.fare)] - 1)) > 1e-3:
             found.append("Other fares in the log count as the nearest of those.")
         if flights.repricings is None:
             found.append("Today's fares change on any day, and the table is judged against that.")
-        if len(self._advisor.readings) > 1:
+        if len(self._advisor.imputations) > 1:
             found.append(
                 "Days without a row count as no sales. Their fares are in doubt, so the gain's "
                 "interval covers both the cheapest and the dearest that they can have been."
@@ -224,7 +224,7 @@ class BookingFit:
         hidden = (flights - self.censored.sum(axis=1) < 5) & (flights >= ENOUGH_FLIGHTS)
         if names := [self.day_spans[segment] for segment in np.flatnonzero(hidden)]:
             found.append(
-                f"Hardly any flight had seats left after selling at {listing(names)} days before "
+                f"Hardly any flight had seats left after selling at {first_few(names)} days before "
                 "departure, so the log cannot measure demand there: the scenario's figure is "
                 "little more than a lower bound."
             )

@@ -10,7 +10,7 @@ from engine.arrays import Flags, Floats, Ints
 from engine.fit.bookings.rows import Bookings
 from engine.fit.bookings.seats import read_seats
 from engine.fit.reading.log import Log
-from engine.fit.reading.sheet import listing
+from engine.fit.reading.sheet import first_few
 from engine.formatting import count
 
 MAX_CELLS = 5_000_000
@@ -57,7 +57,7 @@ class Flights:
     def sold_out(self) -> Flags:
         return self.booked - self.cancelled + self.sold >= self.capacity
 
-    def fare_readings(self) -> list[Floats]:
+    def imputed_fares(self) -> list[Floats]:
         """The fares on days without a row: the cheapest that they can have been, and the dearest.
 
         The first row at a new fare always has a sale, so any single guess would favour some fares.
@@ -69,9 +69,9 @@ class Flights:
         for steps in starmap(slice, pairwise(stretches)):
             # On a schedule any row gives the fare. With none, it may be any other flight's.
             seen = fare[:, steps]
-            for reading, end in ((cheap, np.fmin), (dear, np.fmax)):
+            for imputation, end in ((cheap, np.fmin), (dear, np.fmax)):
                 for guess in (end.reduce(seen, None), end.reduce(seen, 1, keepdims=True), seen):
-                    reading[:, steps] = np.where(np.isnan(guess), reading[:, steps], guess)
+                    imputation[:, steps] = np.where(np.isnan(guess), imputation[:, steps], guess)
         return [cheap, dear] if (cheap != dear)[self.on_sale].any() else [cheap]
 
     def _by_rule(self) -> Floats:
@@ -157,11 +157,11 @@ def _whole_flights(log: Log, rows: Bookings, flights: Flights) -> Flights:
     silent = ~has_row & flights.on_sale
     busy = flights.sold.sum(axis=0) >= _TOO_BUSY_FOR_ZERO * has_row.sum(axis=0)
     partial = (silent & busy).any(axis=1) | ~has_row.any(axis=1)
-    surprise = -np.log((silent.sum(axis=0) + 1) / (flights.on_sale.sum(axis=0) + 1))
+    surprisal = -np.log((silent.sum(axis=0) + 1) / (flights.on_sale.sum(axis=0) + 1))
     if (rows.sold == 0).any() and silent.any(axis=1).mean() < 0.5:  # empty days have rows too
-        surprise += _TOO_LONG_A_SILENCE
+        surprisal += _TOO_LONG_A_SILENCE
     for outside in (has_row.cumsum(axis=1) == 0, has_row[:, ::-1].cumsum(axis=1)[:, ::-1] == 0):
-        partial |= (silent & outside) @ surprise >= _TOO_LONG_A_SILENCE
+        partial |= (silent & outside) @ surprisal >= _TOO_LONG_A_SILENCE
     if rows.departure is not None:
         dates = rows.departure[rows.flight] - rows.days
         late, early = np.quantile(rows.days, [0.05, 0.95])
@@ -176,7 +176,7 @@ def _whole_flights(log: Log, rows: Bookings, flights: Flights) -> Flights:
     numbers = log.row_numbers[rows.row[rows.firsts[partial]]].tolist()
     log.notices.append(
         f"Set aside {count(len(numbers), 'flight')} ({partial[rows.flight].sum():,} rows) that "
-        f"the log covers only in part, such as any still on sale: see row {listing(numbers, 5)}."
+        f"the log covers only in part, such as any still on sale: see row {first_few(numbers, 5)}."
     )
     grids = ("booked", "fare", "sold", "cancelled", "refunded", "paid")
     flights = replace(flights, **{name: getattr(flights, name)[~partial] for name in grids})

@@ -98,7 +98,9 @@ def _chosen_segments(log: Log, text: str, flights: Flights) -> tuple[Ints, list[
 def _lowest_seats(log: Log, flights: Flights, starts: Ints) -> list[int]:
     fewest, capacity = int(flights.booked[:, starts].min()), flights.capacity
     if text := log.options.bands:
-        lowest = _whole_numbers(log, text, "--bands", capacity)[:MAX_BANDS]
+        lowest = _whole_numbers(log, text, "--bands", capacity)
+        if len(lowest) > MAX_BANDS:
+            raise log.error(f"--bands gives {len(lowest):,} bands; the limit is {MAX_BANDS:,}.")
         if lowest != sorted(set(lowest)) or lowest[0] > fewest:
             raise log.error(f"--bands {text} must rise, from {fewest} or fewer seats.")
         return lowest

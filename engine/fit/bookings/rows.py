@@ -1,24 +1,23 @@
 """Reading a log of bookings: which flight each row is of, when, at what fare and how many."""
 
-import shlex
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.airfare.schema import MAX_CAPACITY
 from engine.arrays import Flags, Floats, Ints
-from engine.errors import InputError
+from engine.fit.options import typed
 from engine.fit.reading.log import Log
 from engine.fit.reading.names import CANCELLED
 from engine.fit.reading.rules import Sold, chosen_columns, mixed_products, read_sold
-from engine.fit.reading.sheet import Column, listing
+from engine.fit.reading.sheet import Column, first_few
 from engine.formatting import count, plain
 
 MAX_DAYS = 3_649
-_PLACES = ("market", "store", "location", "property", "hotel")
+_MARKET_NAMES = ("market", "store", "location", "property", "hotel")
 _ANOTHER_CLASS = 1.15  # fares this many times apart are not one fare that wavers
-_ANOTHER_MARKET, _FLIGHTS_A_MARKET = 1.25, 20  # likewise for ranges of fares; and the least group
+_ANOTHER_MARKET = 1.25  # nor are ranges of fares this far apart one route or season
+_FLIGHTS_A_MARKET = 20  # at least, for its fares to be compared
 
 
 class Bookings(NamedTuple):
@@ -77,10 +76,9 @@ def mixed_markets(log: Log, rows: Bookings) -> str:
     ends = [np.log(end.reduceat(rows.fare, firsts)) for end in (np.minimum, np.maximum)]
     for column in sorted([*_flight_columns(log), *log.groupings], key=lambda c: len(c.cells)):
         if column.name not in chosen_columns(log):
-            pick = shlex.quote(f"{column.name}={log.labels(column)[0][0]}")
             words = (
-                f"{column.name}. Fit each alone, as with --where {pick}; or if it names the arms "
-                f"of a random test, add --where {shlex.quote(column.name + '=*')}"
+                f"{column.name}. Fit each alone, as with {_pick_first(log, column)}; or if it "
+                f"names the arms of a random test, add {typed('where', column.name + '=*')}"
             )
             groups[words] = column.codes[rows.row[firsts]]
     if rows.departure is not None:
@@ -93,6 +91,10 @@ def mixed_markets(log: Log, rows: Bookings) -> str:
         if ((means[:, np.newaxis] - means).min(axis=2) > np.log(_ANOTHER_MARKET)).any():
             return f"one table cannot suit all these flights, as fares differ by {words}."
     return ""
+
+
+def _pick_first(log: Log, column: Column) -> str:
+    return typed("where", f"{column.name}={log.labels(column)[0][0]}")
 
 
 def _with_cancellations(log: Log, rows: Bookings) -> Bookings:
@@ -147,7 +149,7 @@ def _timing(log: Log) -> tuple[Ints, Floats | None]:
         days, departure = periods.max() + 1 - periods, log.dates(leaving)[0] if leaving else None
         log.notices.append(
             f"{column.name} counts up, and each is taken as a day. If it counts down to "
-            f"departure, add --days {shlex.quote(column.name)}."
+            f"departure, add {typed('days', column.name)}."
         )
     else:
         raise log.error(
@@ -162,10 +164,9 @@ def _timing(log: Log) -> tuple[Ints, Floats | None]:
 
 def _departure_from_one_date(log: Log, days: Floats) -> Floats | None:
     """A column called just "date" is the departure's if that makes fewer flights of the rows."""
-    column = log.find("booking_date") if log.options.booking_date else None
-    with suppress(InputError):  # the days will do, so doubt about a date is no reason to stop
-        column = log.find("booking_date")
-    if column is None:
+    # The days will do, so doubt about which column is meant is no reason to stop.
+    doubtful = not log.options.booking_date and len(log.candidates("booking_date")) > 1
+    if doubtful or (column := log.find("booking_date")) is None:
         return None
     [dates], name = log.dates(column), _joined(log, _flight_columns(log), np.zeros(len(log), int))
     flights = {len(np.unique(name * 1e7 + day)): day for day in (dates, dates + days)}
@@ -199,13 +200,13 @@ def _flights(log: Log, departure: Floats | None) -> Ints:
     for column in columns:
         labels, codes = log.labels(column)
         log.refuse(column, np.equal(labels, "")[codes], "so the row belongs to no flight")
-    places = [column for column in log.groupings if column.name.casefold() in _PLACES]
+    places = [column for column in log.groupings if column.name.casefold() in _MARKET_NAMES]
     for column in filter(None, [*places, log.called("policy")]):
         if len(labels := log.labels(column)[0]) > 1:
             columns.append(column)
             log.notices.append(
-                f"Each {column.name} ({listing(labels)}) has flights of its own, and the fit pools "
-                f"them; --where {column.name}=NAME picks one."
+                f"Each {column.name} ({first_few(labels)}) has flights of its own, and the fit "
+                f"pools them; {typed('where', column.name + '=NAME')} picks one."
             )
     dates = np.zeros(len(log)) if departure is None else departure
     key = _joined(log, columns, dates.astype(np.int64))
@@ -228,12 +229,12 @@ def _refuse_fare_classes(log: Log, rows: Bookings) -> None:
     first, second = rows.row[pair], rows.row[pair + 1]
     parting = [c for c in log.groupings if (c.codes[first] != c.codes[second]).mean() > 0.9]
     column = min(parting, key=lambda column: len(column.cells), default=None)
-    pick = shlex.quote(f"{column.name}={log.labels(column)[0][0]}") if column else "COLUMN=VALUE"
+    pick = _pick_first(log, column) if column else "--where COLUMN=VALUE"
     raise log.error(
         f"fares of {plain(low[day])} and {plain(high[day])} are on sale together (row "
         f"{log.row_numbers[rows.row[days[day]]]:,}, and often after), so the log holds several "
         + (f"fare classes: {column.name} tells them apart." if column else "classes or flights."),
-        f"Fit each alone with --where {pick}, and --capacity for the seats kept for it. If they "
+        f"Fit each alone with {pick}, and --capacity for the seats kept for it. If they "
         "are different flights, name them with --flight A,B or --departure COLUMN. If they are one "
         "fare less varying discounts, give the day's full fare with --price.",
     )

@@ -89,10 +89,8 @@ def uncertainty(
     data: dict[str, Any], draw: Callable[[int], Floats], supported: Flags, margin: float
 ) -> list[str]:
     """`draw` gives so many posterior draws of the demand; `supported` is [segment, fare]."""
-    count, percents = (
-        min(writing.POSSIBLE_MARKETS, _MOST_FACTORS // supported.size),
-        np.array(data["adjustments"]),
-    )
+    count = min(writing.POSSIBLE_MARKETS, _MOST_FACTORS // supported.size)
+    percents = np.array(data["adjustments"])
     logs = np.log(100 + percents)
     distance = np.where(supported[:, np.newaxis], abs(logs[:, np.newaxis] - logs), np.inf).min(2)
     spread = ~supported * (_LEAST_DOUBT + _ELASTICITY_DOUBT * distance)

@@ -1,4 +1,4 @@
-"""What a way of pricing earns on one account of the market, by backward induction.
+"""What a way of pricing earns for one draw of demand, by backward induction.
 
 Unlike a scenario's market, this one has flights that differ, cancellations and counts that are
 not Poisson. Time runs in stages, and a fare may be held over several.
@@ -24,14 +24,14 @@ Policy = dict[int, Floats]
 
 
 class Route(NamedTuple):
-    """What stays the same from one account of demand to the next."""
+    """What stays the same from one draw of demand to the next."""
 
     capacity: int
     fares: Floats
     kind: Ints  # [flight]: flights of a kind looked alike at opening
     opening: Floats  # [kind, lots booked]: the share of all flights
-    busyness: Floats  # [point]: popularities at which to work, in standard deviations
-    likeness: Floats  # [flight, point]: the chance that a logged flight was at each
+    nodes: Floats  # [point]: quadrature points of popularity, in standard deviations
+    membership: Floats  # [flight, point]: the chance that a logged flight was at each
     hazard: Floats  # [step]: the rate at which each booking cancels
     refund: float
 
@@ -46,11 +46,11 @@ class Route(NamedTuple):
         # Points about as far apart as chance alone moves a flight's sales.
         clarity = demand.variance * flights.sold.sum() / len(flights) / demand.dispersion.mean()
         points = int(np.clip(2 + 3 * np.sqrt(clarity), 2, min(11, 21 // len(opening))))
-        busyness = np.linspace(-1, 1, points) * min(2.6, 1.2 * np.sqrt(points - 1))
-        off = np.subtract.outer(np.log(demand.proved) / np.sqrt(demand.variance), busyness)
-        likeness = softmax(-(1 + clarity) * off**2 / 2, axis=1) + 1e-9
+        nodes = np.linspace(-1, 1, points) * min(2.6, 1.2 * np.sqrt(points - 1))
+        off = np.subtract.outer(np.log(demand.proved) / np.sqrt(demand.variance), nodes)
+        membership = softmax(-(1 + clarity) * off**2 / 2, axis=1) + 1e-9
         hazard, refund = cancelling.hazard, cancelling.refund
-        return cls(flights.capacity, fares, kind, opening, busyness, likeness, hazard, refund)
+        return cls(flights.capacity, fares, kind, opening, nodes, membership, hazard, refund)
 
     @property
     def lot(self) -> float:
@@ -58,12 +58,11 @@ class Route(NamedTuple):
 
     def logged_policy(self, shares: Floats, booked: Ints) -> Floats:
         """[world, fare, lots]: the fares of logged flights that were as busy and as full."""
-        had = self.likeness[..., np.newaxis] * shares[:, np.newaxis]
+        had = self.membership[..., np.newaxis] * shares[:, np.newaxis]
         state, (kinds, lots) = np.rint(booked / self.lot).astype(int), self.opening.shape
         each = (self.kind == kind for kind in range(kinds))
-        return np.hstack([fare_chances(had[own], state[own], lots) for own in each]).transpose(
-            1, 2, 0
-        )
+        chances = np.hstack([fare_chances(had[own], state[own], lots) for own in each])
+        return chances.transpose(1, 2, 0)
 
 
 class Season:
@@ -74,8 +73,8 @@ class Season:
         sizes = np.bincount(route.kind)
         foreseen = np.bincount(route.kind, demand.foreseen) / sizes
         variance = demand.variance + np.var(demand.foreseen / foreseen[route.kind])
-        weights = softmax(-(route.busyness**2) / 2)
-        points = route.busyness / np.sqrt(weights @ route.busyness**2)
+        weights = softmax(-(route.nodes**2) / 2)
+        points = route.nodes / np.sqrt(weights @ route.nodes**2)
         busy = (1 - variance / 9 + np.sqrt(variance) * points / 3).clip(0.1) ** 3  # near gamma
         popularity = np.outer(foreseen, busy / (weights @ busy)).ravel()
         self.opening = np.kron(route.opening, weights[:, np.newaxis])  # [world, lots booked]

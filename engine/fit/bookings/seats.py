@@ -58,9 +58,8 @@ def read_seats(log: Log, rows: Bookings) -> tuple[int, Ints]:
 
 
 def _stated_capacity(log: Log, rows: Bookings) -> Floats | None:
-    text = log.options.capacity
-    if text and text[0].isdigit() and not log.called(text):
-        return np.full(len(rows.firsts), log.typed_number(text, "--capacity"))
+    if (capacity := log.number_for("capacity")) is not None:
+        return np.full(len(rows.firsts), capacity)
     if column := log.find("capacity"):
         return np.maximum.reduceat(log.counts(column)[rows.row], rows.firsts)
     return None

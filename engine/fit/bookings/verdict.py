@@ -31,7 +31,7 @@ def judge(log: Log, advisor: Advisor, flights: int, logged: Interval, objection:
     if objection := objection or _objection(log, advisor, flights, logged):
         return Verdict(f"No advice: {objection}")
     table, gain = advisor.advise()
-    low, high = (amount(100 * end, 1, signed=True) + "%" for end in gain[1:])
+    low, high = (amount(100 * end, 1, signed=True) + "%" for end in (gain.low, gain.high))
     if gain.low > -min(_MOST_AT_RISK, gain.mean):
         money = gain.mean * advisor.revenue_today
         return Verdict(
@@ -47,7 +47,7 @@ def judge(log: Log, advisor: Advisor, flights: int, logged: Interval, objection:
             f"No advice: keep today's fares, since {found} (95% interval). Only fares that were "
             f"seldom tried could do better. {_EXPERIMENT}"
         )
-    if len(advisor.readings) > 1:
+    if len(advisor.imputations) > 1:
         found += ", partly because days without a row hide when fares changed"
     return Verdict(f"No advice: {found}, so it may not beat today's fares. {_EXPERIMENT}")
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from engine.arrays import Flags, Floats
-from engine.experiment.statistics import significant
+from engine.experiment.statistics import Interval, significant
 from engine.fit.offers.model import Posterior
 
 WORTH_HAVING = 0.01  # a gain smaller than this is no reason to go on testing
@@ -14,15 +14,9 @@ POWER = 0.8  # `more_visitors` gives this chance of a decision
 TAILS = (0.025, 0.975)
 
 
-class Gain(NamedTuple):
-    mean: float
-    low: float
-    high: float
-
-
 class Advice(NamedTuple):
     price: float
-    gain: Gain
+    gain: Interval
     decision: Literal["switch", "stay", "keep-testing"]
     chance_best: Floats
     next_split: Floats
@@ -30,23 +24,23 @@ class Advice(NamedTuple):
 
 
 def optimism(gains: Floats) -> float:
-    """How much the best-looking of `gains[draw, price]` flatters itself: the winner's curse.
+    """How much the best-looking of `gains[draw, price]` is overestimated: the winner's curse.
 
     Take the estimates as true, add errors, pick the best again, and average the errors picked.
-    The estimates already hold one dose of error, so a smaller one is added and scaled back up.
-    The prior has taken off some, about a tenth in simulated shops.
+    The estimates already hold errors of their own, so half-sized ones are added and scaled back up.
+    The prior's shrinkage has removed about a tenth of the bias, as measured on simulated shops.
     """
-    dose, errors = 0.5, gains - gains.mean(axis=0)
+    scale, errors = 0.5, gains - gains.mean(axis=0)
     errors = np.vstack([errors, -errors])
-    picked = (gains.mean(axis=0) + dose * errors).argmax(axis=1)
-    return 0.9 * float(errors[np.arange(len(errors)), picked].mean() / dose)
+    picked = (gains.mean(axis=0) + scale * errors).argmax(axis=1)
+    return 0.9 * float(errors[np.arange(len(errors)), picked].mean() / scale)
 
 
-def gain_over(base: Floats, profit: Floats, flattery: float = 0.0) -> Gain:
-    """From draws of both. The `flattery`, in money, comes off the estimate and the low end."""
-    low, high = np.quantile(profit / base - 1, TAILS) - [flattery / base.mean(), 0]
-    mean = np.clip((profit.mean() - flattery) / base.mean() - 1, low, high)
-    return Gain(float(mean), float(low), float(high))
+def gain_over(base: Floats, profit: Floats, bias: float = 0.0) -> Interval:
+    """From draws of both. The `bias`, in money, comes off the estimate and the low end."""
+    low, high = np.quantile(profit / base - 1, TAILS) - [bias / base.mean(), 0]
+    mean = np.clip((profit.mean() - bias) / base.mean() - 1, low, high)
+    return Interval(float(mean), float(low), float(high))
 
 
 def advise(posterior: Posterior, profits: Floats, base: Floats, current: float | None) -> Advice:
@@ -58,8 +52,8 @@ def advise(posterior: Posterior, profits: Floats, base: Floats, current: float |
     rivals = np.flatnonzero(posterior.well_tried | doubtful)
     best = int(rivals[gains[:, rivals].mean(axis=0).argmax()])
     # The best of a mix may be no better than the mix, but is not expected to be worse.
-    flattery = min(optimism(gains[:, rivals]), gains[:, best].mean() if current is None else np.inf)
-    price, gain = float(prices[best]), gain_over(base, profits[:, best], flattery)
+    bias = min(optimism(gains[:, rivals]), gains[:, best].mean() if current is None else np.inf)
+    price, gain = float(prices[best]), gain_over(base, profits[:, best], bias)
     stay = np.quantile(gains / base[:, None], TAILS[1], axis=0).max() < WORTH_HAVING
     if doubtful:
         gain, stay = gain._replace(low=min(gain.low, 0.0)), False
@@ -67,7 +61,7 @@ def advise(posterior: Posterior, profits: Floats, base: Floats, current: float |
     if gain.low > 0:
         return Advice(price, gain, "switch", chance_best, split, 0)
     if current is not None and (stay or doubtful or gains[:, best].mean() <= 0):
-        price, gain = current, Gain(0.0, 0.0, 0.0)
+        price, gain = current, Interval(0.0, 0.0, 0.0)
     if stay:
         return Advice(price, gain, "stay", chance_best, split, 0)
     if current is not None:  # every gain is measured from today's price, so it needs visitors too
@@ -81,16 +75,16 @@ def _visitors_to_decide(posterior: Posterior, profits: Floats, base: Floats, spl
     gains, chances = (profits - base[:, None]) / base.mean(), posterior.at(posterior.prices)
     chance, count = chances.mean(axis=0).clip(1e-9, 1 - 1e-9), len(split)
     contrasts = np.diff(np.eye(count), axis=0)  # new days bring a new level, which says nothing
-    readings = (chances / chance - 1) @ contrasts.T
-    readings -= readings.mean(axis=0)
-    cross, spread = gains.T @ readings / len(gains), readings.T @ readings / len(gains)
+    observed = (chances / chance - 1) @ contrasts.T
+    observed -= observed.mean(axis=0)
+    cross, spread = gains.T @ observed / len(gains), observed.T @ observed / len(gains)
     scatter = posterior.dispersion if posterior.at_random else 1
     noise = contrasts * np.sqrt(scatter * (1 - chance) / chance / split)  # of one visitor
     luck = np.random.default_rng(0).standard_normal(gains.shape) @ noise.T
 
     def decided(visitors: float) -> Flags:
         weights = cross @ np.linalg.pinv(spread + noise @ noise.T / visitors)
-        means = gains.mean(axis=0) + (readings + luck / np.sqrt(visitors)) @ weights.T
+        means = gains.mean(axis=0) + (observed + luck / np.sqrt(visitors)) @ weights.T
         reach = 1.96 * np.sqrt((gains.var(axis=0) - (weights * cross).sum(axis=1)).clip(0))
         switch = means.max(axis=1) > reach[means.argmax(axis=1)]
         return np.asarray(switch | ((means + reach).max(axis=1) < WORTH_HAVING))

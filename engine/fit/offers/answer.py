@@ -8,12 +8,19 @@ from engine.arrays import Floats
 from engine.bandit.demand import Curve, Demand, DemandTable, Logit
 from engine.bandit.market import best_on_curve
 from engine.errors import InputError
-from engine.experiment.statistics import wilson_interval
-from engine.fit.offers.advice import TAILS, Gain, advise, best_price_interval, gain_over, optimism
-from engine.fit.offers.columns import Columns, Split
+from engine.experiment.statistics import Interval, wilson_interval
+from engine.fit.offers.advice import (
+    TAILS,
+    WORTH_HAVING,
+    advise,
+    best_price_interval,
+    gain_over,
+    optimism,
+)
+from engine.fit.offers.columns import OtherColumns, Split
 from engine.fit.offers.formulas import Candidate, candidates, logistic_regression
 from engine.fit.offers.model import Posterior
-from engine.fit.offers.rows import Offers, combined, totals
+from engine.fit.offers.rows import Offers, combined
 from engine.formatting import plain
 
 MOST_PRICED_APART = 6
@@ -22,11 +29,9 @@ MOST_PRICED_APART = 6
 class Answer:
     """`prices`, `offers`, `sales`, `rates` and `gains` have an entry for each price."""
 
-    def __init__(self, rows: Offers, columns: Columns, current: float | None) -> None:
-        self.row_count, self.tried = (
-            int(np.count_nonzero(np.bincount(rows.places))),
-            np.unique(rows.prices),
-        )
+    def __init__(self, rows: Offers, columns: OtherColumns, current: float | None) -> None:
+        self.row_count = int(np.count_nonzero(np.bincount(rows.log_rows)))
+        self.tried = np.unique(rows.prices)
         self.unit_cost, self.current = _latest_cost(rows), current
         _require_an_answer(rows, self.unit_cost, current)
         customers, self.places = columns.customers(), columns.places()
@@ -47,27 +52,23 @@ class Answer:
                 "names the sales, not the refusals.",
             )
         self.prices, self.offers, self.sales = model.prices, model.visitors, model.sales
-        self.rates, place = model.rates, np.searchsorted(self.tried, rows.prices)
-        line = logistic_regression(self.tried, *(totals(place, part) for part in rows[1:3]))
+        self.rates = model.rates
+        line = logistic_regression(self.tried, *rows.counts_by(combined(rows.prices)))
         wider = math.sqrt(model.dispersion)
         self.logit = line._replace(
             intercept_se=wider * line.intercept_se, slope_se=wider * line.slope_se
         )
 
         self.profits = (model.grid - self.unit_cost) * model.chances  # [draw, price on the grid]
-        listed, mix = (
-            self._profits(model, self.prices),
-            self.offers * (self.prices > self.unit_cost),
-        )
-        base = (
-            listed @ mix / mix.sum() if current is None else self._profits(model, [current])[:, 0]
-        )
+        listed = self._profits(self.prices)
+        mix = self.offers * (self.prices > self.unit_cost)
+        base = listed @ mix / mix.sum() if current is None else self._profits([current])[:, 0]
         self.advice, self.today = advise(model, listed, base, current), float(base.mean())
         self.gains = [gain_over(base, profit) for profit in listed.T]  # as fitted, luck and all
 
-        worth = self.offers / model.dispersion
-        self.observed_band = np.clip(wilson_interval(self.rates * worth, worth), 0, 1)
-        self.candidates = candidates(float(self.prices[0]), model.centres, worth, self.rates)
+        effective = self.offers / model.dispersion
+        self.observed_band = np.clip(wilson_interval(self.rates * effective, effective), 0, 1)
+        self.candidates = candidates(float(self.prices[0]), model.centres, effective, self.rates)
         self.chosen = min(self.candidates, key=lambda candidate: candidate.score)
         self.formula = self.chosen.formula
         self.best_price = self.peak(self.formula, self.prices[-1])
@@ -80,8 +81,9 @@ class Answer:
             if len(split.labels) <= MOST_PRICED_APART and (found := self._priced_apart(rows, split))
         ]
 
-    def _profits(self, model: Posterior, prices: Floats | list[float]) -> Floats:
-        return np.asarray((np.array(prices) - self.unit_cost) * model.at(np.array(prices)))
+    def _profits(self, prices: Floats | list[float]) -> Floats:
+        """[draw, price]: from one visitor."""
+        return np.asarray((np.array(prices) - self.unit_cost) * self.model.at(np.array(prices)))
 
     def _chance(self, price: float) -> float:
         if self.formula:
@@ -91,12 +93,12 @@ class Answer:
     def peak(self, formula: Curve | Logit | None, highest: float) -> float:
         """The formula's best price up to `highest`. With no formula, the best of those tried."""
         if not formula:
-            return float(self.prices[self._profits(self.model, self.prices).mean(axis=0).argmax()])
+            return float(self.prices[self._profits(self.prices).mean(axis=0).argmax()])
         lowest = float(max(self.prices[0], self.unit_cost))
         price, _ = best_on_curve(formula, 1, self.unit_cost, lowest, float(highest))
         return float(np.clip(float(f"{price:.7g}"), lowest, highest))
 
-    def _priced_apart(self, rows: Offers, split: Split) -> tuple[dict[str, float], Gain] | None:
+    def _priced_apart(self, rows: Offers, split: Split) -> tuple[dict[str, float], Interval] | None:
         """Each group's best price and the gain over the best single one, if that is clear."""
         prices, profits = {}, []
         for shift, (name, part) in enumerate(split.parts(rows)):
@@ -104,18 +106,16 @@ class Answer:
             if narrow or not 0 < part.sales.sum() < part.visitors.sum():
                 return None
             model = Posterior(part, np.zeros(len(part.days), int), self.unit_cost, None, None)
-            chances = model.chances[
-                :, np.searchsorted(model.grid, self.prices).clip(0, len(model.grid) - 1)
-            ]
+            chances = model.at(self.prices.clip(max=model.grid[-1]))
             # Every model draws the same random numbers; shifted, they are independent.
             profit = np.roll((self.prices - self.unit_cost) * chances, shift, axis=0) * model.total
             prices[name] = float(self.prices[profit.mean(axis=0).argmax()])
             profits.append(profit)
         together = np.sum(profits, axis=0)
         apart = np.sum([each[:, each.mean(axis=0).argmax()] for each in profits], axis=0)
-        flattery = max(sum(map(optimism, profits)) - optimism(together), 0)
-        gain = gain_over(together[:, together.mean(axis=0).argmax()], apart, flattery)
-        return (prices, gain) if gain.low > 0 and gain.mean > 0.01 else None
+        bias = max(sum(map(optimism, profits)) - optimism(together), 0)
+        gain = gain_over(together[:, together.mean(axis=0).argmax()], apart, bias)
+        return (prices, gain) if gain.low > 0 and gain.mean > WORTH_HAVING else None
 
     @property
     def scenario_prices(self) -> Floats:

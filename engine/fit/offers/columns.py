@@ -15,8 +15,8 @@ from engine.fit.reading import names
 from engine.fit.reading.log import Log
 from engine.fit.reading.sheet import Column
 
-CLEAR = 0.001  # a difference counts if chance makes one as large this seldom
-FAR_APART = 1.6
+SIGNIFICANT = 0.001  # the p-value below which a difference counts
+FAR_APART = 1.6  # the ratio of two neighbouring prices
 MOST_GROUPS = 200
 _SELLER = re.compile(r"(brand|store|shop)( ?(id|name|code|no|number))?")
 _PLACE = re.compile(
@@ -42,7 +42,7 @@ class Split(NamedTuple):
             yield label or "(empty)", rows.only(self.codes == code)
 
 
-class Columns:
+class OtherColumns:
     """Tests of the columns with no role, among one set of rows."""
 
     def __init__(self, log: Log, others: list[Column], rows: Offers) -> None:
@@ -63,7 +63,7 @@ class Columns:
                 key = key if finer is None else finer
 
     def split(self, name: str, labels: list[str], codes: Ints) -> Split:
-        used = np.flatnonzero(np.bincount(codes := codes[self._rows.places]))
+        used = np.flatnonzero(np.bincount(codes := codes[self._rows.log_rows]))
         return Split(name, [labels[code] for code in used], np.searchsorted(used, codes))
 
     def product(self) -> Split | None:
@@ -80,7 +80,7 @@ class Columns:
             if too_many or self._follows_price(split):
                 continue
             days = [] if self._marks_days(split) else [self._days]
-            if self._chance_of(split.codes, *days, *(other.codes for other in found)) < CLEAR:
+            if self._p_value(split.codes, *days, *(other.codes for other in found)) < SIGNIFICANT:
                 found.append(split)
         return found
 
@@ -100,10 +100,10 @@ class Columns:
         """Whether its values meet the prices in clearly different shares."""
         seen, even = self._table(codes)
         freedom, pearson = (len(seen) - 1) * self._arms.max(), ((seen - even) ** 2 / even).sum()
-        return bool(pearson > 2 * freedom and chdtrc(freedom, pearson) < CLEAR)
+        return bool(pearson > 2 * freedom and chdtrc(freedom, pearson) < SIGNIFICANT)
 
     def days_matter(self) -> bool:
-        return self.is_uneven(self._days) or self._chance_of(self._days) < 0.01
+        return self.is_uneven(self._days) or self._p_value(self._days) < 0.01
 
     def _table(self, codes: Ints) -> tuple[Floats, Floats]:
         """Visitors by value and price: as seen, and if each value met the prices alike."""
@@ -115,10 +115,12 @@ class Columns:
         """An amount, or known only after the visit: a value goes with every sale, or with none."""
         if split.is_numeric and not all(label.isdigit() for label in filter(None, split.labels)):
             return True
-        visitors, sales = (totals(split.codes, part) for part in self._rows[1:3])
+        visitors, sales = self._rows.counts_by(split.codes)
         rate = sales.sum() / visitors.sum()
         certain = np.where(sales == 0, 1 - rate, np.where(sales == visitors, rate, 1)) ** visitors
-        return bool(_OUTCOME.search(names.words(split.name)) or certain.min() < CLEAR / len(sales))
+        return bool(
+            _OUTCOME.search(names.words(split.name)) or certain.min() < SIGNIFICANT / len(sales)
+        )
 
     def _has_own_tests(self, split: Split) -> bool:
         """Whether most of its values met several prices."""
@@ -163,7 +165,7 @@ class Columns:
     def _is_apart(self, split: Split) -> bool:
         """Whether values with no price in common lie far apart, or off one smooth curve."""
         cell = combined(split.codes, self._arms)
-        visitors, sales = (totals(cell, part) for part in self._rows[1:3])
+        visitors, sales = self._rows.counts_by(cell)
         prices = totals(cell, self._rows.prices * self._rows.visitors) / visitors
         codes = (totals(cell, split.codes) / np.bincount(cell)).round()
         order = prices.argsort()
@@ -172,34 +174,32 @@ class Columns:
         if (far & changes).any() and not (far & ~changes).any():
             return True
         rates = (sales + 0.5) / (visitors + 1)
-        weights, x = (
-            np.sqrt(visitors * rates * (1 - rates)),
-            (prices - prices.mean()) / prices.std(),
-        )
+        weights = np.sqrt(visitors * rates * (1 - rates))
+        x = (prices - prices.mean()) / prices.std()
         misfits = []
         for terms in (np.vander(x, 3), np.c_[x, codes[:, None] == np.unique(codes)]):
             design, seen = terms * weights[:, None], logit(rates) * weights
             misfits.append(((seen - design @ np.linalg.lstsq(design, seen)[0]) ** 2).sum())
-        return bool(chdtrc(len(split.labels) - 1, max(misfits[0] - misfits[1], 0)) < CLEAR)
+        return bool(chdtrc(len(split.labels) - 1, max(misfits[0] - misfits[1], 0)) < SIGNIFICANT)
 
-    def _chance_of(self, codes: Ints, *given: Ints) -> float:
-        """Of its values' levels and slopes differing this much, given price and other columns."""
-        _, visitors, sales, *_ = self._rows
+    def _p_value(self, codes: Ints, *given: Ints) -> float:
+        """A score test that its values differ in level or slope, given price and other columns."""
+        visitors, sales = self._rows.visitors, self._rows.sales
         expected, freedom = visitors.astype(float), len(sales) + len(given)
         for factor in 4 * [*given, self._arms]:  # iterative proportional fitting
             expected *= (totals(factor, sales) / (totals(factor, expected) + 1e-300))[factor]
         freedom -= sum(int(factor.max()) + 1 for factor in (*given, self._arms))
-        surprise, variance = (
-            sales - expected,
-            expected * (1 - expected / visitors).clip(0.02) + 1e-9,
-        )
+        residuals = sales - expected
+        variance = expected * (1 - expected / visitors).clip(0.02) + 1e-9
         x = self._arms - (totals(codes, variance * self._arms) / totals(codes, variance))[codes]
         score = sum(
-            (totals(codes, surprise * term) ** 2 / (totals(codes, variance * term**2) + 1e-9)).sum()
+            (
+                totals(codes, residuals * term) ** 2 / (totals(codes, variance * term**2) + 1e-9)
+            ).sum()
             for term in (1, x)
         )
         used = 2 * int(codes.max())
-        rest = ((surprise**2 / variance).sum() - score) / max(freedom - used, 1)
+        rest = ((residuals**2 / variance).sum() - score) / max(freedom - used, 1)
         if visitors.max() > 1 and freedom > used and rest > 1:
             return float(fdtrc(used, freedom - used, score / used / rest))
         return float(chdtrc(used, score))

@@ -11,9 +11,10 @@ from engine.errors import InputError, printable
 from engine.fit import writing
 from engine.fit.offers import words
 from engine.fit.offers.answer import Answer
-from engine.fit.offers.columns import MOST_GROUPS, Columns, Split
+from engine.fit.offers.columns import MOST_GROUPS, OtherColumns, Split
 from engine.fit.offers.formulas import FORMULAS
 from engine.fit.offers.rows import Offers, read_offers
+from engine.fit.options import typed
 from engine.fit.reading.log import Log
 from engine.formatting import listing
 
@@ -35,7 +36,9 @@ class OfferFit:
                 self.unanswered[name] = str(error)
         if not self.answers:
             name, cause = next(iter(self.unanswered.items()))
-            pool = [f"--where '{by}=*' would pool its values." for by in self.split_by[:1]]
+            pool = [
+                f"{typed('where', by + '=*')} would pool its values." for by in self.split_by[:1]
+            ]
             whose = f"for {listing(self.split_by)} {name}, " if name else ""
             raise log.error(*(whose + cause).splitlines(), *pool)
         self.largest = max(self.answers, key=lambda name: self.answers[name].offers.sum())
@@ -45,8 +48,8 @@ class OfferFit:
 
     def _products(
         self, rows: Offers, path: tuple[str, ...]
-    ) -> Iterator[tuple[str, Offers, Columns]]:
-        log, columns = self._log, Columns(self._log, self._spare, rows)
+    ) -> Iterator[tuple[str, Offers, OtherColumns]]:
+        log, columns = self._log, OtherColumns(self._log, self._spare, rows)
         split: Split | None
         if log.options.by and not path:
             column = log.named(log.options.by, "--by")
@@ -57,7 +60,7 @@ class OfferFit:
         if len(split.labels) + len(self.answers) > MOST_GROUPS:
             raise log.error(
                 f"{split.name} makes over {MOST_GROUPS} products, which is the limit.",
-                f"Pick some with --where, and add --by '{split.name}' to keep them apart.",
+                f"Pick some with --where, and add {typed('by', split.name)} to keep them apart.",
             )
         self.split_by += [split.name] * (split.name not in self.split_by)
         for name, part in split.parts(rows):
@@ -68,7 +71,7 @@ class OfferFit:
         if not text:
             return None
         if column := log.called(text):
-            return float(log.amounts(column)[rows.places[rows.days == rows.days.max()][-1]])
+            return float(log.amounts(column)[rows.log_rows[rows.days == rows.days.max()][-1]])
         price = log.typed_number(text, "--current")
         # One number cannot be today's price of every product.
         return None if name and not rows.prices.min() <= price <= rows.prices.max() else price

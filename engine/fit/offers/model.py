@@ -18,7 +18,7 @@ LEAST_WITHIN = 0.15  # of the variance of price must lie within days, for each t
 # Prior standard deviations, in logs. The last three matter only when days have no levels.
 LEVEL, WEEKDAY, DRIFT, DAY_NOISE = 3.0, 0.3, 0.4, 0.1
 DRIFT_KNOTS = 24
-ODD_SPELL = 2.0  # over its days, for a price tried only once: a short spell may be a promotion
+SPELL_NOISE = 2.0  # divided by the days of a price tried only once, which may be a promotion
 PLACE_NOISE = 0.25  # assumed where too few places share a price to show how much they differ
 LEAST_DAYS, LEAST_SPELLS = 3, 2
 MOST_LIKELY = 0.95  # no chance is taken to vary less than this one does
@@ -33,7 +33,7 @@ class Posterior:
         """`places[row]` are given if each, such as a store, kept to one price."""
         self.prices = price_list(np.unique(rows.prices))
         arms = nearest(self.prices, rows.prices)
-        self.visitors, self.sales = totals(arms, rows.visitors), totals(arms, rows.sales)
+        self.visitors, self.sales = rows.counts_by(arms)
         # Of very many prices, each listed one stands for its neighbours, at their mean.
         self.centres = totals(arms, rows.prices * rows.visitors) / self.visitors
         if (self.prices[arms] == rows.prices).all():
@@ -48,7 +48,7 @@ class Posterior:
         row = np.empty(cell.max() + 1, int)
         row[cell] = np.arange(len(cell))
         self._days, self._groups, self._arms = days[row], groups[row], arms[row]
-        self._visitors, self._sales = totals(cell, rows.visitors), totals(cell, rows.sales)
+        self._visitors, self._sales = rows.counts_by(cell)
         self.day_count = int(days.max()) + 1
         self.between_days = self._share_within_days() < LEAST_WITHIN
         # One odd spell can make any price look good, if no other was on offer beside it.
@@ -56,13 +56,13 @@ class Posterior:
         offered[arms, days + 1] = 1
         again = (offered.sum(1) >= LEAST_DAYS) & ((np.diff(offered) > 0).sum(1) >= LEAST_SPELLS)
         self.well_tried = again | (not self.between_days)
-        self._oddness = ~self.well_tried * ODD_SPELL / offered.sum(1).clip(1)
+        self._spell_sd = ~self.well_tried * SPELL_NOISE / offered.sum(1).clip(1)
         self.at_random = places is None and not self.between_days
         self._strata = self._groups if self.between_days else combined(self._days, self._groups)
         self._design, self._precision = self._terms(rows.days[row])
 
         self._fit(np.ones(len(row)))
-        self.dispersion, widening = self._scatter(rows, cell, places)
+        self.dispersion, widening = self._overdispersion(rows, cell, places)
         # Where most buy, sales vary less than Poisson counts. Groups share that weight, or the
         # curve would lean to the keener one. Past a billion visitors, rounding outweighs the rest.
         pool = combined(self._days, self._arms)
@@ -94,7 +94,7 @@ class Posterior:
         if self.between_days:
             time = (dates - dates.min()) / np.ptp(dates) * DRIFT_KNOTS
             ramps = (time[:, None] - np.arange(DRIFT_KNOTS)).clip(0, 1)
-            columns += [np.eye(7)[dates.astype(int) % 7], ramps, columns[0] * self._oddness]
+            columns += [np.eye(7)[dates.astype(int) % 7], ramps, columns[0] * self._spell_sd]
             priors += [np.eye(7) * WEEKDAY**2, np.eye(DRIFT_KNOTS) * DRIFT**2 / DRIFT_KNOTS]
             priors += [np.eye(len(ranks))]
         design = sparse.hstack([sparse.csr_array(part) for part in columns], format="csr")
@@ -108,10 +108,10 @@ class Posterior:
         )
         self._fitted = np.exp(self._found.predictor).clip(1e-12, MOST_LIKELY)
 
-    def _scatter(self, rows: Offers, cell: Ints, places: Ints | None) -> tuple[float, float]:
+    def _overdispersion(self, rows: Offers, cell: Ints, places: Ints | None) -> tuple[float, float]:
         """How many times more sales vary than chance explains, and that with its own doubt."""
         chance, information = self._fitted[cell], self._found.information
-        surprise = rows.sales - rows.visitors * np.exp(self._found.predictor)[cell]
+        residuals = rows.sales - rows.visitors * np.exp(self._found.predictor)[cell]
         variance = rows.visitors * chance * (1 - chance)
         days, groups, arms = self._days[cell], self._groups[cell], self._arms[cell]
         time_effects = np.linalg.solve(information + self._precision, information).diagonal()
@@ -121,7 +121,7 @@ class Posterior:
 
         def pearson(units: Ints, alike: Ints, levels: float) -> tuple[float, float]:
             """Among units that are alike, so that a misfit of the curve is not taken for noise."""
-            sums = [(totals(c, surprise) ** 2 / totals(c, variance)).sum() for c in (units, alike)]
+            sums = [(totals(c, residuals) ** 2 / totals(c, variance)).sum() for c in (units, alike)]
             return max(sums[0] - sums[1], 0), max(units.max() - alike.max() - levels, 0)
 
         tests = [pearson(combined(days, arms), arms, daily)]
@@ -143,24 +143,24 @@ class Posterior:
     def _draw(self, cost: float, worth: Floats) -> None:
         count, (effects, information, predictor) = len(self.prices), self._found
         curve, random = effects[:count], np.random.default_rng(0)
-        # The likelihood of the curve alone, as independent normal readings: seen = sight @ curve.
+        # The curve's likelihood alone, as independent normal observations: seen = basis @ curve.
         whole, prior = information + self._precision, self._precision[:count, :count]
         cross = whole[count:, :count]
         precision = whole[:count, :count] - cross.T @ np.linalg.solve(whole[count:, count:], cross)
         centring = np.eye(count) - 1 / count
         sizes, directions = np.linalg.eigh(centring @ (precision - prior) @ centring)
         sizes, directions = np.sqrt(sizes[1:].clip(1e-9)), directions[:, 1:].T
-        sight, seen = sizes[:, None] * directions, directions @ precision @ curve / sizes
+        basis, seen = sizes[:, None] * directions, directions @ precision @ curve / sizes
 
         span = np.ptp(self.prices)
-        line = -sight @ (self.centres - self.prices[0]) / span
+        line = -basis @ (self.centres - self.prices[0]) / span
         fall = float(line @ seen / (line @ line + 0.01))
         self.trend = -fall * float(np.linalg.norm(line))  # in standard errors
         # People test prices around the one they think best: this fall would put it in the middle.
         margin = max(self.prices[0] + span / 2 - cost, span / 4)
         usual = span / margin
         tried = np.searchsorted(self.grid, self.centres)
-        curves = draw_curves(self.grid, tried, seen, sight, fall, usual, DRAWS, random)
+        curves = draw_curves(self.grid, tried, seen, basis, fall, usual, DRAWS, random)
 
         # The log fixes the curve's height where most of its sales are.
         fitted = self._visitors * np.exp(predictor)

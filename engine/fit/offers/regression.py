@@ -52,13 +52,13 @@ def regress(
     for _ in range(MOST_STEPS):
         predictor = usual + levels[strata] + design @ effects
         _, mean, variance = family(predictor)
-        weights, surprise = visitors * variance, sales - visitors * mean
+        weights, residuals = visitors * variance, sales - visitors * mean
         weighted = design * weights[:, None]
         # The levels' block of the Hessian is diagonal, so thousands of them cost little.
         cross, own = (members @ weighted).toarray(), members @ weights + level_precision
         information = (design.T @ weighted).toarray() - cross.T / own @ cross
-        level_step = (members @ surprise - level_precision * levels) / own
-        gradient = design.T @ surprise - precision @ effects - cross.T @ level_step
+        level_step = (members @ residuals - level_precision * levels) / own
+        gradient = design.T @ residuals - precision @ effects - cross.T @ level_step
         step = np.linalg.lstsq(information + precision, gradient)[0]
         level_step -= cross @ step / own
         if np.abs(level_step[strata] + design @ step).max() < 1e-7:

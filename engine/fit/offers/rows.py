@@ -1,8 +1,8 @@
 """Reading a log of offers: a row for each, totals, or a survey with a column for each price."""
 
 import re
-import shlex
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,11 +11,12 @@ import numpy as np
 from engine.arrays import Array, Flags, Floats, Ints
 from engine.errors import InputError
 from engine.experiment.statistics import significant
+from engine.fit.options import typed
 from engine.fit.reading import names
 from engine.fit.reading.cells import amount_in, label, without_times
 from engine.fit.reading.log import Log
 from engine.fit.reading.rules import Sold, chosen_columns, read_sold, yes_or_no
-from engine.fit.reading.sheet import MOST_GROUPS, Column, listing
+from engine.fit.reading.sheet import MOST_GROUPS, Column, first_few
 from engine.formatting import count, plain
 
 
@@ -25,10 +26,14 @@ class Offers(NamedTuple):
     sales: Floats
     days: Floats  # all 0 in a log without dates
     costs: Floats  # of one sale; NaN where the log does not say
-    places: Ints  # among the log's rows
+    log_rows: Ints  # where each came from
 
     def only(self, rows: Flags) -> "Offers":
         return Offers._make(part[rows] for part in self)
+
+    def counts_by(self, codes: Ints) -> tuple[Floats, Floats]:
+        """[code]: visitors, and sales."""
+        return totals(codes, self.visitors), totals(codes, self.sales)
 
 
 def totals(codes: Ints, values: Array) -> Floats:
@@ -55,19 +60,23 @@ def read_offers(log: Log) -> tuple[Offers, list[Column]]:
         used = [*asked.values()]
         sales = np.concatenate([yes_or_no(column) for column in asked.values()])
         prices, visitors = np.repeat(list(asked), len(log)), np.isfinite(sales).astype(float)
-        shown = listing([column.name for column in asked.values()])
+        shown = first_few([column.name for column in asked.values()])
         log.notices.append(f"Each answer in {shown} is one offer, at the price in its name.")
     else:
         prices, visitors, sales, used = _long_form(log)
-    places = np.arange(len(prices)) % len(log)
+    source = np.arange(len(prices)) % len(log)
     date = log.find("date") if log.options.date else next(iter(log.candidates("date")), None)
-    costs = _costs(log, prices[: len(log)] if not asked else np.full(len(log), prices.max()))
-    rows = Offers(prices, visitors, sales, _days(log, date)[places], costs[places], places)
-    taken = {c.name for c in (*used, date, *log.candidates("unit_cost")) if c}
-    taken |= {*chosen_columns(log), log.options.by or "", log.options.unit_cost or ""}
-    others = [
-        column for column in (*log.columns.values(), *log.groupings) if column.name not in taken
-    ]
+    costs = _costs(log, np.full(len(log), prices.max()) if asked else prices)
+    rows = Offers(prices, visitors, sales, _days(log, date)[source], costs[source], source)
+    used += [date, *log.candidates("unit_cost"), *log.candidates("visitors")]
+    options = log.options
+    used += map(log.called, filter(None, [options.by, options.unit_cost, options.visitors]))
+    taken = {
+        "",
+        *(column.name for column in used if column),
+        *chosen_columns(log),
+    }  # "" is an index
+    others = [c for c in (*log.columns.values(), *log.groupings) if c.name not in taken]
     others = [c for c in others if len(c.cells) <= MOST_GROUPS or names.is_product(c.name)]
     return rows.only(visitors > 0), others
 
@@ -94,7 +103,7 @@ def _long_form(log: Log) -> tuple[Floats, Floats, Floats, list[Column | None]]:
     log.notices.append(f"Prices are from {price.name} and sales from {sold.meaning}; {described}.")
     if empty := int((offers == 0).sum()):
         log.notices.append(f"Set aside {count(empty, 'row')} with no visitors.")
-    return prices, offers, sold.counts, [price, sold.column, *log.candidates("visitors")]
+    return prices, offers, sold.counts, [price, sold.column]
 
 
 def _survey(log: Log) -> dict[float, Column]:
@@ -103,22 +112,22 @@ def _survey(log: Log) -> dict[float, Column]:
         return {}
     alike = defaultdict[str, dict[float, Column]](dict)
     for column in (*log.columns.values(), *log.groupings):
-        name = re.fullmatch(r"(\D*)(\d{1,12}(?:[._,]\d\d?)?)(\D*)", column.name)
-        if name and len(column.cells) < 20:
-            answered = np.array([bool(label(cell)) for cell in column.cells])[column.codes]
-            if answered.any() and np.isfinite(yes_or_no(column)[answered]).all():
+        if (name := names.QUESTION.fullmatch(column.name)) and len(column.cells) < 20:
+            answers = yes_or_no(column)[column.filled]
+            if len(answers) and np.isfinite(answers).all():
                 alike[name[1] + name[3]][float(re.sub("[_,]", ".", name[2]))] = column
-    asked = max(alike.values(), key=len, default={})
+    # q1, q2 and q3 are not prices.
+    sets = (each for each in alike.values() if sorted(each) != list(range(1, len(each) + 1)))
+    asked = max(sets, key=len, default={})
     priced = {c.name for c in log.candidates("price")} - {c.name for c in asked.values()}
-    numbered = sorted(asked) == list(range(1, len(asked) + 1))  # q1, q2 and q3 are not prices
-    return {} if len(asked) < 2 or priced or numbered else asked
+    return {} if len(asked) < 2 or priced else asked
 
 
 def _prices(log: Log, column: Column) -> Floats:
     if not log.options.list_price:
         return log.amounts(column)
-    full, cells = log.typed_number(log.options.list_price, "--list-price"), map(label, column.cells)
-    texts = [text.removesuffix("%").strip() for text in cells]
+    full = log.typed_number(log.options.list_price, "--list-price")
+    texts = [label(cell).removesuffix("%").strip() for cell in column.cells]
     in_percent = re.search(r"(?i)%|pct|percent", " ".join(map(label, [column.name, *column.cells])))
     off = log.amounts(replace(column, cells=[*texts])) * (full / 100 if in_percent else 1)
     log.refuse(column, off > full, f"which is more than --list-price {plain(full)} allows")
@@ -134,10 +143,8 @@ def _days(log: Log, column: Column | None) -> Floats:
         return np.zeros(len(log))
     first = abs(amount_in(column.cells[0], ".")[0])
     if not (first < 10_000 or first > 1e9):
-        try:
-            return log.dates(column)[0]
-        except InputError:  # which rows share a day is still plain, and that is what matters most
-            pass
+        with suppress(InputError):  # which rows share a day is still plain, and matters most
+            return log.dates(column, may_guess=True)[0]
     elif np.isfinite(numbers := log.numbers(column)).all():  # a count of days, or Unix time
         return numbers // (86_400_000 if first > 1e12 else 86_400 if first > 1e9 else 1)
     days: dict[str, int] = {}
@@ -146,17 +153,15 @@ def _days(log: Log, column: Column | None) -> Floats:
 
 
 def _costs(log: Log, prices: Floats) -> Floats:
+    if (cost := log.number_for("unit_cost")) is not None:
+        return np.full(len(log), cost)
     text = log.options.unit_cost
-    if text and not log.called(text) and not np.isnan(amount_in(text, ".")[0]):
-        return np.full(len(log), log.typed_number(text, "--unit-cost"))
     column = log.find("unit_cost") if text else next(iter(log.candidates("unit_cost")), None)
     if column is None:
         return np.full(len(log), np.nan)
     costs = log.numbers(column)
-    filled = np.array([bool(label(cell)) for cell in column.cells])[column.codes]
-    log.refuse(
-        column, filled & ~(costs >= 0), "which is not a cost", "Mend it, or give --unit-cost."
-    )
+    wrong = column.filled & ~(costs >= 0)
+    log.refuse(column, wrong, "which is not a cost", "Mend it, or give --unit-cost.")
     # A column that is only called "cost" may be a row's total, or money spent on advertising.
     varied = len(column.cells) > max(3, len(log) / 2) or (costs > prices).mean() > 0.5
     if not text and varied and names.words(column.name) in ("cost", "cogs"):
@@ -174,8 +179,7 @@ def _ends_with_totals(visitors: Floats, sales: Floats) -> bool:
 
 def _visitors(log: Log, sold: Sold) -> tuple[Floats | None, str]:
     text = log.options.visitors
-    if text and not log.called(text) and not np.isnan(amount_in(text, ".")[0]):
-        number = log.typed_number(text, "--visitors")
+    if (number := log.number_for("visitors")) is not None:
         if number < 1 or number % 1:
             raise log.error(f"--visitors {text} must be a column, or a whole number from 1 up.")
         return np.full(len(log), number), f"each row is taken as {count(int(number), 'visitor')}"
@@ -186,7 +190,7 @@ def _visitors(log: Log, sold: Sold) -> tuple[Floats | None, str]:
                 f"no row has more than one sale, so {column.name} may count something other than "
                 "the visitors who saw the price.",
                 "Add --visitors 1 if each row is one customer, or else "
-                f"--visitors {shlex.quote(column.name)}.",
+                f"{typed('visitors', column.name)}.",
             )
         return visitors, f"visitors are from {column.name}"
     return None, "each row is one offer"
@@ -210,7 +214,7 @@ def _no_visitors(log: Log, sold: Sold) -> list[str]:
     if hint := log.bookings_hint("flight"):
         lines += hint
     elif (sold.counts == 0).any():
-        lines.append(f"If each row is one customer, add --sold {shlex.quote(name + '>0')}.")
+        lines.append(f"If each row is one customer, add {typed('sold', name + '>0')}.")
     return [*lines, log.column_list]
 
 

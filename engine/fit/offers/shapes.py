@@ -50,26 +50,24 @@ def draw_curves(
     grid: Floats,
     tried: Ints,
     seen: Floats,
-    sight: Floats,
+    basis: Floats,
     fall: float,
     usual: float,
     count: int,
     random: np.random.Generator,
 ) -> Floats:
-    """[draw, price on the grid], given that `seen = sight @ curve[tried]` + standard normal noise.
+    """[draw, price on the grid], given that `seen = basis @ curve[tried]` + standard normal noise.
 
     Over the grid the curve seems to `fall` by this much. The prior centres on the `usual` fall.
     """
     posteriors: list[tuple[Floats, ...]] = []
     evidence = []
     for chance, mean, terms in _shapes(grid, tried, fall, usual):
-        design, surprise = sight @ terms[:, tried], (seen - mean[:, tried] @ sight.T)[..., None]
+        design, residuals = basis @ terms[:, tried], (seen - mean[:, tried] @ basis.T)[..., None]
         precision = design.mT @ design + np.eye(terms.shape[2])
-        centre, root = (
-            np.linalg.solve(precision, design.mT @ surprise),
-            np.linalg.cholesky(precision),
-        )
-        misfit = ((surprise - design @ centre) ** 2).sum((1, 2)) + (centre**2).sum((1, 2))
+        centre = np.linalg.solve(precision, design.mT @ residuals)
+        root = np.linalg.cholesky(precision)
+        misfit = ((residuals - design @ centre) ** 2).sum((1, 2)) + (centre**2).sum((1, 2))
         evidence.append(np.log(chance) - misfit / 2 - np.log(root.diagonal(0, 1, 2)).sum(1))
         posteriors += zip(mean, terms, centre, root, strict=True)
     weights = np.exp(np.concatenate(evidence) - max(map(np.max, evidence)))

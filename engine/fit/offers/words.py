@@ -1,6 +1,7 @@
 """A price test's answer in plain words."""
 
-from engine.fit.offers.advice import POWER, WORTH_HAVING, Gain
+from engine.experiment.statistics import Interval
+from engine.fit.offers.advice import POWER, WORTH_HAVING
 from engine.fit.offers.answer import Answer
 from engine.fit.offers.formulas import POOR_FIT
 from engine.formatting import amount, count, decimals_for, listing, percent, plain
@@ -12,7 +13,7 @@ def signed(share: float) -> str:
     return amount(100 * share, 1, signed=True) + "%"
 
 
-def _interval(gain: Gain) -> str:
+def _interval(gain: Interval) -> str:
     return f"95% interval {signed(gain.low)} to {signed(gain.high)}"
 
 

@@ -1,7 +1,6 @@
 """A log's columns by their roles, read as numbers, dates or labels."""
 
 import re
-import shlex
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -11,11 +10,11 @@ import numpy as np
 from engine.arrays import Flags, Floats, Ints
 from engine.errors import InputError, suggestion
 from engine.experiment.statistics import significant
-from engine.fit.options import Options, flag
+from engine.fit.options import Options, flag, typed
 from engine.fit.reading import names
 from engine.fit.reading.cells import MARKS, amount_in, day_in, folded, label, quoted, without_times
-from engine.fit.reading.sheet import Column, listing, read_sheet
-from engine.fit.reading.sources import Columns, Row
+from engine.fit.reading.sheet import Column, first_few, read_sheet
+from engine.fit.reading.sources import InMemory, Row
 
 LARGEST = 1e12
 SMALLEST = 1e-9
@@ -30,12 +29,11 @@ _LIKE_THOUSANDS = re.compile(r"(?m)^ *[1-9][0-9]{0,2}\.[0-9]{3} *$")
 
 
 class Log:
-    def __init__(self, path: Path | Columns, source: str, options: Options) -> None:
+    def __init__(self, path: Path | InMemory, source: str, options: Options) -> None:
         self.source, self.options = source, options
         self._study = options.study or "bandit"
-        typed = [getattr(options, role) for role in names.ROLES[self._study]] + [*options.where]
-        typed += [options.current, options.by]
-        self._named = [text for text in typed if text]
+        roles = [getattr(options, role) for role in (*names.ROLES[self._study], "current", "by")]
+        self._named = [text for text in (*roles, *options.where) if text]
         self._named += [rule[1] for text in self._named if (rule := RULE.fullmatch(text))]
         self._named += options.flight.split(",") if options.flight else []
         sheet = read_sheet(path, options.sheet, self._familiarity, self._useful)
@@ -52,11 +50,13 @@ class Log:
         return named + len(names.recognise(row, self._study))
 
     def _useful(self, header: list[str]) -> set[int]:
-        named = [*self._named, *(names.TRACE + names.CANCELLED if self._study == "airfare" else ())]
-        return {index for index, name in enumerate(header) if names.is_product(name)}.union(
-            *names.recognise(header, self._study).values(),
-            *(names.called(name, header) for name in named),
-        )
+        named, found = self._named, names.recognise(header, self._study)
+        if self._study == "airfare":
+            named = [*named, *names.TRACE, *names.CANCELLED]
+        elif "price" not in found and not self.options.price:
+            found["survey"] = [i for i, name in enumerate(header) if names.QUESTION.fullmatch(name)]
+        products = {index for index, name in enumerate(header) if names.is_product(name)}
+        return products.union(*found.values(), *(names.called(name, header) for name in named))
 
     def keep(self, rows: Flags) -> None:
         self.row_numbers = self.row_numbers[rows]
@@ -102,7 +102,7 @@ class Log:
 
     def recognised(self, role: str) -> Column | None:
         if len(found := self.candidates(role)) > 1:
-            rivals = listing([column.name for column in found])
+            rivals = first_few([column.name for column in found])
             raise self.error(f"several columns could be meant: {rivals}. Pick with {flag(role)}.")
         return found[0] if found else None
 
@@ -124,14 +124,21 @@ class Log:
 
     @property
     def column_list(self) -> str:
-        return f"Its columns: {listing([name for name in self.header if name], 40)}."
+        return f"Its columns: {first_few([name for name in self.header if name], 40)}."
 
     def labels(self, column: Column) -> tuple[list[str], Ints]:
-        """The distinct labels, whatever their letter case and spacing, and each row's place."""
-        places: dict[str, int] = {}
-        codes = [places.setdefault(folded(cell), len(places)) for cell in column.cells]
+        """The distinct labels, whatever their letter case and spacing, and each row's code."""
+        seen: dict[str, int] = {}
+        codes = [seen.setdefault(folded(cell), len(seen)) for cell in column.cells]
         firsts = np.unique(codes, return_index=True)[1].tolist()
         return [label(column.cells[i]) for i in firsts], np.array(codes)[column.codes]
+
+    def number_for(self, role: str) -> float | None:
+        """The value of an option that takes a number or a column, if it is a number."""
+        text = getattr(self.options, role) or ""
+        if all(np.isnan(amount_in(text, mark)[0]) for mark in MARKS.values()) or self.called(text):
+            return None
+        return self.typed_number(text, flag(role))
 
     def typed_number(self, text: str, option: str) -> float:
         """A number in an option, where 1,200 is over a thousand unless --decimal says otherwise."""
@@ -156,7 +163,7 @@ class Log:
     def _sizes(self, column: Column, *, counting: bool) -> Floats:
         values = self.numbers(column, counting=counting)
         self.refuse(column, np.isnan(values), "not a number")
-        advice = f"Mend it, or leave such rows out with --where {shlex.quote(column.name + '>=0')}."
+        advice = f"Mend it, or leave such rows out with {typed('where', column.name + '>=0')}."
         self.refuse(column, values < 0, "which is below zero", advice)
         self.refuse(column, values > LARGEST, f"which is above {LARGEST:,.0f}")
         return values + 0.0  # no negative zero
@@ -212,7 +219,7 @@ class Log:
         advice = "Say which mark comes before decimals, with --decimal point or --decimal comma."
         raise self._error_at(column, unclear, f"which could be {either}", advice)
 
-    def dates(self, *columns: Column) -> list[Floats]:
+    def dates(self, *columns: Column, may_guess: bool = False) -> list[Floats]:
         """[row] for each column: day numbers. One order of day and month serves them all."""
         texts = [without_times(column.cells) for column in columns]
         distinct = set().union(*texts)
@@ -225,6 +232,13 @@ class Log:
             days = (np.fromiter(map(day.__getitem__, cells), float) for cells in texts)
             readings[order] = np.array([d[c.codes] for d, c in zip(days, columns, strict=True)])
         readings = _readable(readings)
+        if may_guess and np.isfinite([*readings.values()]).all() and _disagreement(readings).any():
+            order = min(readings, key=lambda order: np.ptp(readings[order]))
+            self.notices.append(
+                f"Read {columns[0].name} as {order}, which puts its dates closest together; "
+                "--date-order picks another."
+            )
+            return list(readings[order])
         chosen = next(iter(readings.values()))
         for column, found, unclear in zip(columns, chosen, _disagreement(readings), strict=True):
             self.refuse(column, np.isnan(found), "not a date with a day, a month and a year")
@@ -238,7 +252,7 @@ def _leave_out(column: Column, rows: Flags) -> str:
     values = [label(column.cells[code]) for code in np.unique(column.codes[rows])[:9]]
     if len(values) > 8 or max(map(len, values)) > 60:
         return "Mend those rows, or leave them out of the file."
-    rules = (f"--where {shlex.quote(f'{column.name}!={value}')}" for value in values)
+    rules = (typed("where", f"{column.name}!={value}") for value in values)
     return f"Mend it, or leave such rows out with {' '.join(rules)}."
 
 

@@ -42,23 +42,13 @@ ROLES = {
 TRACE = ("policy", "evaluator", "state", "adjustment")
 # A column that counts the bookings cancelled on a day.
 CANCELLED = ("cancelled", "canceled", "cancellations")
+# A survey's question about one price: the words before it, the price, and the words after.
+QUESTION = re.compile(r"(\D*)(\d{1,12}(?:[._,]\d\d?)?)(\D*)")
 
 # A longer name with one of these words is about something else: order id, sales amount.
-_ELSE = {
-    "id",
-    "stock",
-    "rate",
-    "pct",
-    "percent",
-    "ratio",
-    "per",
-    "revenue",
-    "amount",
-    "value",
-    "cost",
-}
+_ELSE = {"id", "stock", "rate", "pct", "percent", "ratio", "per", "revenue", "amount", "value"}
 _ELSE |= {"competitor", "class", "type", "name", "group", "change", "left", "remaining", "time"}
-_ELSE |= {"available", "cumulative", "cum", "old", "previous", "not", "no", "lost", "out"}
+_ELSE |= {"available", "cumulative", "cum", "cost", "old", "previous", "not", "no", "lost", "out"}
 _PRODUCT = re.compile(
     r"(product|(menu )?item|article|sku|asin|upc|ean|route|cabin|currency|produkt|artikel|produit)"
     r"( ?(id|name|code|no|number|title|type|description))?|(sell|listing|plan|stock) ?(id|code)"

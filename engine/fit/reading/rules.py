@@ -2,17 +2,17 @@
 
 import operator
 import re
-import shlex
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Flags, Floats
 from engine.errors import InputError
+from engine.fit.options import typed
 from engine.fit.reading import names
 from engine.fit.reading.cells import amount_in, day_in, folded, quoted
 from engine.fit.reading.log import RULE, Log
-from engine.fit.reading.sheet import Column, listing
+from engine.fit.reading.sheet import Column, first_few
 from engine.formatting import count
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -44,11 +44,11 @@ def mixed_products(log: Log) -> list[str]:
         if names.is_product(column.name) and column.name not in chosen_columns(log):
             products = [label for label in log.labels(column)[0] if label]
             if len(products) > 1:
-                one, every = (shlex.quote(f"{column.name}={v[:60]}") for v in (products[0], "*"))
+                one, every = (typed("where", f"{column.name}={v[:60]}") for v in (products[0], "*"))
                 return [
                     f"several products are mixed: {column.name} has {len(products):,} values "
-                    f"({listing(products)}), and one demand curve would be wrong for each.",
-                    f"Pick one with --where {one}, or pool them with --where {every}.",
+                    f"({first_few(products)}), and one demand curve would be wrong for each.",
+                    f"Pick one with {one}, or pool them with {every}.",
                 ]
     return []
 
@@ -98,22 +98,21 @@ def _sales_in(log: Log, column: Column, worded: bool) -> Floats:
             column,
             unread,
             "which is neither a count of sales nor yes or no",
-            "Mend it, or say what counts as a sale with --sold "
-            f"{shlex.quote(column.name + '=VALUE,VALUE')}. {_values(log, column)}",
+            "Mend it, or say what counts as a sale with "
+            f"{typed('sold', column.name + '=VALUE,VALUE')}. {_values(log, column)}",
         )
     return values if worded else log.counts(column, whole=False)
 
 
 def _values(log: Log, column: Column) -> str:
-    return f"Its values: {listing([label or 'empty' for label in log.labels(column)[0]], 20)}."
+    return f"Its values: {first_few([label or 'empty' for label in log.labels(column)[0]], 20)}."
 
 
 def _passing(log: Log, column: Column, sign: str, value: str, option: str) -> Flags:
     if sign in _COMPARE:
         if re.fullmatch(r"\d{4}-\d\d-\d\d", value):
             return np.asarray(_COMPARE[sign](log.dates(column)[0], day_in(value, "ymd")))
-        numbers = log.numbers(column)
-        empty = np.array([not folded(cell) for cell in column.cells])[column.codes]
+        numbers, empty = log.numbers(column), ~column.filled
         log.refuse(column, np.isnan(numbers) & ~empty, "not a number")
         if empty.any():
             log.notices.append(
@@ -135,14 +134,13 @@ def _among(log: Log, column: Column, text: str) -> tuple[Flags, list[str]]:
     if text == "*":
         return np.ones(len(log), bool), []
     labels, codes = log.labels(column)
-    places = {label.casefold(): [place] for place, label in enumerate(labels)}
+    code_of = {label.casefold(): [code] for code, label in enumerate(labels)}
     wanted, absent = np.zeros(len(labels), bool), []
-    for value in [text] if folded(text) in places else text.split(","):
-        found = places.get(folded(value), [])
+    for value in [text] if folded(text) in code_of else text.split(","):
+        found = code_of.get(folded(value), [])
         if not found and not np.isnan(number := amount_in(value, ".")[0]):  # 12.5 is also 12.50
-            found = codes[
-                np.isclose(log.numbers(column), number, rtol=1e-7 * (number % 1 > 0), atol=0)
-            ].tolist()
+            equal = np.isclose(log.numbers(column), number, rtol=1e-7 * (number % 1 > 0), atol=0)
+            found = codes[equal].tolist()
         wanted[found] = True
         absent += [] if found else [value]
     return wanted[codes], absent

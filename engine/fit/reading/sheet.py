@@ -15,7 +15,7 @@ from engine.arrays import Array, Flags
 from engine.errors import InputError
 from engine.fit.reading.cells import Cell, label, quoted
 from engine.fit.reading.names import called
-from engine.fit.reading.sources import BATCH, Columns, Row, Source, open_source
+from engine.fit.reading.sources import BATCH, InMemory, Row, Source, open_source
 from engine.formatting import count as counted
 
 MAX_ROWS = 5_000_000
@@ -35,6 +35,11 @@ class Column:
     cells: list[Cell]  # each distinct cell, in order of first appearance
     codes: Array  # [row]: its place in `cells`
 
+    @property
+    def filled(self) -> Flags:
+        """[row]"""
+        return np.array([bool(label(cell)) for cell in self.cells])[self.codes]
+
     def keep(self, rows: Flags) -> None:
         codes = self.codes[rows]
         used = np.bincount(codes, minlength=len(self.cells)) > 0
@@ -52,13 +57,13 @@ class Sheet:
     notices: list[str]
 
 
-def listing(items: Sequence[object], most: int = 8) -> str:
+def first_few(items: Sequence[object], most: int = 8) -> str:
     shown = ", ".join(str(item)[:60] for item in items[:most])
     return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def read_sheet(
-    path: Path | Columns,
+    path: Path | InMemory,
     sheet: str | None,
     familiarity: Callable[[Row], int],
     useful: Callable[[list[str]], set[int]],
@@ -69,7 +74,7 @@ def read_sheet(
         header = [label(cell) for cell in source.first_rows[way][above]]
         if len(header) > MAX_COLUMNS:
             raise InputError(f"{path} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
-        body = _Body(path, header, useful(header), MOST_GROUPINGS)
+        body = _Body(path, header, useful(header))
         body.read(source.rows(way), above + 1)
     notices = body.notices()
     if above:
@@ -83,7 +88,7 @@ def read_sheet(
 
 
 def _find_header(
-    path: Path | Columns, source: Source, sheet: str | None, familiarity: Callable[[Row], int]
+    path: Path | InMemory, source: Source, sheet: str | None, familiarity: Callable[[Row], int]
 ) -> tuple[str, int]:
     """The sheet or separator, and the number of rows above the header."""
     ways = list(source.first_rows)
@@ -91,7 +96,7 @@ def _find_header(
         if not source.is_workbook:
             raise InputError(f"{path} is not a workbook, so leave out --sheet.")
         if not (found := called(sheet, ways)):
-            raise InputError(f"{path} has no sheet {quoted(sheet)}. Its sheets: {listing(ways)}.")
+            raise InputError(f"{path} has no sheet {quoted(sheet)}. Its sheets: {first_few(ways)}.")
         ways = [ways[found[0]]]
     else:
         ways = [way for way in ways if way not in source.hidden] or ways
@@ -108,22 +113,20 @@ def _find_header(
     way, above = max(scores, key=scores.__getitem__)
     rivals = sorted({other for (other, _), score in scores.items() if score == scores[way, above]})
     if source.is_workbook and len(rivals) > 1:
-        raise InputError(f"{path} has several such sheets: {listing(rivals)}. Pick with --sheet.")
+        raise InputError(f"{path} has several such sheets: {first_few(rivals)}. Pick with --sheet.")
     return way, above
 
 
 class _Body:
     """The rows below the header."""
 
-    def __init__(
-        self, path: Path | Columns, header: list[str], useful: set[int], others: int
-    ) -> None:
+    def __init__(self, path: Path | InMemory, header: list[str], useful: set[int]) -> None:
         self._path, self._header = path, header
-        self.others = [index for index in range(len(header)) if index not in useful][:others]
-        self._places: dict[int, dict[Cell, int]] = {
+        self.others = sorted(set(range(len(header))) - useful)[:MOST_GROUPINGS]
+        self._code_of: dict[int, dict[Cell, int]] = {
             index: defaultdict(count().__next__) for index in (*useful, *self.others)
         }
-        self._codes = {index: array("i") for index in self._places}
+        self._codes = {index: array("i") for index in self._code_of}
         self._set_aside: dict[str, list[int]] = defaultdict(list)
         self.numbers = array("i")
 
@@ -149,7 +152,7 @@ class _Body:
                     "rows, or totals."
                 )
         if not self.numbers:
-            raise InputError(f"{self._path} has no rows of data below {listing(self._header)}.")
+            raise InputError(f"{self._path} has no rows of data below {first_few(self._header)}.")
 
     def _add(self, rows: list[Row], numbers: Sequence[int]) -> None:
         if not self._all_ordinary(rows):
@@ -157,11 +160,11 @@ class _Body:
             rows = [[*row, *[""] * (len(self._header) - len(row))] for row, _ in kept]
             numbers = [number for _, number in kept]
         self.numbers.fromlist(list(numbers))
-        for index, places in self._places.items():
-            self._codes[index].fromlist([places[row[index]] for row in rows])
-        for index in [index for index in self.others if len(self._places[index]) > MOST_GROUPS]:
+        for index, code_of in self._code_of.items():
+            self._codes[index].fromlist([code_of[row[index]] for row in rows])
+        for index in [index for index in self.others if len(self._code_of[index]) > MOST_GROUPS]:
             self.others.remove(index)
-            del self._places[index], self._codes[index]
+            del self._code_of[index], self._codes[index]
 
     def _all_ordinary(self, rows: list[Row]) -> bool:
         """A quick look, which spares most rows the closer one."""
@@ -195,12 +198,12 @@ class _Body:
 
     def columns(self) -> dict[int, Column]:
         return {
-            index: Column(self._header[index], list(places), np.array(self._codes[index]))
-            for index, places in self._places.items()
+            index: Column(self._header[index], list(code_of), np.array(self._codes[index]))
+            for index, code_of in self._code_of.items()
         }
 
     def notices(self) -> list[str]:
         return [
-            f"Set aside {counted(len(numbers), 'row')} as {kind}: row {listing(numbers, 5)}."
+            f"Set aside {counted(len(numbers), 'row')} as {kind}: row {first_few(numbers, 5)}."
             for kind, numbers in self._set_aside.items()
         ]

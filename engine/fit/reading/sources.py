@@ -40,7 +40,7 @@ class NamedColumns(Protocol):
     def items(self) -> Iterable[tuple[Any, Iterable[Any]]]: ...
 
 
-class Columns:
+class InMemory:
     """A log in memory. Its names count as row 1, as they would in a file."""
 
     def __init__(self, columns: NamedColumns) -> None:
@@ -65,8 +65,8 @@ def _cell(value: object) -> Cell:
     return "" if value is None or (text := str(value)) in ("nan", "<NA>", "NaT") else text
 
 
-def open_source(path: Path | Columns) -> AbstractContextManager[Source]:
-    if isinstance(path, Columns):
+def open_source(path: Path | InMemory) -> AbstractContextManager[Source]:
+    if isinstance(path, InMemory):
         return nullcontext(Source(False, {",": list(islice(path.rows(","), 1))}, path.rows))
     _refuse_if_large(path, path.stat().st_size)
     if not path.is_file():

@@ -155,6 +155,11 @@ def test_a_capacity_that_flights_pass_is_refused(refusal):
     assert "more than its capacity of 90" in refusal(daily_log(), study="airfare", capacity="90")
 
 
+def test_too_many_bands_are_refused(refusal):
+    bands = ",".join(map(str, range(1_001)))
+    assert "limit is 1,000" in refusal(daily_log(), study="airfare", capacity="2000", bands=bands)
+
+
 def test_the_sample_log_and_its_scenario_agree(scenario_of):
     result = fit(Path("sample-bookings"))
     solution = Solution(scenario_of(result))
@@ -342,11 +347,10 @@ def test_periods_count_up_and_two_columns_name_a_flight(fitted, name, flight):
     assert result.observed_sales.tolist() == [[4, 4], [20, 20]]
 
 
-def test_the_scenario_has_the_logs_cancellations(fitted, logged, tmp_path):
+def test_the_scenario_has_the_logs_cancellations(fitted, logged, scenario_of):
     route = Route(cancel=0.01)
     result = fitted(logged(route), study="airfare")
-    (tmp_path / "fitted.toml").write_text(result.scenario_text)
-    scenario = load(tmp_path / "fitted.toml")
+    scenario = scenario_of(result)
     chances = 1 - 0.99 ** np.array(scenario.segment_days)
     assert scenario.cancellations.chance == pytest.approx(chances, rel=4 / 900**0.5)
     assert scenario.cancellations.refund == pytest.approx(1, abs=0.02)

@@ -99,10 +99,7 @@ def test_a_column_of_any_name_may_part_products(labels, prices):
     logs = dict(zip(labels, (Shop().log(1), other.log(2)), strict=True))
     groups = api.fit(joined(logs, "x"), current=39)["groups"]
     assert groups[str(labels[0])]["advice"] == advice_for(logs[labels[0]])
-    assert (groups[str(labels[1])]["prices"], groups[str(labels[1])]["current"]) == (
-        [*prices],
-        None,
-    )
+    assert [groups[str(labels[1])][key] for key in ("prices", "current")] == [[*prices], None]
 
 
 def test_each_product_has_its_own_cost_and_one_may_go_unanswered():

@@ -199,3 +199,32 @@ def test_the_sample_log(scenario_of):
     assert {"offers", "sales", "best_price", "logit"} <= result.as_data().keys()
     assert [row["price"] for row in result.rows()] == scenario_of(result).prices
     assert all(row["fitted_low"] < row["fitted"] < row["fitted_high"] for row in result.rows())
+
+
+def test_a_surveys_prices_are_found_behind_many_other_questions(fitted):
+    header = [*(f"q{n}" for n in range(1, 20)), "$10", "$15", "$20"]
+    rows = [["yes"] * 19 + [int(row < buy) for buy in (5, 4, 1)] for row in range(6)]
+    answer = fitted([header, *rows]).main
+    assert (answer.prices.tolist(), answer.sales.tolist()) == ([10, 15, 20], [5, 4, 1])
+
+
+def test_the_name_of_the_visitors_column_does_not_matter(fitted):
+    prices = PRICES.repeat(12)
+    visitors = 1000 + prices + np.arange(60) % 2
+    rows = totals(prices, visitors, (visitors * expit(4 - 0.1 * prices)).round())
+    renamed = fitted([("price", "n", "sales"), *rows[1:]], visitors="n")
+    assert renamed.findings == [s.replace("from visitors", "from n") for s in fitted(rows).findings]
+
+
+def test_a_cost_may_be_typed_with_a_decimal_comma(fitted):
+    assert fitted(totals([10, 20], 100, [60, 25]), unit_cost="2,5").main.unit_cost == 2.5
+
+
+@pytest.mark.parametrize("spelling", ["{:02}/03/2024", "03/{:02}/2024"])
+def test_the_latest_cost_counts_when_doubtful_dates_run_backward(fitted, spelling):
+    rows = [("date", "price", "visitors", "sales", "unit cost")]
+    for day in range(9, 0, -1):
+        rows += [(spelling.format(day), p, 500, 250 - 10 * p, 2 + (day > 5)) for p in (10, 20)]
+    result = fitted(rows)
+    assert result.main.unit_cost == 3
+    assert "--date-order" in " ".join(result.findings)

@@ -1,8 +1,6 @@
 """Files as people save them give the result of the clean file, or a message with the cause."""
 
-import io
 import shlex
-import zipfile
 from datetime import date
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from engine.errors import InputError
 from engine.fit.fitting import fit
 from engine.fit.reading import sheet, sources
 from engine.fit.reading.cells import amount_in, day_in, without_times
+from tests.workbooks import workbook
 
 CLEAN = "price,visitors,sales\n950.5,1200,600\n1100,1300,520\n1250.25,1000,290\n"
 GERMAN = "Price;Visitors;Sales\n950,50 €;1.200;600\n1.100,00 €;1.300;520\n1.250,25 €;1.000;290\n"
@@ -22,41 +21,6 @@ def assert_clean(result):
     assert result.main.prices.tolist() == [950.5, 1100, 1250.25]
     assert result.main.offers.tolist() == [1200, 1300, 1000]
     assert result.main.sales.tolist() == [600, 520, 290]
-
-
-def workbook(*, hidden=(), merged=(), **sheets):
-    def cell(place, value):
-        if value == "#N/A":
-            return f'<c r="{place}" t="e"><v>#N/A</v></c>'
-        if str(value).startswith("="):
-            return f'<c r="{place}"><f>{value[1:]}</f><v/></c>'
-        if isinstance(value, str):
-            return f'<c r="{place}" t="inlineStr"><is><t>{value}</t></is></c>'
-        return f'<c r="{place}"><v>{value}</v></c>'
-
-    numbered = list(enumerate(sheets, 1))
-    entry = '<sheet name="{0}" sheetId="{1}" r:id="r{1}" state="{2}"/>'.format
-    entries = "".join(entry(s, n, "hidden" if s in hidden else "visible") for n, s in numbered)
-    merges = "".join(f'<mergeCell ref="{cells}"/>' for cells in merged)
-    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    link = f'<Relationship Id="r{{}}" Type="{kind}/{{}}" Target="{{}}"/>'.format
-    links = "".join(link(n, "worksheet", f"worksheets/{n}.xml") for n, _ in numbered)
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as book:
-        root = link(0, "officeDocument", "xl/workbook.xml")
-        book.writestr("_rels/.rels", f"<Relationships>{root}</Relationships>")
-        listed = f'<workbook xmlns:r="{kind}"><sheets>{entries}</sheets></workbook>'
-        book.writestr("xl/workbook.xml", listed)
-        book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
-        for n, name in numbered:
-            cells = sheets[name]
-            if isinstance(cells, list):
-                rows = enumerate(cells, 1)
-                cells = {f"{'ABC'[i]}{r}": v for r, row in rows for i, v in enumerate(row)}
-            data = "".join(cell(*pair) for pair in cells.items())
-            xml = f"<sheetData><row>{data}</row></sheetData><mergeCells>{merges}</mergeCells>"
-            book.writestr(f"xl/worksheets/{n}.xml", f"<worksheet>{xml}</worksheet>")
-    return file.getvalue()
 
 
 SAVED = {
@@ -202,6 +166,7 @@ def test_a_far_cell_cannot_take_the_program_down(refusal):
 
 
 def test_limits(refusal, monkeypatch):
+    assert "the limit is 2,000" in refusal("price,sales" + ",x" * 2_000)
     monkeypatch.setattr(sheet, "MAX_ROWS", 2)
     assert "over 2 rows" in refusal(CLEAN)
     monkeypatch.setattr(sources, "MAX_BYTES", 100_000)
