@@ -123,14 +123,13 @@ def _about_tests(summary: AirfareSummary, comparison: Comparison, words: Words) 
 
 
 def _about_convergence(summary: AirfareSummary, words: Words) -> Iterator[str]:
-    name, flights = (
-        summary.scenario.contenders[0],
-        words.say(count(summary.scenario.episodes, "flight")),
-    )
+    name = summary.scenario.contenders[0]
+    flights = words.say(count(summary.scenario.episodes, "flight"))
     policy = summary.solution.policies[name]
     for evaluator in summary.scenario.evaluators:
         target = policy.value_of_flight(summary.solution.target(name, evaluator))
-        known, target = (False, policy.flight_value) if np.isnan(target) else (True, target)
+        known = not np.isnan(target)
+        target = target if known else policy.flight_value
         values = summary.estimates(name, evaluator).flight_values
         error = Stats.of(np.abs(values - target)).median
         true = words.money(target) == words.money(policy.flight_value)

@@ -29,14 +29,8 @@ def fare_in_view(scene: Scene[AirfareRun]) -> list[Field]:
     state, fare = state_name(segment, band), spell(scenario.policies[name].table[segment][band])
     hint = f"The change to the base fare in this state, in %. One of {spell(scenario.adjustments)}."
     key = spell_key("policies", name, "table", *state.replace("O", " O").split())
-    return [
-        Field(
-            f"{name} · {words.say('Fare')} at {words.state((segment, band), bands)}",
-            fare,
-            hint,
-            key,
-        )
-    ]
+    title = f"{name} · {words.say('Fare')} at {words.state((segment, band), bands)}"
+    return [Field(title, fare, hint, key)]
 
 
 def learned_policy(source: Source, scene: Scene[AirfareRun]) -> list[Saveable]:

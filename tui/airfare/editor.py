@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from rich.segment import Segment
@@ -20,16 +19,7 @@ from tui.airfare.policy_files import policy_saveable
 from tui.airfare.words import Words
 from tui.draw.marks import range_bar
 from tui.draw.palette import ACCENT, BLUE, GREY, WARN, Ink
-from tui.draw.text import (
-    Block,
-    Part,
-    bold,
-    faint,
-    indented,
-    line,
-    paragraph,
-    table,
-)
+from tui.draw.text import Block, Part, bold, faint, indented, line, paragraph, table
 from tui.live import rescue
 from tui.scene import ink_of, label_of
 from tui.screens.canvas import Canvas
@@ -63,7 +53,7 @@ class Editor(Page):
         solution: Solution,
         name: str,
         policy: Policy,
-        try_it: Callable[[Any], None] | None = None,
+        try_it: Callable[[object], None] | None = None,
     ) -> None:
         super().__init__()
         self._source, self._solution = source, solution
@@ -238,12 +228,9 @@ class Editor(Page):
             thing = self._saveable(values[1])._replace(then=saved)
             return save(self, thing, path_from(values[0]))
 
+        file, name = printable(self._saveable("").name), self._policy_name
         fields = [
-            Field(
-                "Scenario file", printable(self._saveable("").name), "The file keeps its comments."
-            ),
-            Field(
-                "Policy's name", self._policy_name, "A new name adds a policy beside the others."
-            ),
+            Field("Scenario file", file, "The file keeps its comments."),
+            Field("Policy's name", name, "A new name adds a policy beside the others."),
         ]
         await self.app.push_screen(Form("Save the policy", "", fields, submit))

@@ -46,10 +46,8 @@ class Path(NamedTuple):
     def points(self, first: int = 0) -> tuple[Floats, Floats]:
         """The line to draw, from the start of segment `first`."""
         after = np.arange(1, len(self.days))
-        days, booked = (
-            np.insert(self.days, after, self.dip_days),
-            np.insert(self.booked, after, self.dips),
-        )
+        days = np.insert(self.days, after, self.dip_days)
+        booked = np.insert(self.booked, after, self.dips)
         return days[2 * first :], booked[2 * first :]
 
     def partly(self, share: float) -> "Path":

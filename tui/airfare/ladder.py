@@ -38,19 +38,11 @@ def pick_panel(scene: AirfareScene, width: int) -> Panel:
     scenario, words, pick = scene.run.scenario, Words(scene.run.scenario), scene.pick or 0
 
     def draw(_: int, height: int) -> Block:
-        return _spaced(
-            [
-                line(
-                    rung,
-                    Segment(
-                        f" {words.fare(scenario.fare(scenario.adjustments[action]))}",
-                        PLAIN if action == pick else FAINT,
-                    ),
-                )
-                for action, rung in _rungs(scenario, pick, height).items()
-            ],
-            height,
-        )
+        rows = []
+        for action, rung in _rungs(scenario, pick, height).items():
+            fare = words.fare(scenario.fare(scenario.adjustments[action]))
+            rows.append(line(rung, Segment(f" {fare}", PLAIN if action == pick else FAINT)))
+        return _spaced(rows, height)
 
     return Panel(words.heading("Your fare", "↑ ↓ Enter"), draw, width)
 
@@ -79,7 +71,7 @@ def choice_panel(scene: AirfareScene, width: int) -> Panel:
         for action, rung in _rungs(run.scenario, choice.action, h - 1).items():
             value, played = float(choice.values[action]), action == choice.action
             ink = Ink(LEARNS if played else scene.ink(name).colour, "●")
-            room = w - size - 2 - sum(len(piece.text) for piece in rung)
+            room = w - size - 2 - width_of(rung)
             scale = range_bar(ends, room, ink, (ends[0], value), value, float(exact[action]))
             figure = Segment(figures[action], ink.style if played else FAINT)
             rows.append(line(rung, " ", fit(figure, size, ">"), " ", scale))

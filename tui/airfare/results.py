@@ -1,5 +1,7 @@
 """The many-run result of an airfare study, for the study view and the printed report."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.airfare.study.results import Comparison
@@ -44,11 +46,8 @@ def sections(summary: AirfareSummary, width: int, height: int, focus: str = "") 
         block = panels(width, None, Panel(words.heading("Revenue a flight"), ranking))
     room = max(9, min(height - len(block), 30))
     if scenario.scored_learners:
-        shown = (
-            focus
-            if focus in scenario.scored_learners
-            else max(scenario.scored_learners, key=expected.__getitem__)
-        )
+        best = max(scenario.scored_learners, key=expected.__getitem__)
+        shown = focus if focus in scenario.scored_learners else best
         title = line(bold("The median run"), faint(f" shaded: 9 in 10 runs of {shown}"))
         curves = Panel(title, lambda w, h: _learning(summary, shown, w, h))
         return block + panels(width, max(room, 14), curves) + _seats(summary, shown, width)
@@ -99,14 +98,8 @@ def _ranking(summary: AirfareSummary, expected: dict[str, float], width: int, fo
         rows.append([label_of(scenario, name, focus), words.money(exact), share, *simulated, last])
     header = ["", "exact", "of best", "simulated", "± 95%", "sells out"]
     if scenario.scored_learners:
-        header = [
-            "",
-            "exact,\nmedian",
-            "of best",
-            "earned\non the way",
-            "±",
-            "9 runs in 10\nend within",
-        ]
+        header[1] = "exact,\nmedian"
+        header[3:] = "earned\non the way", "±", "9 runs in 10\nend within"
     if scenario.scored_learners and width < 90:  # the bars matter more than what was earned
         header, rows = header[:3] + header[5:], [row[:3] + row[5:] for row in rows]
     block = table(header, rows, width=width)
@@ -124,11 +117,8 @@ def _learning(summary: AirfareSummary, shown: str, width: int, height: int) -> B
     series = []
     for name in summary.scenario.scored_learners:
         each, ink = summary.learner(name), ink_of(summary.scenario, name)
-        series.append(
-            Series(
-                each.curve_flights, each.median_curve, ink if name == shown else ink.greyed, name
-            )
-        )
+        ink = ink if name == shown else ink.greyed
+        series.append(Series(each.curve_flights, each.median_curve, ink, name))
     each = summary.learner(shown)
     low, high = np.percentile(each.curves[:, 1:], [5, 95], axis=0)
     band = Spans(each.curve_flights[1:], low, high, ink_of(summary.scenario, shown), filled=True)
@@ -146,11 +136,8 @@ def _estimates(summary: AirfareSummary, name: str, width: int, chart_height: int
         learned, ink = summary.estimates(name, evaluator), evaluator_ink(scenario, evaluator)
         label = f"{evaluator} {words.money(Stats.of(learned.flight_values).mean)}"
         series.append(Series(summary.curve_flights, learned.mean_curve, ink, label))
-        maps.append(
-            error_panel(
-                scenario, solution.bands, evaluator, learned.mean_values, policy.true_values
-            )
-        )
+        values = learned.mean_values
+        maps.append(error_panel(scenario, solution.bands, evaluator, values, policy.true_values))
     axis = Horizontal(0, scenario.episodes, whole=True, title=words.say("flights"))
     levels = [Level(policy.flight_value, f"true {words.money(policy.flight_value)}")]
     title = line(
@@ -159,10 +146,8 @@ def _estimates(summary: AirfareSummary, name: str, width: int, chart_height: int
     curves = Panel(title, lambda w, h: settling_chart(scenario, w, h, axis, series, levels))
     block = panels(width, chart_height, curves)
     for first in range(0, len(maps), 2):
-        block += [
-            [],
-            *panels(width, _map_rows(summary), *(panel for panel, _ in maps[first : first + 2])),
-        ]
+        pair = (panel for panel, _ in maps[first : first + 2])
+        block += [[], *panels(width, _map_rows(summary), *pair)]
     return [*block, error_key(words, maps[0][1], width), []]
 
 
@@ -172,26 +157,17 @@ def _test(summary: AirfareSummary, comparison: Comparison, width: int) -> Block:
     layer = advantage_layer(solution, test, test)
     block = panels(width, _map_rows(summary), advantage_panel(solution, layer, title))
     block += [advantage_key(Words(scenario), layer, comparison.challenger, width), []]
+    label = partial(label_of, scenario)
     rows: list[list[Part]] = [
         [
-            line(
-                label_of(scenario, each.challenger),
-                faint(" vs "),
-                label_of(scenario, each.baseline),
-            ),
+            line(label(each.challenger), faint(" vs "), label(each.baseline)),
             each.evaluator[:14],
             f"{each.ahead} of {each.states}",
             f"{each.runs_better:,} of {count(summary.runs, 'run')}",
         ]
         for each in comparison.learned_tests
     ]
-    header = [
-        "challenger vs baseline",
-        "values by",
-        "states ahead,\nmedian run",
-        "found\nbetter in",
-    ]
+    header = ["challenger vs baseline", "values by", "states ahead,\nmedian run"]
+    controls = table([*header, "found\nbetter in"], rows, left=2, width=width - FRAME)
     title = "The same test from learned values, and its controls"
-    return block + panels(
-        width, None, Panel(title, table(header, rows, left=2, width=width - FRAME))
-    )
+    return block + panels(width, None, Panel(title, controls))

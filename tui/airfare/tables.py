@@ -27,13 +27,10 @@ from tui.scene import label_of
 
 
 def figures(summary: AirfareSummary, width: int) -> Block:
-    note = "exact" + "; a learner's are of its policy as run 0 ended" * bool(
-        summary.scenario.learners
-    )
-    title = Words(summary.scenario).heading("Seats and customers", note)
-    return panels(
-        width, None, Panel(title, figure_table(summary.solution, summary.outlooks, width - FRAME))
-    )
+    note = "; a learner's are of its policy as run 0 ended" * bool(summary.scenario.learners)
+    title = Words(summary.scenario).heading("Seats and customers", f"exact{note}")
+    body = figure_table(summary.solution, summary.outlooks, width - FRAME)
+    return panels(width, None, Panel(title, body))
 
 
 def fares(summary: AirfareSummary, width: int) -> Block:
@@ -51,10 +48,8 @@ def fares(summary: AirfareSummary, width: int) -> Block:
     block: Block = []
     for entry in summary.entries:
         ranges = list(fare_ranges(market, entry.outlook.plan, scenario.fewest_held))
-        size, margin = (
-            max((width_of(cell(r)) for r in ranges), default=0),
-            len(words.days_to_go(0)) + 2,
-        )
+        size = max((width_of(cell(r)) for r in ranges), default=0)
+        margin = len(words.days_to_go(0)) + 2
         rows: Block = []
         for segment, own in groupby(ranges, lambda each: each.segment):
             cells = flowed([fit(cell(each), size, ">") for each in own], width - FRAME - margin)
@@ -96,14 +91,11 @@ def bid_prices(summary: AirfareSummary, width: int) -> Block:
 
 
 def _title(summary: AirfareSummary, entry: Entry, what: str) -> Line:
-    words = Words(summary.scenario)
-    name = (
-        bold("The optimum") if entry.role == "optimum" else label_of(summary.scenario, entry.name)
-    )
+    scenario, words = summary.scenario, Words(summary.scenario)
+    name = bold("The optimum") if entry.role == "optimum" else label_of(scenario, entry.name)
     when = " as run 0 ended" * (entry.role == "learner")
-    return line(
-        name, faint(f"{when} earns {words.money(entry.outlook.revenue)}: {words.say(what)}")
-    )
+    earns = words.money(entry.outlook.revenue)
+    return line(name, faint(f"{when} earns {earns}: {words.say(what)}"))
 
 
 TABLES = {"figures": figures, "fares": fares, "bookings": bookings, "bid-prices": bid_prices}

@@ -212,13 +212,11 @@ def values(scene: AirfareScene, width: int, height: int) -> Block:
         end=faint("x: next state"),
     )
     block += panels(width, height - lines - len(block), history)
-    sentence = (
-        line()
-        if truth is None
-        else line("Its true value is ", bold(words.money(truth[state])), ". ")
-    )
+    sentence = line()
     if truth is not None and np.isnan(truth[state]):
         sentence = line(words.say("Flights almost never come here. "))
+    elif truth is not None:
+        sentence = line("Its true value is ", bold(words.money(truth[state])), ". ")
     for each in shown:
         value, target = learned[each][state], settles_at(scene, each, state)
         says = "has no value yet" if np.isnan(value) else f"says {words.money(value)}"

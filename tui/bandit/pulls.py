@@ -29,18 +29,7 @@ from tui.bandit.words import (
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, Spans, chart
 from tui.draw.marks import chip
-from tui.draw.palette import (
-    PINK,
-    RULE,
-    SLATE,
-    STEEL,
-    TEAL,
-    TEXT,
-    TRUTH,
-    YELLOW,
-    Ink,
-    style,
-)
+from tui.draw.palette import PINK, RULE, SLATE, STEEL, TEAL, TEXT, TRUTH, YELLOW, Ink, style
 from tui.draw.text import NARROW, Block, Line, Panel, bold, faint, line, panels, width_of
 
 WIDE = 116  # columns, from which the race runs alongside
@@ -175,9 +164,8 @@ def _queue(scene: BanditScene, width: int) -> Block:
 def _alongside(scene: BanditScene, width: int, height: int) -> Block:
     if scene.run.scenario.stock:
         rows = height // 2 * (height >= 20)
-        return panels(width, height - rows, stock_panel(scene)) + panels(
-            width, rows, race_panel(scene)
-        )
+        above = panels(width, height - rows, stock_panel(scene))
+        return above + panels(width, rows, race_panel(scene))
     rows = len(scene.run.scenario.prices) + 2
     rows *= height - rows >= 12
     race = panels(width, height - rows - bool(rows), race_panel(scene)) + [[]] * bool(rows)

@@ -35,16 +35,16 @@ from tui.reports import verdict
 from tui.scene import ink_of
 
 TALLEST, LEAST_CHART, CHART_ALONE = 4, 8, 12  # rows
-TERMS = (
+ON_REGRET = (
     "Regret is the revenue lost against the best price. Expected regret leaves out luck and "
     "counts against the best listed price."
 )
-TABLE_TERMS = (
+ON_TABLE = (
     " ± is its 95% interval. Reactivity is the tenth step "
     "after step 100 with mean revenue at 95% of the best; a run that never gets there counts "
     "as its last step."
 )
-STOCK_TERMS = (
+ON_STOCK_REGRET = (
     "Regret is the revenue lost against the exact optimum, which knows demand and the stock left. "
     "Expected regret leaves out luck, and counts a unit's loss when it is offered too cheaply."
 )
@@ -75,8 +75,8 @@ def sections(summary: BanditSummary, width: int, height: int, focus: str = "") -
     block += [[], *_allocation(summary, width, focus)]
     if not fitted:
         block += panels(width, None, Panel("In figures", _regret_table(summary, inner, focus)))
-    terms = STOCK_TERMS if summary.scenario.stock else TERMS + TABLE_TERMS * (not fitted)
-    return block + indented(paragraph(terms, inner, FAINT))
+    notes = ON_STOCK_REGRET if summary.scenario.stock else ON_REGRET + ON_TABLE * (not fitted)
+    return block + indented(paragraph(notes, inner, FAINT))
 
 
 def _spread(summary: BanditSummary, focus: str, width: int, rows: int) -> Block:
@@ -141,7 +141,7 @@ def _regret_table(summary: BanditSummary, width: int, focus: str) -> Block:
     for name in summary.ranking():
         result = summary.strategies[name]
         regret, expected = Stats.of(result.regret), Interval.of(result.expected_regret)
-        figures = (expected.mean, expected.high - expected.mean, *regret[:3])
+        figures = (expected.mean, expected.reach, regret.mean, regret.median, regret.std)
         more = _of_stock(result) if summary.scenario.stock else _of_reactivity(result)
         money = (amount(figure, decimals) for figure in figures)
         rows.append([named(summary.scenario, name, focus), *money, *more.values()])
@@ -226,10 +226,8 @@ def _about_twins(summary: BanditSummary, twins: Twins) -> str:
         ),
     }
     habit = listing([words for words, has in habits.items() if has]).capitalize()
-    pair, size = (
-        f"{twins.variant} against {twins.plain}",
-        amount(abs(saving.mean), _decimals(summary)),
-    )
+    pair = f"{twins.variant} against {twins.plain}"
+    size = amount(abs(saving.mean), _decimals(summary))
     if saving.low > 0 and twins.pays_from:
         return f"{habit} saves {size} ({pair}), and pays from about customer {twins.pays_from:,}."
     if saving.high < 0:

@@ -188,9 +188,8 @@ def _movement(summary: SweepSummary) -> str:
     means = [point.sample.mean() for point in summary.points]
     ends = sorted({int(np.argmin(means)), int(np.argmax(means))})
     figures = [
-        f"{amount(means[end], _decimals(summary))} at {point.label(point.settings)}"
-        for end in ends
-        for point in [summary.points[end]]
+        f"{amount(point.sample.mean(), _decimals(summary))} at {point.label(point.settings)}"
+        for point in (summary.points[end] for end in ends)
     ]
     moves = "ranges from " if len(ends) > 1 else "is "
     return f"The {summary.measure.words} {moves}{' to '.join(figures)}."
@@ -231,6 +230,5 @@ def _at_an_end(summary: SweepSummary, best: Point) -> list[str]:
         if axis.is_numeric and len(axis.values) > 2
         if best.settings[axis.key] in (min(axis.values), max(axis.values))
     ]
-    return [
-        f"That is at an end of the values tried for {listing(keys)}. Try any beyond it."
-    ] * bool(keys)
+    words = f"That is at an end of the values tried for {listing(keys)}. Try any beyond it."
+    return [words] if keys else []

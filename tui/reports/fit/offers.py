@@ -86,10 +86,8 @@ def _charts(answer: Answer, width: int, height: int) -> Block:
         on_grid, tried = (
             1000 * (p - answer.unit_cost) if in_money else 100 for p in (grid, prices)
         )
-        curve, (low, high) = (
-            on_grid * answer.model.chances.mean(axis=0),
-            tried * answer.observed_band,
-        )
+        curve = on_grid * answer.model.chances.mean(axis=0)
+        low, high = tried * answer.observed_band
         series = [
             Series(grid, curve, TRUTH),
             Series(prices, tried * answer.rates, ink, "", "points"),
