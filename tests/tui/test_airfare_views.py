@@ -113,6 +113,16 @@ def test_a_map_too_fine_for_tiles_names_its_patches(run):
     assert first_days == [f"{fare:+g}%" if fare else "base" for fare in fares]
 
 
+def test_bid_prices_that_dip_say_why(run):
+    prices, fares = run.solution_at(0).bid_prices[-1], run.solution_at(0).optimum.actions[-1]
+    dips = np.flatnonzero(np.diff(prices) < -0.05)
+    assert len(dips)
+    assert (fares[dips + 2] > fares[dips]).all()
+    for height, fine_enough in ((19, False), (34, True)):
+        text = plain_text(VIEWS["seats"](Scene(run, 0, "standard"), 120, height))
+        assert ("worth dips where the best fare rises" in text) == fine_enough
+
+
 def test_traces_glow_and_fade_and_a_window_shows_its_days():
     run = run_of("airfare-daily", "episodes=2")
 

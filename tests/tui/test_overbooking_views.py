@@ -31,10 +31,8 @@ async def test_a_flight_loses_bookings_and_departs():
         words = await person.press("right")
         sale = person.session.run.sale("standard", 1)
         assert f"{sale.cancelled} cancelled, {sale.sold} sold for" in words
-        assert (
-            f"less ${sale.sold * sale.fare * 0.8 * (1 - 0.96 * 0.98**2):.2f} for the refunds"
-            in words
-        )
+        refunds = sale.sold * sale.fare * 0.8 * (1 - 0.96 * 0.98**2)
+        assert f"less ${refunds:.2f} in expected refunds" in words
         words = await person.press("right", "right", "right")
         held = person.session.run.sale("standard", 4).held
         assert (

@@ -14,6 +14,7 @@ from tui.airfare.layers import Layer, signed_layer
 from tui.airfare.map_labels import even_rows
 from tui.airfare.state_map import StateMap
 from tui.airfare.words import AirfareScene, Words
+from tui.draw.headings import first_to_fit, key_row
 from tui.draw.histogram import histogram
 from tui.draw.palette import BOLD, FAINT
 from tui.draw.text import (
@@ -28,7 +29,6 @@ from tui.draw.text import (
     line,
     panels,
     paragraph,
-    spread,
     table,
 )
 
@@ -84,18 +84,17 @@ def advantage_panel(solution: Solution, layer: Layer, title: Part) -> Panel:
 
 
 def advantage_key(words: Words, layer: Layer, challenger: str, width: int) -> Line:
-    if width < NARROW:
-        return line(faint(" gain "), layer.legend(width))
-    what = faint(f"gain from {challenger}'s " + words.say("fare, once  "))
-    key = line(what, layer.legend(width))
-    return line(" ", spread(faint(words.say("↑ seats booked")), key, width - 2))
+    legend, what = layer.legend(width), f"gain from {challenger}'s " + words.say("fare, once  ")
+    key = first_to_fit(width - 2, line(faint(what), legend), line(faint("gain "), legend))
+    return line(" ", key_row([faint(words.say("↑ seats booked"))], key, width - 2))
 
 
 def compare(scene: AirfareScene, width: int, height: int) -> Block:
     if scene.hidden:
         return [line(" The truth is hidden: t reveals it.")]
     if len(scene.run.scenario.policies) < 2:
-        return [line(" There is one policy. P makes another to compare it with.")]
+        advice = "There is one policy. P makes another to compare it with."
+        return indented(paragraph(advice, width - 2))
     return scene.slowly(_comparison)(width, height)
 
 
@@ -120,9 +119,8 @@ def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
         for role, (base, other), both in zip(ROLES, pairs, tests, strict=True)
     ]
     sources = [f"by {scene.evaluator}'s values", "by true values"]
-    foot = table(
-        ["" if width >= 110 else "the test, and its controls", *sources], rows, left=3, gap=3
-    )
+    header = ["" if width >= 110 else "the test, and its controls", *sources]
+    foot = table(header, rows, left=3, gap=3, width=width - 1)
     if width < NARROW:  # the test alone, without its controls
         foot = [line(*rows[0][:1]), line(rows[0][1])]
     gains = run.flight_revenues(challenger, step) - run.flight_revenues(baseline, step)
@@ -150,15 +148,15 @@ def _comparison(scene: AirfareScene, width: int, height: int) -> Block:
         lower += spare
     else:
         foot = [*[[]] * (spare > 0), *foot, *[[]] * (spare > 1)]
-    block += indented(foot) + panels(width, lower, _gain_panel(words, challenger, gains))
+    block += indented(foot) + panels(width, lower, _gain_panel(words, challenger, gains, width))
     return block + indented(said)
 
 
-def _gain_panel(words: Words, challenger: str, gains: Floats) -> Panel:
+def _gain_panel(words: Words, challenger: str, gains: Floats, width: int) -> Panel:
     won, lost = int((gains > 0).sum()), int((gains < 0).sum())
-    note = f" over the baseline: {challenger} won {won:,} and lost {lost:,}"
-    title = line(words.heading("Flights by revenue gained"), faint(note))
-    return Panel(title, lambda width, height: histogram(gains, width, height))
+    notes = f" over the baseline: {challenger} won {won:,} and lost {lost:,}", ""
+    titles = (line(words.heading("Flights by revenue gained"), faint(note)) for note in notes)
+    return Panel(first_to_fit(width - 2, *titles), lambda w, h: histogram(gains, w, h))
 
 
 def _outcome(test: Advantages, *, brief: bool) -> str:

@@ -18,6 +18,7 @@ from tui.airfare.race import standings
 from tui.airfare.update import EARNED, LEARNS, explanation_of, passed_back, stressed
 from tui.airfare.values import flight_value_panel, settling_note
 from tui.airfare.words import AirfareScene, Words, fare_name
+from tui.draw.headings import first_to_fit, key_row
 from tui.draw.marks import chip
 from tui.draw.palette import ACCENT, style
 from tui.draw.text import (
@@ -34,7 +35,6 @@ from tui.draw.text import (
     panels,
     rule,
     sized,
-    spread,
     width_of,
     wrapped,
 )
@@ -70,11 +70,11 @@ def flight(scene: AirfareScene, width: int, height: int) -> Block:
 def _key(scene: AirfareScene, layer: Layer, width: int) -> Line:
     say, learner = scene.run.scenario.names.say, scene.focus in scene.run.learners
     ink = style(None if learner else LEARNS, bold=True)
-    key = line(Segment("⠶⠶", ink), faint(say(" this flight  ")))
+    items = [line(Segment("⠶⠶", ink), faint(say(" this flight")))]
     if width >= 5 * scene.run.stride:  # narrower days have no dots
-        key += line(Segment("●", ink), faint(say(" fare set  ")))
-    key += line(faint("⠤⠤ earlier" * (not learner)))
-    return spread(key, layer.legend(width - width_of(key)), width)
+        items.append(line(Segment("●", ink), faint(say(" fare set"))))
+    items += [line(faint("⠤⠤ earlier"))] * (not learner)
+    return key_row(items, layer.legend(width - sum(width_of(item) + 2 for item in items)), width)
 
 
 def _colouring(scene: AirfareScene, room: int) -> tuple[Line, Bands, Layer]:
@@ -155,7 +155,8 @@ def _update(
         heads = [words.days_to_go(change.state[0]) for change in shown]
         working = equations(words, shown, segment, width, heads * (len(explanation.changes) > 1))
         what = "Walking back" if len(explanation.changes) > 1 else "This update"
-        title = line(bold(what), faint(f" {words.state(shown[-1].state, track.bands)}"))
+        state = words.state(shown[-1].state, track.bands)
+        title = first_to_fit(width, line(bold(what), faint(f" {state}")), bold(state))
     elif explanation.waiting:
         awaited = len(explanation.window) or run.stride
         what = "departure" if awaited == run.stride else count(awaited, "reward")
@@ -166,7 +167,7 @@ def _update(
         block.append(passed_back(words, explanation.credits, width))
     heading = rule(title, width, Segment("x: one state at a time", ACCENT) if walks else "")
     if roomy:
-        return [[], heading, *block, line(faint(settling_note(scene, moment.made[-1:])))]
+        return [[], heading, *block, settling_note(scene, moment.made[-1:], width)]
     return [heading] * (height >= 18) + block
 
 

@@ -58,8 +58,9 @@ GUIDES = {
         "How full do flights get, and what is a seat worth?",
         "On the left are the bookings that flights hold as the days pass, under the policy in "
         "focus. On the right, a seat is worth more the fuller the flight, and less as time runs "
-        "out; a figure is its band's mean. All are exact, and a learner's are of the policy "
-        "that it holds now.",
+        "out; a figure is its band's mean. Fares come in steps, so a seat's worth may dip where "
+        "the best fare steps up. All are exact, and a learner's are of the policy that it holds "
+        "now.",
         ["bid price", "load factor", "turned away", "denied boarding", "optimum"],
     ),
     "study": Guide(

@@ -9,6 +9,7 @@ from engine.arrays import Floats
 from engine.formatting import percent
 from tui.airfare.update import LEARNS
 from tui.airfare.words import AirfareScene, Words, fare_name
+from tui.draw.headings import first_to_fit
 from tui.draw.marks import bar, chip, range_bar
 from tui.draw.palette import FAINT, PLAIN, Ink, style
 from tui.draw.scales import Levels, swatch
@@ -75,8 +76,8 @@ def choice_panel(scene: AirfareScene, width: int) -> Panel:
             scale = range_bar(ends, room, ink, (ends[0], value), value, float(exact[action]))
             figure = Segment(figures[action], ink.style if played else FAINT)
             rows.append(line(rung, " ", fit(figure, size, ">"), " ", scale))
-        key = "▶ played  ● learned" + "  ┃ optimal" * (not scene.hidden)
-        return [*_spaced(rows, h - 1), line(faint(key))]
+        key = "● learned" + "  ┃ optimal" * (not scene.hidden)
+        return [*_spaced(rows, h - 1), first_to_fit(w, faint(f"▶ played  {key}"), faint(key))]
 
     return Panel(title, draw, width)
 

@@ -164,5 +164,5 @@ def fare_error_layer(points: Floats, limit: float) -> Layer:
     return Layer(
         scale.colour(points),
         lambda state: [] if np.isnan(points[state]) else [[amount(points[state], 0, signed=True)]],
-        lambda _: scale.legend(lambda end: "too dear" if end > 0 else "too cheap"),
+        lambda _: scale.legend(lambda end: "dear" if end > 0 else "cheap"),
     )

@@ -12,6 +12,7 @@ from tui.airfare.layers import best_fares_layer, fare_layer
 from tui.airfare.state_map import StateMap
 from tui.airfare.words import AirfareScene, Words, fare_name
 from tui.draw import palette
+from tui.draw.headings import first_to_fit, key_row
 from tui.draw.scales import swatch
 from tui.draw.text import (
     NARROW,
@@ -24,7 +25,6 @@ from tui.draw.text import (
     line,
     panels,
     sized,
-    spread,
     width_of,
     wrapped,
 )
@@ -78,11 +78,11 @@ def fare_maps(
     if with_optimum and width >= NARROW:
         earns = f"earn {words.money(solution.optimum.value)}"
         boxes.append(Panel(words.heading("The best fares", earns), best))
-    note = line(faint(words.say("↑ seats booked")))
+    notes = [line(faint(words.say("↑ seats booked")))]
     if np.isnan(adjustments).any():
-        note = line(note, "  ", swatch(palette.PANEL), faint(" never there"))
-    legend = layer.legend(width - 3 - width_of(note))
-    return [*panels(width, height - 1, *boxes), line(" ", spread(note, legend, width - 2))]
+        notes.append(line(swatch(palette.PANEL), faint(" never there")))
+    legend = layer.legend(width - 2 - sum(width_of(note) + 2 for note in notes))
+    return [*panels(width, height - 1, *boxes), line(" ", key_row(notes, legend, width - 2))]
 
 
 def policy(scene: AirfareScene, width: int, height: int) -> Block:
@@ -94,7 +94,8 @@ def policy(scene: AirfareScene, width: int, height: int) -> Block:
         title = line(title, faint(" last charged"))
     elif not scene.hidden:
         revenue, optimum = exact_revenue(scene, name), solution.optimum.value
-        title = line(title, faint(f" earns {words.money(revenue)}"))
+        titles = (line(title, faint(verb + words.money(revenue))) for verb in (" earns ", " "))
+        title = first_to_fit((width // 2 if width >= NARROW else width) - 2, *titles)
         share = percent(revenue / optimum if optimum else 1, 2)
         sentence = line(name, " earns ", bold(f"{share} of the best"), ". ")
     if scene.step:

@@ -13,6 +13,7 @@ from tui.airfare.values import flight_axis
 from tui.airfare.words import AirfareScene, Words, fare_name
 from tui.draw.axes import Horizontal, growing_end
 from tui.draw.chart import Level, Series, Spans, chart
+from tui.draw.headings import first_to_fit
 from tui.draw.palette import GHOST, SLATE, Ink
 from tui.draw.text import Block, Panel, Part, bold, faint, indented, line, panels, table, wrapped
 
@@ -22,13 +23,12 @@ LEAST_CHART = 11  # rows
 def race(scene: AirfareScene, width: int, height: int) -> Block:
     run, words = scene.run, Words(scene.run.scenario)
     if run.scenario.scored_learners and not scene.hidden:
-        title = words.heading("What each learned policy earns a flight", "worked out exactly")
+        full = words.heading("What each learned policy earns a flight", "worked out exactly", width)
+        title = first_to_fit(width - 2, full, words.heading("Each learned policy's revenue"))
         panel = Panel(title, scene.slowly(_learning))
     else:
-        title = line(
-            bold("Total revenue"),
-            faint(f" above {run.scenario.contenders[0]}'s, on the same demand"),
-        )
+        title = line(bold("Total revenue"), faint(f" above {run.scenario.contenders[0]}'s"))
+        title = first_to_fit(width - 2, line(title, faint(", on the same demand")), title)
         panel = Panel(title, scene.slowly(_gains))
     foot = scene.keep(("leader", width), lambda: _leader(scene, width - 2))
     figures = scene.keep(("standings", width), lambda: standings(scene, width - 2))

@@ -61,12 +61,8 @@ def sections(summary: AirfareSummary, width: int, height: int, focus: str = "") 
 
 
 def _seats(summary: AirfareSummary, name: str, width: int) -> Block:
-    curve, rows = summary.outlooks[name].curve, max(13, _map_rows(summary) + 1)
-    return [
-        *tables.figures(summary, width),
-        *seat_maps(summary.solution, name, curve, width, rows),
-        [],
-    ]
+    curve, rows = summary.outlooks[name].curve, max(14, _map_rows(summary) + 2)
+    return tables.figures(summary, width) + seat_maps(summary.solution, name, curve, width, rows)
 
 
 def _expected(summary: AirfareSummary, name: str) -> float:

@@ -7,9 +7,9 @@ from rich.segment import Segment
 
 from engine.airfare.exact.figures import BookingCurve, Outlook
 from engine.airfare.learning.explanation import State
-from engine.airfare.market.bands import Bands
 from engine.airfare.solution import Solution
 from engine.config.schema import YOU
+from engine.experiment.statistics import ratio
 from engine.formatting import amount, percent
 from tui.airfare.flight_map import Path
 from tui.airfare.state_map import StateMap
@@ -17,25 +17,26 @@ from tui.airfare.update import LEARNS
 from tui.airfare.words import AirfareScene, Words
 from tui.draw import palette
 from tui.draw.axes import round_numbers
+from tui.draw.headings import first_to_fit, key_row
 from tui.draw.scales import Scale, swatch
 from tui.draw.text import (
     FRAME,
     NARROW,
     Block,
-    Line,
     Panel,
     Part,
     faint,
+    fit,
     indented,
     line,
     panels,
-    spread,
     table,
     widest,
-    width_of,
     window,
 )
 from tui.scene import ink_of, label_of
+
+STRIPES = "Stripes: a seat's worth dips where the best fare rises."
 
 
 def seats(scene: AirfareScene, width: int, height: int) -> Block:
@@ -48,7 +49,7 @@ def seats(scene: AirfareScene, width: int, height: int) -> Block:
     name = names[0] if scene.focus == YOU else scene.focus
     listed = [names[at] for at in window(len(names), names.index(name), max(1, height // 5))]
     outlooks = {each: _outlook(scene, each) for each in listed}
-    foot = [line()] * (height >= 24) + figure_table(solution, outlooks, width - FRAME, name)
+    foot = figure_table(solution, outlooks, width - FRAME, name)
     path = Path.of(scene, scene.step) if scene.step else None
     maps = seat_maps(solution, name, outlooks[name].curve, width, height - len(foot), path)
     return maps + indented(foot)
@@ -102,7 +103,7 @@ def seat_maps(
     height: int,
     path: Path | None = None,
 ) -> Block:
-    """The booking curve beside the bid prices, on the same axes, over their legends."""
+    """The booking curve beside the bid prices, on the same axes, over their legends and a note."""
     scenario, words = solution.scenario, Words(solution.scenario)
     ink, days = ink_of(scenario, name), np.cumsum([0.0, *scenario.segment_days])
     floor, by_band = int(curve.low.min()), solution.bid_prices_by_band
@@ -110,6 +111,10 @@ def seat_maps(
     # Near the limit a price may be that of a passenger left behind, which would flatten the rest.
     dearest = min(highest, 1.5 * float(scenario.fares.max())) or 1.0
     scale = Scale.sequential(next(round_numbers(dearest, (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8))))
+    # Prices zigzag from seat to seat, so any one seat of a strip would be a poor sample.
+    strips = StateMap(scenario, solution.bands, width, height - 3, floor=floor).strips
+    prices = solution.bid_prices
+    means = ratio(strips.means(np.nan_to_num(prices)), strips.means(1.0 * np.isfinite(prices)))
 
     def bookings(w: int, h: int) -> Block:
         chart = StateMap(scenario, solution.bands, w, h, floor=floor)
@@ -129,20 +134,21 @@ def seat_maps(
 
     def bid_prices(w: int, h: int) -> Block:
         chart = StateMap(scenario, solution.bands, w, h, floor=floor)
-        chart.paint(scale.colour(solution.bid_prices), Bands.each_count(scenario.booking_limit))
+        chart.paint(scale.colour(means), strips)
         chart.label(labels, scale.colour(by_band))
         chart.make_clickable(solution.bands)
         return chart.block()
 
-    title = line(words.heading("Booking curve", "of "), label_of(scenario, name))
-    worth = words.heading("Bid price", "what one more seat is worth")
-    key: Line = line(Segment("⠶⠶", ink.style), faint(" mean  "), swatch(palette.BAND))
+    each, title = width if width < NARROW else width // 2, words.heading("Booking curve")
+    title = first_to_fit(each - FRAME, line(title, faint(" of "), label_of(scenario, name)), title)
+    worth = words.heading("Bid price", "what one more seat is worth", each)
+    key = line(Segment("⠶⠶", ink.style), faint(" mean  "), swatch(palette.BAND))
     key += line(faint(words.say(" 9 in 10 flights")))
     if width < NARROW:
-        return [*panels(width, height - 1, Panel(title, bookings)), line(" ", key)]
-    block = panels(width, height - 1, Panel(title, bookings), Panel(worth, bid_prices))
+        return [*panels(width, height - 2, Panel(title, bookings)), line(" ", key), []]
+    striped = ((np.diff(means) < 0) & (np.diff(scale.colour(means)) != 0)).any()
+    note = fit(faint(words.say(STRIPES) if striped else ""), width - 1, ">")
+    block = panels(width, height - 2, Panel(title, bookings), Panel(worth, bid_prices))
     legend = scale.legend(lambda price: words.price(price, 3) + "+" * (0 < price < highest))
-    this = line("  ", Segment("⠤⠤", palette.style(LEARNS)), faint(" this one"))
-    if path and width_of(key + this + legend) + 4 <= width:
-        key += this
-    return [*block, line(" ", spread(key, legend, width - 2))]
+    this = line(Segment("⠤⠤", palette.style(LEARNS)), faint(" this one"))
+    return [*block, line(" ", key_row([key, this] if path else [key], legend, width - 2)), note]

@@ -93,6 +93,12 @@ class StateMap:
         if self._seats[-1] - 1 > self._scenario.capacity:  # bookings may pass the capacity
             self.mark_capacity()
 
+    @property
+    def strips(self) -> Bands:
+        """The seat counts that each half row covers."""
+        bottoms = np.interp(-np.arange(1, 2 * self.rows + 1) / 2, -self._ys, self._seats)
+        return Bands.of(np.unique(bottoms.astype(int)).tolist(), self._scenario.booking_limit)
+
     def shade(self, days: Floats, low: Array, high: Array) -> None:
         """An empty map, but for the bookings from `low` to `high`."""
         columns = np.arange(self._left, self.canvas.width) + 0.5

@@ -18,6 +18,7 @@ from tui.airfare.words import AirfareScene, Words
 from tui.draw import palette
 from tui.draw.axes import Horizontal, growing_end
 from tui.draw.chart import Level, Series, chart, samples
+from tui.draw.headings import first_to_fit, heading, key_row
 from tui.draw.marks import labelled
 from tui.draw.palette import GHOST, Ink
 from tui.draw.text import (
@@ -32,7 +33,6 @@ from tui.draw.text import (
     line,
     panels,
     sized,
-    spread,
     wrapped,
 )
 
@@ -108,18 +108,19 @@ def settles_at(scene: AirfareScene, evaluator: str, state: State) -> float:
     return np.nan if words.money(target) == words.money(truth[state]) else target
 
 
-def settling_note(scene: AirfareScene, changes: Sequence[Change]) -> str:
+def settling_note(scene: AirfareScene, changes: Sequence[Change], width: int) -> Line:
     truth, words = true_values(scene), Words(scene.run.scenario)
     if truth is None or not changes or scene.focus != evaluated(scene):
-        return ""
+        return []
     state, name = changes[0].state, scene.evaluator
-    if not scene.run.scenario.evaluators[name].TARGET:
-        return f"This state's true value is {words.money(truth[state])}."
     true, target = words.money(truth[state]), settles_at(scene, name, state)
-    if np.isnan(target):
-        return f"In this state {name} settles at the true value, {true}."
-    settles = f"In this state {name} settles at {words.money(target)}."
-    return f"{settles} The true value is {true}. Press i to see why."
+    ways = [f"This state's true value is {true}."]
+    if not np.isnan(target):
+        settles = f"{name} settles at {words.money(target)}. The true value is {true}."
+        ways[:0] = f"In this state {settles} Press i to see why.", f"Here {settles}"
+    elif scene.run.scenario.evaluators[name].TARGET:
+        ways.insert(0, f"In this state {name} settles at the true value, {true}.")
+    return first_to_fit(width, *map(faint, ways))
 
 
 def common_states(scene: AirfareScene) -> list[int]:
@@ -176,14 +177,8 @@ def error_panel(
 def error_key(words: Words, layer: layers.Layer, width: int) -> Line:
     if width < NARROW:
         return line(faint(" error "), layer.legend(width))
-    return line(
-        " ",
-        spread(
-            faint(words.say("↑ seats booked")),
-            line("too low ", layer.legend(width), " too high"),
-            width - 2,
-        ),
-    )
+    legend = line("too low ", layer.legend(width), " too high")
+    return line(" ", key_row([faint(words.say("↑ seats booked"))], legend, width - 2))
 
 
 def values(scene: AirfareScene, width: int, height: int) -> Block:
@@ -205,7 +200,7 @@ def values(scene: AirfareScene, width: int, height: int) -> Block:
     if truth is not None:
         block.append(error_key(words, maps[0][1], width))
     block += [[]] * (height >= 28)
-    title = line(bold(words.state(state, run.bands)), faint(f" under {name}"))
+    title = heading(words.state(state, run.bands), f"under {name}", width)
     history = Panel(
         title,
         lambda w, h: scene.keep(("history", w, h), lambda: history_chart(scene, state, w, h)),

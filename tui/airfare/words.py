@@ -8,7 +8,8 @@ from engine.airfare.market.bands import Bands
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
 from engine.formatting import amount, count, decimals_for, plain
-from tui.draw.text import Line, bold, faint, line
+from tui.draw.headings import heading
+from tui.draw.text import Line
 from tui.scene import Scene
 
 AirfareScene = Scene[AirfareRun]
@@ -59,7 +60,7 @@ class Words:
             sold = f"{sale.cancelled:,} cancelled, {sold}"
         if sale.showed is None:
             paid = sale.sold * sale.fare
-            refunds = f", less {self.money(paid - sale.reward)} for the refunds to expect on them"
+            refunds = f", less {self.money(paid - sale.reward)} in expected refunds"
             return f"{sold} for {self.money(paid)}{refunds * (paid > sale.reward * (1 + 1e-9))}."
         over = sale.showed - scenario.capacity
         outcome = self.say(f"leaving {count(-over, 'empty seat')}" if over else "one for each seat")
@@ -76,5 +77,5 @@ class Words:
         seats = count(fewest, "seat") if fewest == most else f"{fewest:,}–{most:,} seats"
         return self.say(f"{self.days_to_go(segment)}, {seats} booked")
 
-    def heading(self, title: str, note: str = "") -> Line:
-        return line(bold(self.say(title)), faint(f" {self.say(note)}" * bool(note)))
+    def heading(self, title: str, note: str = "", width: int | None = None) -> Line:
+        return heading(self.say(title), self.say(note), width)

@@ -17,7 +17,6 @@ from tui.bandit.words import (
     customer_axis,
     favourite,
     has,
-    heading,
     named,
     price_of,
     rows_past_100,
@@ -26,6 +25,7 @@ from tui.bandit.words import (
 from tui.clicks import clickable
 from tui.draw.canvas import Canvas
 from tui.draw.chart import Series, chart, samples
+from tui.draw.headings import heading
 from tui.draw.marks import bar
 from tui.draw.palette import BLACK, PANEL, SLATE, STEEL, TEAL, YELLOW, Ink, style
 from tui.draw.scales import Scale
@@ -53,20 +53,20 @@ def allocation(scene: BanditScene, width: int, height: int) -> Block:
     if scene.run.scenario.stock:
         return stock(scene, width, height)
     run, foot = scene.run, sentence(scene.keep("offers", lambda: _in_words(scene)), width)
-    room = height - len(foot)
+    room, shown = height - len(foot), not scene.hidden
     rivals = scene.keep(("rivals", width, room), lambda: _everyone(scene, width, room))
     room -= len(rivals)
     if room < LEAST_CHART // 2:
         return rivals + foot
     if run.scenario.segments:
-        title = heading("Its offers to each segment", "" if scene.hidden else "* the best price")
+        title = heading("Its offers to each segment", "* the best price" * shown, width)
         return panels(width, room, Panel(title, scene.slowly(_segments), end=KEY)) + rivals + foot
     rows = min(len(run.scenario.prices), 10)
     strip = rows * max(1, min(3, (room // 2 - 3) // rows)) + 3
     strip *= height >= ROOMY and room - strip >= LEAST_CHART
-    title = heading("Each price's share of its offers", "% so far")
+    title = heading("Each price's share of its offers", "% so far", width)
     block = panels(width, room - strip, Panel(title, scene.slowly(_shares_so_far)))
-    title = heading("When it offered each", "" if scene.hidden else "the line is the best price")
+    title = heading("When it offered each", "the line is the best price" * shown, width)
     return block + panels(width, strip, Panel(title, scene.slowly(_when), end=KEY)) + rivals + foot
 
 
@@ -121,7 +121,7 @@ def _everyone(scene: BanditScene, width: int, room: int) -> Block:
         }
         block = segment_table(run.scenario, best, favourites, width - 2, focus)
     else:
-        title = heading("Every strategy's shares", "* the best price" * bool(best))
+        title = heading("Every strategy's shares", "* the best price" * bool(best), width)
         shares = {name: each[0] / max(1, scene.step) for name, each in offers.items()}
         block = share_table(run.scenario, shares, best[0] if best else None, width - 2, focus)
     if room - len(block) - 1 < LEAST_CHART:

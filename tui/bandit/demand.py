@@ -11,7 +11,6 @@ from tui.bandit.words import (
     BanditScene,
     by_price,
     counts_shown,
-    heading,
     price_of,
     reward,
     rows_past_100,
@@ -23,6 +22,7 @@ from tui.bandit.words import (
 from tui.clicks import clickable
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, Spans, chart
+from tui.draw.headings import first_to_fit, heading
 from tui.draw.marks import labelled
 from tui.draw.palette import TRUTH
 from tui.draw.text import (
@@ -46,12 +46,13 @@ BEST = TRUTH._replace(symbol="*")
 
 
 def demand(scene: BanditScene, width: int, height: int) -> Block:
-    foot = [line(" ", clip(_key(scene), width - 2))]
+    foot = [line(" ", _key(scene, width - 2))]
     if height >= ROOMY:
         foot += scene.keep(("evidence", width), lambda: _evidence(scene, width - 2))
     foot += sentence(scene.keep("peaks", lambda: _in_words(scene)), width)
+    each = width // 2 if width >= NARROW else width
     left = Panel(heading("Who buys", "% at each price"), scene.slowly(_chances))
-    right = Panel(heading("What each price earns", "a customer"), scene.slowly(_rewards))
+    right = Panel(heading("What each price earns", "a customer", each), scene.slowly(_rewards))
     return panels(width, height - len(foot), *[left] * (width >= NARROW), right) + foot
 
 
@@ -86,7 +87,7 @@ def _points(scene: BanditScene) -> tuple[Floats, tuple[Floats, ...]]:
     return paid[tried] / pulls[tried], _from_sales(sales[tried], pulls[tried])
 
 
-def _key(scene: BanditScene) -> Line:
+def _key(scene: BanditScene, width: int) -> Line:
     ink, whose = scene.ink(scene.focus), whose_counts(scene)
     what, doubt = (
         ("its curve", "shaded: 90% likely") if _has_curve(scene) else ("sales seen", "│ 95% range")
@@ -94,7 +95,9 @@ def _key(scene: BanditScene) -> Line:
     if len(scene.run.scenario.prices) > MOST_POINTS and not _has_curve(scene):
         what += ", near prices pooled"
     own = labelled(ink, f"{what} {whose}".rstrip())
-    return line(own, faint(f"   {doubt}"), "   ┈ truth  * best" * (not scene.hidden))
+    truth = "   ┈ truth  * best" * (not scene.hidden)
+    ways = line(own, faint(f"   {doubt}"), truth), line(own, truth), clip(own, width)
+    return first_to_fit(width, *ways)
 
 
 def _in_words(scene: BanditScene) -> Line:

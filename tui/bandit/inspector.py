@@ -9,12 +9,12 @@ from tui.bandit.words import (
     arm_offered,
     customer_axis,
     has,
-    heading,
     price_of,
     reward,
     with_news,
 )
 from tui.draw.chart import Series, Spans, chart, samples
+from tui.draw.headings import heading
 from tui.draw.palette import TRUTH
 from tui.draw.text import Block, Part, bold, line, paragraph, rule, table, wrapped
 

@@ -18,7 +18,6 @@ from tui.bandit.words import (
     BanditScene,
     arm_offered,
     by_price,
-    heading,
     heard,
     offers_in,
     price_of,
@@ -28,9 +27,10 @@ from tui.bandit.words import (
 )
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, Spans, chart
+from tui.draw.headings import first_to_fit, heading
 from tui.draw.marks import chip
 from tui.draw.palette import PINK, RULE, SLATE, STEEL, TEAL, TEXT, TRUTH, YELLOW, Ink, style
-from tui.draw.text import NARROW, Block, Line, Panel, bold, faint, line, panels, width_of
+from tui.draw.text import FRAME, NARROW, Block, Line, Panel, bold, faint, line, panels, width_of
 
 WIDE = 116  # columns, from which the race runs alongside
 
@@ -45,7 +45,9 @@ def pulls(scene: BanditScene, width: int, height: int) -> Block:
         foot, room = queue + foot, room - len(queue)
     side = max(40, width * 3 // 10) if width >= WIDE else 0
     key = line(figure.key, line(bold(TRUTH_MARK), faint(" truth")) * _has_truth(figure))
-    title = line(heading(figure.title, whose_counts(scene)), _shelf(scene))
+    names = figure.title, f"{figure.word.title()}s"
+    titles = (line(heading(name, whose_counts(scene)), _shelf(scene)) for name in names)
+    title = first_to_fit(width - side - FRAME, *titles)
     picture = Panel(title, lambda w, h: _picture(scene, figure, w, h), end=key)
     block = panels(width - side, room, picture)
     if side:
@@ -104,8 +106,10 @@ def _picture(scene: BanditScene, figure: Figure, width: int, height: int) -> Blo
 def _coin(coin: Coin, width: int) -> Line:
     """Each side is as wide as its chance, if its words allow, and the one that came up is lit."""
     sides = f"exploit {percent(1 - coin.chance)}", f"explore {percent(coin.chance)}"
-    title = line(bold("The coin "), faint("not tossed " * (coin.explored is None)))
-    room, least = width - width_of(title) - 1, len(sides[0]) + 5
+    least, untossed = len(sides[0]) + 5, "not tossed " * (coin.explored is None)
+    named = line(bold("The coin "), faint(untossed))
+    title = first_to_fit(width - 2 * least - 1, named, bold("Coin "), "")
+    room = width - width_of(title) - 1
     explore = int(np.clip(round(coin.chance * room), least, room - least))
 
     def side(words: str, size: int, lit: bool, colour: int) -> Line:

@@ -15,7 +15,6 @@ from tui.bandit.words import (
     favourite,
     focusing,
     has,
-    heading,
     named,
     no_news,
     offers_in,
@@ -24,6 +23,7 @@ from tui.bandit.words import (
     with_news,
 )
 from tui.draw.chart import Series, chart, samples
+from tui.draw.headings import heading
 from tui.draw.palette import FAINT, GHOST, GOOD
 from tui.draw.text import (
     NARROW,

@@ -10,10 +10,11 @@ from engine.bandit.summary import BanditSummary, StrategyResult, Twins
 from engine.experiment.statistics import Interval, Stats
 from engine.formatting import amount, count, decimals_for, listing, percent, plain
 from tui.bandit.shares import best_arms, segment_table, share_table
-from tui.bandit.words import heading, named
+from tui.bandit.words import named
 from tui.draw.axes import Horizontal
 from tui.draw.canvas import Canvas
 from tui.draw.chart import Series, Spans, chart
+from tui.draw.headings import heading
 from tui.draw.histogram import hill
 from tui.draw.palette import FAINT, WHITE
 from tui.draw.text import (

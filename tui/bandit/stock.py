@@ -12,7 +12,6 @@ from tui.bandit.words import (
     ROOMY,
     BanditScene,
     has,
-    heading,
     named,
     reward,
     sentence,
@@ -20,6 +19,7 @@ from tui.bandit.words import (
 )
 from tui.draw.axes import Horizontal
 from tui.draw.chart import Series, chart, samples
+from tui.draw.headings import heading
 from tui.draw.palette import TRUTH
 from tui.draw.text import Block, Line, Panel, Part, bold, indented, line, panels, table
 

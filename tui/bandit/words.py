@@ -15,17 +15,13 @@ from engine.formatting import MISSING, amount, count, decimals_for, plain
 from tui.clicks import clickable
 from tui.draw.axes import Horizontal, Vertical, growing_end
 from tui.draw.palette import PLAIN
-from tui.draw.text import NARROW, Block, Line, Part, bold, faint, indented, line, sized, wrapped
+from tui.draw.text import NARROW, Block, Line, Part, indented, line, sized, wrapped
 from tui.scene import Scene, label_of
 
 BanditScene = Scene[BanditRun]
 NO_CUSTOMER = "No customer yet. Each will see one price, and buy or leave."
 ROOMY = 28  # rows
 TIE = "\N{BRAILLE PATTERN BLANK}"  # Rich would break a line even at a no-break space
-
-
-def heading(title: str, note: str = "") -> Line:
-    return line(bold(title), faint(f" {note}" if note else ""))
 
 
 def sentence(words: Part, width: int) -> Block:
