@@ -1,6 +1,6 @@
 """A short game. It is a pure function of its scenario, its run's number and the choices made."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import groupby
 from typing import Any, Self
@@ -21,10 +21,10 @@ from engine.studies import definition_of, new_run
 NOT_OF_THE_MARKET = ("title", "description", "runs", "tour", "tour_run", "names", "bands")
 
 
-def changed(scenario: S, keys: dict[str, Any], without: Sequence[str] = ()) -> S:
+def changed(scenario: S, keys: Mapping[str, object], without: Sequence[str] = ()) -> S:
     """With no tour, whose stops would no longer fit."""
-    data = {k: v for k, v in scenario.as_written().items() if k not in without} | keys
-    return checked(type(scenario), data | {"tour": []}, "The game")
+    data = {k: v for k, v in scenario.as_written().items() if k not in without}
+    return checked(type(scenario), {**data, **keys, "tour": []}, "The game")
 
 
 def shortened(scenario: S) -> S:
@@ -35,7 +35,7 @@ def without_rivals(scenario: S) -> S:
     return changed(scenario, definition_of(scenario).game.STAND_INS, scenario.ROSTERS)
 
 
-def market_keys(scenario: BaseScenario) -> dict[str, Any]:
+def market_keys(scenario: BaseScenario) -> dict[str, object]:
     """Equal for two scenarios whose runs meet the same customers."""
     return scenario.model_dump(exclude={*NOT_OF_THE_MARKET, *scenario.ROSTERS})
 

@@ -12,7 +12,7 @@ SAMPLES = {"sample-offers": "bandit", "sample-bookings": "airfare"}
 
 
 def _option(
-    words: str, study: str | None = None, choices: tuple[str, ...] = (), default: Any = None
+    words: str, study: str | None = None, choices: tuple[str, ...] = (), default: object = None
 ) -> Any:
     return field(default=default, metadata={"help": words, "study": study, "choices": choices})
 

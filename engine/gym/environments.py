@@ -45,11 +45,11 @@ class _Episodes:
         self._copies, self._render_mode, self.seeded = copies, render_mode, False
 
     def reset(
-        self, seed: int | None, options: Mapping[str, Any] | None, random: np.random.Generator
+        self, seed: int | None, options: Mapping[str, object] | None, random: np.random.Generator
     ) -> tuple[Ints, dict[str, Array]]:
         """With no seed it goes on to the next episode, or at first draws a seed."""
         options = options or {}
-        if not np.all(options.get("reset_mask", True)):
+        if not np.all(np.asarray(options.get("reset_mask", True))):
             raise InputError("These environments move in step, so they can only reset together.")
         if seed is not None or not self.seeded:
             self._seed = int(random.integers(2**63)) if seed is None else seed % 2**64

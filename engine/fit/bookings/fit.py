@@ -3,7 +3,6 @@
 from collections import defaultdict
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.special import pdtr, pdtrc
@@ -110,7 +109,7 @@ class BookingFit:
         self.observed_sales = ratio(totals(flights.sold), self.observations)
         self.fitted_sales = ratio(totals(expected), self.observations)
 
-    def _demand_rows(self) -> list[dict[str, Any]]:
+    def _demand_rows(self) -> list[dict[str, object]]:
         return [
             {
                 "segment": f"P{segment + 1}",

@@ -59,7 +59,7 @@ def scenario_data(
 ) -> dict[str, Any]:
     """`logged[segment, band, fare]` are chances, and `advised[segment, band]` positions."""
     percents = np.round(100 * layout.fares / layout.base_fare - 100, 6) + 0.0
-    tables: dict[str, Any] = {LOGGED: [[_mix(cell, percents) for cell in row] for row in logged]}
+    tables: dict[str, object] = {LOGGED: [[_mix(cell, percents) for cell in row] for row in logged]}
     if advised is not None:
         tables[ADVICE] = percents[advised].tolist()
     opening = flights.booked[:, 0]

@@ -71,11 +71,8 @@ def read_offers(log: Log) -> tuple[Offers, list[Column]]:
     used += [date, *log.candidates("unit_cost"), *log.candidates("visitors")]
     options = log.options
     used += map(log.called, filter(None, [options.by, options.unit_cost, options.visitors]))
-    taken = {
-        "",
-        *(column.name for column in used if column),
-        *chosen_columns(log),
-    }  # "" is an index
+    # A column with no name is a DataFrame's index.
+    taken = {"", *(column.name for column in used if column), *chosen_columns(log)}
     others = [c for c in (*log.columns.values(), *log.groupings) if c.name not in taken]
     others = [c for c in others if len(c.cells) <= MOST_GROUPS or names.is_product(c.name)]
     return rows.only(visitors > 0), others

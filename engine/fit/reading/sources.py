@@ -37,7 +37,7 @@ class Source(NamedTuple):
 class NamedColumns(Protocol):
     """A dict of lists, or a pandas DataFrame."""
 
-    def items(self) -> Iterable[tuple[Any, Iterable[Any]]]: ...
+    def items(self) -> Iterable[tuple[object, Iterable[object]]]: ...
 
 
 class InMemory:
