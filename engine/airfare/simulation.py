@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from engine.airfare.evaluators import Evaluator, StateValues
-from engine.airfare.exact.flow import convolve_compiled, follow
+from engine.airfare.exact.flow import Convolution, convolve, follow
 from engine.airfare.learners import Pause
 from engine.airfare.learning.problem import LearnedPolicy
 from engine.airfare.loop import FixedPolicy, Flight, NoSuchActionError, sell_flights, watch_flights
@@ -96,7 +96,9 @@ class LearnerSimulation:
         layout: Layout,
         columns: Columns,
         pause: Pause = lambda: None,
+        convolution: Convolution = convolve,
     ) -> None:
+        self._convolution = convolution
         self._name, self._streams, self._columns, self._pause = name, streams, columns, pause
         self._problem = problem = scenario.problem_of(name)
         self._memory = scenario.learners[name].memory(problem, columns)
@@ -151,6 +153,6 @@ class LearnerSimulation:
             return np.nan
         plan = policy.plan(self._problem.actions)
         if (judged := (phase, plan.chances.tobytes())) != self._judged[0]:
-            flow = follow(phase.market, plan, convolution=convolve_compiled, pause=self._pause)
+            flow = follow(phase.market, plan, convolution=self._convolution, pause=self._pause)
             self._judged = judged, float(flow.revenues.sum())
         return self._judged[1]

@@ -32,7 +32,7 @@ def action_values(
     values[used] += _after_sales(market.demand[segment, used], later)
     # So far this is by the bookings that stay, but the fare is set before any cancel.
     if (staying := market.attrition.staying[segment]) is not None:
-        values[used] = (staying @ values[used].T).T
+        values[used] = staying.mean_of(values[used])
     return values
 
 

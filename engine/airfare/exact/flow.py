@@ -22,7 +22,7 @@ def convolve(selling: Floats, demand: Floats, total: Floats) -> None:
 
 @kernel
 def convolve_compiled(selling: Floats, demand: Floats, total: Floats) -> None:
-    """For a study, which asks thousands of times. Replays must do without a compiler."""
+    """For a study, which asks thousands of times. A single run does without a compiler."""
     for action in range(len(selling)):
         row = demand[action]
         for seats, chance in enumerate(selling[action]):
@@ -57,9 +57,9 @@ def move(
     seats = slice(int(likely[0]), int(likely[-1]) + 1)
     selling = plan.by_seats(segment, seats) * mass[seats]
     if (staying := market.attrition.staying[segment]) is not None:
-        rows = staying[seats]
-        seats = slice(int(rows.indices.min()), seats.stop)
-        selling = (selling @ rows)[:, seats].copy()
+        selling = staying.left_of(selling, seats)
+        seats = slice(int(selling.any(axis=0).argmax()), seats.stop)
+        selling = selling[:, seats].copy()
     sold = np.vecdot(selling, market.expected_sales(segment, seats))
 
     demand, limit = market.demand[segment], market.limit

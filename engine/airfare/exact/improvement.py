@@ -64,7 +64,7 @@ def learned_test(model: BandModel, values: Floats, discount: float, tested: Flag
 
 
 def sampled_model(
-    market: Market, plan: Plan, bands: Bands, samples: int, generator: np.random.Generator
+    market: Market, plan: Plan, bands: Bands, samples: int, generator: "np.random.Generator"
 ) -> BandModel:
     """A band model estimated from `samples` steps out of each state."""
     reward = np.zeros((market.segments, len(bands)))
@@ -85,7 +85,7 @@ def sampled_model(
     return BandModel(reward, transition)
 
 
-def _draw(at_most: Floats, rows: Ints, generator: np.random.Generator) -> Ints:
+def _draw(at_most: Floats, rows: Ints, generator: "np.random.Generator") -> Ints:
     """One draw from each of `rows` of a table of distributions, searched as one rising line."""
     count, width = at_most.shape
     line = (at_most + np.arange(count)[:, np.newaxis]).ravel()

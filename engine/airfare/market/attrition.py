@@ -3,24 +3,58 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from engine.airfare.market.distributions import binomial
 from engine.airfare.schema import MarketScenario
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.jit.compiling import jitable
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 # A chance this small is lost in rounding.
 LOST = 1e-17
+BLOCK = 64  # counts of bookings
 
 
 def reach(bookings: int, chance: float) -> int:
     """A binomial count further than this from its mean is rarer than a float can tell."""
     return min(bookings, int(8.5 * math.sqrt(bookings * chance * (1 - chance))) + 15)
+
+
+class Survivors:
+    """The chance that k of n bookings survive, if each does with `chance`.
+
+    Only a band of that table matters, so it is kept in blocks: some n, their likely k, and [n, k].
+    """
+
+    def __init__(self, limit: int, chance: float) -> None:
+        self._blocks: list[tuple[slice, slice, Floats]] = []
+        for first in range(0, limit + 1, BLOCK):
+            last = min(first + BLOCK - 1, limit)
+            far = reach(last, chance)
+            n = np.arange(first, last + 1)[:, np.newaxis]
+            k = np.arange(
+                max(0, int(first * chance) - far), min(last, int(last * chance) + far) + 1
+            )
+            chances = binomial(np.minimum(k, n), n, chance) * (k <= n)
+            chances /= chances.sum(axis=1, keepdims=True)
+            chances[chances <= LOST] = 0
+            self._blocks.append((slice(first, last + 1), slice(k[0], k[-1] + 1), chances))
+
+    def mean_of(self, values: Floats) -> Floats:
+        """[..., n]: the mean of `values[..., k]`."""
+        return np.concatenate([values[..., k] @ chances.T for _, k, chances in self._blocks], -1)
+
+    def left_of(self, mass: Floats, held: slice) -> Floats:
+        """[row, k]: where `mass[row, n]` goes, which covers the counts `held`."""
+        blocks = self._blocks[held.start // BLOCK : -(-held.stop // BLOCK)]
+        before, after = np.zeros((2, len(mass), blocks[-1][0].stop))
+        before[:, held] = mass
+        for n, k, chances in blocks:
+            after[:, k] += before[:, n] @ chances
+        left: Floats = after[:, : held.stop]
+        return left
 
 
 @dataclass(frozen=True)
@@ -48,19 +82,19 @@ class Attrition:
         return kept
 
     @cached_property
-    def staying(self) -> "list[csr_array | None]":
-        """[segment][held, still held]: the chance of that outcome. None if nobody cancels."""
-        tables = {c: _survivors(self.limit, 1 - c) for c in set(self.cancel.tolist()) if c}
+    def staying(self) -> list[Survivors | None]:
+        """[segment]: of the bookings held as it begins. None if nobody cancels."""
+        tables = {c: Survivors(self.limit, 1 - c) for c in set(self.cancel.tolist()) if c}
         return [tables.get(chance) for chance in self.cancel.tolist()]
 
     @cached_property
-    def showing(self) -> "csr_array | None":
-        """[held, passengers who turn up]. None if all do."""
-        return _survivors(self.limit, self.show_up) if self.show_up < 1 else None
+    def showing(self) -> Survivors | None:
+        """The passengers who turn up. None if all do."""
+        return Survivors(self.limit, self.show_up) if self.show_up < 1 else None
 
     def at_departure(self, by_passengers: Floats) -> Floats:
         """[held]: the mean of `by_passengers` over how many turn up."""
-        return by_passengers if self.showing is None else self.showing @ by_passengers
+        return by_passengers if self.showing is None else self.showing.mean_of(by_passengers)
 
 
 class Binomials(NamedTuple):
@@ -72,11 +106,12 @@ class Binomials(NamedTuple):
 
     @classmethod
     def of(cls, chances: Floats, limit: int) -> Self:
-        from scipy.special import bdtr
-
         n, p = np.arange(limit + 1 if chances.any() else 0), chances[:, np.newaxis]
         lost = (n * p).astype(np.int64)
-        return cls(chances, _binomial(lost, n, p), bdtr(lost, n, p))
+        exactly = binomial(lost, n, p)
+        # One more booking may be lost, which passes the mean; and the mean may go up by one.
+        changes = np.diff(lost) * exactly[:, 1:] - p * exactly[:, :-1]
+        return cls(chances, exactly, np.hstack([exactly[:, :1], changes]).cumsum(axis=1))
 
     @jitable
     def draw(self, stage: int, n: int, u: float) -> int:
@@ -97,27 +132,3 @@ class Binomials(NamedTuple):
             lost, at_most = lost - 1, at_most - exactly
             exactly *= (lost + 1) / (odds * (n - lost))
         return lost
-
-
-def _binomial(k: Ints, n: Ints, chance: float | Floats) -> Floats:
-    from scipy.special import gammaln, xlog1py, xlogy
-
-    log_factorial = gammaln(np.arange(n.max(initial=0) + 1) + 1)
-    ways = log_factorial[n] - log_factorial[k] - log_factorial[n - k]
-    chances: Floats = np.exp(ways + xlogy(k, chance) + xlog1py(n - k, -chance))
-    return chances
-
-
-def _survivors(limit: int, chance: float) -> "csr_array":
-    """[n, k]: the chance that k of n bookings survive, if each does with `chance`."""
-    from scipy.sparse import csr_array
-
-    held, far = np.arange(limit + 1), reach(limit, chance)
-    k = (held * chance).astype(np.int64)[:, np.newaxis] + np.arange(-far, far + 2)
-    n = held[:, np.newaxis]
-    possible = (k >= 0) & (k <= n)
-    chances = _binomial(k * possible, n, chance) * possible
-    chances /= chances.sum(axis=1, keepdims=True)
-    likely = chances > LOST
-    starts = np.append(0, likely.sum(axis=1).cumsum()).astype(np.int32)
-    return csr_array((chances[likely], k[likely].astype(np.int32), starts), (limit + 1, limit + 1))

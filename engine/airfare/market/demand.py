@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from engine.airfare.market.distributions import normal_at_most, poisson_at_most
 from engine.airfare.schema import MarketScenario, NormalDemand
 from engine.arrays import Floats
 
@@ -18,8 +19,6 @@ def demand_at_most(scenario: MarketScenario) -> Floats:
 
     The table stops at the booking limit, or where demand runs out; its last entry is the rest.
     """
-    from scipy.special import pdtr
-
     demand, limit = scenario.demand, scenario.booking_limit
     if isinstance(demand, NormalDemand):
         mean, sd = _normal(demand, scenario.adjustments)
@@ -28,15 +27,13 @@ def demand_at_most(scenario: MarketScenario) -> Floats:
     else:
         mean = np.array(demand.mean)[..., np.newaxis]
         most = mean.max() + REACH * np.sqrt(mean.max()) + 15  # Poisson's tail is the longer
-        at_most = pdtr(np.arange(min(int(most), limit) + 1), mean)
+        at_most = poisson_at_most(min(int(most), limit), mean)
     at_most[..., -1] = 1
     return at_most
 
 
 def mean_demand(scenario: MarketScenario) -> Floats:
     """[segment, action]: of all customers, however few seats there are. It is Σ P(demand > d)."""
-    from scipy.special import ndtr
-
     if not isinstance(scenario.demand, NormalDemand):
         return np.array(scenario.demand.mean)
     mean, sd = _normal(scenario.demand, scenario.adjustments)
@@ -48,7 +45,7 @@ def mean_demand(scenario: MarketScenario) -> Floats:
     wide = np.maximum(sd, SMOOTH)
     z = (mean - 0.5) / wide
     density = np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
-    integral = wide * (density + z * ndtr(z)) - density / (24 * wide)
+    integral = wide * (density + z * normal_at_most(z)) - density / (24 * wide)
     means: Floats = np.where(sd < SMOOTH, summed, integral)[..., 0]
     return means
 
@@ -61,9 +58,6 @@ def _normal(demand: NormalDemand, adjustments: list[float]) -> tuple[Floats, Flo
 
 
 def _rounded_at_most(counts: Floats, mean: Floats, sd: Floats) -> Floats:
-    from scipy.special import ndtr
-
     # Rounding down makes "at most d" mean "below d + 1". The nudge keeps a whole-numbered mean
     # whole when the sd is zero.
-    at_most: Floats = ndtr((counts + 1 - mean - 1e-9 * (sd < 1e-9)) / np.maximum(sd, 1e-15))
-    return at_most
+    return normal_at_most((counts + 1 - mean - 1e-9 * (sd < 1e-9)) / np.maximum(sd, 1e-15))

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from engine.airfare.exact.flow import convolve_compiled
 from engine.airfare.market.environment import Streams
 from engine.airfare.simulation import LearnerSimulation, Phase
 from engine.airfare.study.results import LearnerResults, Results
@@ -18,7 +19,9 @@ def learn(runner: Runner, name: str, phases: dict[int, Phase]) -> Results:
     unsupported, final = np.zeros(len(phases)), None
     for index, (run, phase) in enumerate(phases.items()):
         streams = Streams.of(scenario.seed, run)
-        simulation = LearnerSimulation(scenario, name, streams, layout, columns, pause)
+        simulation = LearnerSimulation(
+            scenario, name, streams, layout, columns, pause, convolve_compiled
+        )
         sold = np.zeros((scenario.segments, len(scenario.adjustments)))
         for steps in runner.windows():
             simulation.advance(phase, steps, 0)
