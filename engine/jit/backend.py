@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite import binding as llvm
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -28,6 +29,7 @@ Function = Callable[..., Any]
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 # Merged into the caller, so that the caller's loop can use vector instructions.
 MERGED = OPTIONS | {"forceinline": True}
+FORMAT = 2  # of a cached kernel, as another version of pricelab may share the folder
 
 _declared: set[Function] = set()
 
@@ -58,27 +60,42 @@ class _Cache(NullCache):  # type: ignore[misc]
         with suppress(Exception):  # unpickling may raise anything
             content = self._path(signature, context).read_bytes()
             if content[:32] == hashlib.sha256(content[32:]).digest():
-                return CompileResult._rebuild(context, *pickle.loads(content[32:]))
+                return _restored(content[32:], context)
         _declare(self._jitable)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # it holds addresses in this process
             return
-        path, content = (
-            self._path(signature, result.target_context),
-            serialize.dumps(result._reduce()),
-        )
+        path, content = self._path(signature, result.target_context), _stored(result)
         with suppress(OSError, InputError):
             path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as file:
                 file.write(hashlib.sha256(content).digest() + content)
 
     def _path(self, signature: Any, context: Any) -> Path:
-        machine = (sys.version, numba.__version__, context.codegen().magic_tuple(), MERGED)
+        machine = (sys.version, numba.__version__, context.codegen().magic_tuple(), MERGED, FORMAT)
         inputs = [repr(machine), repr(signature), self._function, *_classes(signature)]
         key = digest(inputs, {self._function, *self._jitable})
         return cache_folder() / f"{self._function.__name__}-{key}"
+
+
+def _stored(result: Any) -> bytes:
+    """Machine code only. Numba adds bitcode, for merging into callers, which a kernel has none of.
+
+    Once loaded, that would take megabytes for each kernel.
+    """
+    (name, form, (machine_code, _)), *rest = result._reduce()
+    library = name, form, (machine_code, llvm.parse_assembly("").as_bitcode())
+    content: bytes = serialize.dumps((library, *rest))
+    return content
+
+
+def _restored(content: bytes, context: Any) -> Any:
+    library, description, *rest = pickle.loads(content)
+    # Numba would look for the way in among the bitcode's functions.
+    context.codegen()._engine._defined_symbols.add(description.llvm_cpython_wrapper_name)
+    return CompileResult._rebuild(context, library, description, *rest)
 
 
 def _classes(types: Any) -> Iterator[type]:
