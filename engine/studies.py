@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.config.schema import BaseScenario
 from engine.experiment.definition import Definition
-from engine.experiment.run import Edit, Run, S
+from engine.experiment.run import Edit, Mark, Run, S
 from engine.experiment.study import Study, Summary
 from engine.experiment.sweep import Sweep
 from engine.experiment.verdict import Verdict
@@ -46,6 +46,11 @@ def new_run(
     return definition_of(scenario).run(
         scenario, number, edits, interactive=interactive, limit=limit
     )
+
+
+def moments_of(run: Run[Any], name: str) -> list[Mark]:
+    """The steps of a contender's track that are worth stopping at, in order."""
+    return sorted(definition_of(run.scenario).moments(run, name), key=lambda mark: mark.step)
 
 
 def new_revisions(scenario: S) -> Revisions[S]:

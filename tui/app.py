@@ -1,6 +1,7 @@
 """The Textual application: keys in, frames out, and what happens on the way out."""
 
 import asyncio
+import gc
 import os
 import signal
 import sys
@@ -173,5 +174,6 @@ class PricelabApp(AdaptedApp):
         for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
             signal.signal(number, end)
         sys.setswitchinterval(0.001)  # so that a key does not wait long for a busy thread
+        gc.set_threshold(5_000, 10, 100)  # frames leave garbage, but a full search would be felt
         self.run(mouse=os.environ.get("PRICELAB_MOUSE") not in ("0", "off"), loop=loop)
         return self.return_code or 0

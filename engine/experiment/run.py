@@ -127,6 +127,7 @@ class Run(ABC, Generic[S]):
         wanted = -(-(limit or scenario.total_steps) // self.stride) * self.stride
         self.steps: int = min(scenario.total_steps, wanted)
         self.length = 0
+        self._simulated = 0  # by its own simulator
         self.recorded = False
         self.phases: list[S] = list(accumulate(self.edits, edited, initial=scenario))
         self._make_room({name: self.layout(name) for name in self.names})
@@ -174,14 +175,18 @@ class Run(ABC, Generic[S]):
         self._simulator = self._simulator or self._start()
         end: int = self.steps if count is None else min(self.steps, self.length + count)
         for stop in sorted({end, *(edit.step for edit in self.edits if edit.step < end)}):
-            if stop > self.length:
+            if stop > self._simulated:
                 try:
-                    self._simulator.advance(self.phase(stop), range(self.length, stop), choice)
+                    self._simulator.advance(self.phase(stop), range(self._simulated, stop), choice)
                 except StepError as error:
-                    self.length = error.step - 1
+                    self.length = self._simulated = error.step - 1
                     raise
-                self.length = stop
+                self.length, self._simulated = max(self.length, stop), stop
         return self
+
+    def take_as_done(self, length: int) -> None:
+        """Its columns have been filled that far from a twin. To go on, it repeats those steps."""
+        self.length = max(self.length, length)
 
     def restore(self, stored: dict[str, Layout], length: int) -> None:
         """Become a recording of `length` steps, with room to read its `stored` columns into."""

@@ -68,6 +68,10 @@ def kernel(function: Function) -> Function:
     return cast(Function, call)
 
 
+def is_compiler_loaded() -> bool:
+    return bool(_loaded)
+
+
 def bulk_kernel(function: Function) -> Function:
     """A kernel that is never run as plain Python, since a single call may be too much work."""
     return without_compiling(0)(kernel(function))

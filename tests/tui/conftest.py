@@ -11,6 +11,12 @@ class Outcome(NamedTuple):
     err: str
 
 
+@pytest.fixture(autouse=True)
+def _no_helper(monkeypatch):
+    """A test process soon has the compiler, and starting a helper for each view would be slow."""
+    monkeypatch.setattr("tui.live.feed.is_compiler_loaded", lambda: True)
+
+
 @pytest.fixture
 def cli(capsys):
     def run(command, *more):

@@ -1,9 +1,10 @@
 """What each command does. Each imports only what it needs, so the light ones answer at once."""
 
+import gc
 import os
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,20 @@ if TYPE_CHECKING:
     from tui.terminal.colours import Theme
 
 
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Importing makes some 300,000 objects and no garbage, so looking for any only delays."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.freeze()  # these two put all objects among the old, which are seldom looked at
+        gc.unfreeze()
+        gc.set_threshold(*usual)
+
+
+@_importing()
 def read(source: Source, plugins: Sequence[Path] = ()) -> "BaseScenario":
     from engine.scenario import load
 
@@ -60,7 +75,8 @@ def show_app(first: Callable[[], "Page"], ascii_only: bool, theme: "Theme | None
 
 def home(ascii_only: bool, theme: "Theme | None") -> int:
     require_terminal()
-    from tui.screens.home import Home
+    with _importing():
+        from tui.screens.home import Home
 
     return show_app(Home, ascii_only, theme)
 
@@ -74,15 +90,21 @@ def play(
     ascii_only: bool,
     theme: "Theme | None",
 ) -> int:
+    scenario = read(source, plugins)
     from engine.recording import Recording
     from engine.studies import new_run
 
-    scenario = read(source, plugins)
     opened = Recording(new_run(scenario, (scenario.tour_run or 0) if number is None else number))
     require_terminal()
-    from tui.screens.opening import live_view
+    with _importing():
+        from tui.screens.opening import live_view
 
-    return show_app(lambda: live_view(source, opened, speed, paused=paused), ascii_only, theme)
+    def first() -> "Page":
+        view = live_view(source, opened, speed, paused=paused)
+        view.session.get_going()
+        return view
+
+    return show_app(first, ascii_only, theme)
 
 
 def replay(
@@ -102,7 +124,8 @@ def replay(
     admit(list(dict.fromkeys(plugins)), roles)
     opened = recording.load(file)
     require_terminal()
-    from tui.screens.opening import file_view
+    with _importing():
+        from tui.screens.opening import file_view
 
     return show_app(
         lambda: file_view(Source(str(file)), opened, speed, paused=paused), ascii_only, theme

@@ -47,6 +47,7 @@ def _fail(words: str, status: int) -> int:
 def main() -> None:
     # The matrices here are small: a pool of BLAS threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # it would search every package for them
     gc.set_threshold(50_000)  # importing makes many objects, and none of them garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     _stand_in_for_closed_streams()

@@ -6,12 +6,25 @@ Its one figure is shared: call this from one thread only.
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
 from engine.arrays import Floats
 
 _COLOURED = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
+_wanted = ContextVar("wanted", default=True)
+
+
+@contextmanager
+def without_lines() -> Iterator[None]:
+    """For a first frame, which should not wait for plotext to be imported."""
+    token = _wanted.set(False)
+    try:
+        yield
+    finally:
+        _wanted.reset(token)
 
 
 def trace_lines(
@@ -26,9 +39,9 @@ def trace_lines(
         for index, (xs, ys) in enumerate(lines[:256])
         for piece in _visible_pieces(xs, ys, columns, rows)
     ]
-    if not pieces:
+    if not pieces or not _wanted.get():
         return
-    import plotext  # late: it is slow to import, and the first screen has no lines
+    import plotext  # late, as it is slow to import
 
     plotext.terminal.limit(False, False)
     figure = plotext.figure

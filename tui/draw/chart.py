@@ -194,5 +194,6 @@ def _thinned(xs: Floats, ys: Floats, most: int) -> tuple[Floats, Floats]:
 
 def samples(reached: int, end: int, count: int) -> Array:
     """Whole positions from 1 to `reached`, on a grid that stays put while `end` does."""
-    grid = np.unique(np.linspace(1, end, max(count, 2)).round().astype(int))
+    grid = np.linspace(1, end, max(count, 2)).round().astype(int)
+    grid = grid[np.diff(grid, prepend=-1) != 0]  # np.unique would import numpy.ma, at launch
     return np.append(grid[grid < reached], reached) if reached else grid[:0]

@@ -56,7 +56,7 @@ class Levels(NamedTuple):
 
     @classmethod
     def about_zero(cls, listed: Sequence[float]) -> Self:
-        values, middle = np.unique(listed), len(palette.DIVERGING) // 2
+        values, middle = np.array(sorted(set(listed))), len(palette.DIVERGING) // 2
         below, above = int((values < 0).sum()), int((values > 0).sum())
         steps = [-middle * rank / below for rank in range(below, 0, -1)]
         steps += [0] * (0 in values) + [middle * rank / above for rank in range(1, above + 1)]

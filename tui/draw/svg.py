@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from xml.sax.saxutils import escape
+from html import escape
 
 from rich.cells import cell_len
 from rich.color import Color
@@ -58,7 +58,8 @@ def _shapes(text: str, style: Style, left: int, top: int) -> Iterator[str]:
             yield _box(x, top, EIGHTHS.index(words) / 8, CELL_HEIGHT, colour)
         elif words.isprintable():
             length = f' textLength="{cell_len(words) * CELL_WIDTH}"' * (len(words) > 1)
-            yield f'<text x="{x}" y="{top + 18}"{length} {looks}>{escape(words)}</text>'
+            escaped = escape(words, quote=False)
+            yield f'<text x="{x}" y="{top + 18}"{length} {looks}>{escaped}</text>'
     if dots:
         yield f'<path d="{dots}" stroke="{colour}" stroke-width="3.6" stroke-linecap="round"/>'
 

@@ -25,6 +25,7 @@ class Draft(NamedTuple):
     edits: Sequence[Edit]
     choices: Sequence[int]
     shown_what_ifs: Sequence[WhatIf]  # those that the snapshot has
+    fewest_steps: int = 0  # to save, even if the snapshot has not got so far
 
     @property
     def shown(self) -> Run[Any]:
@@ -42,11 +43,14 @@ class Draft(NamedTuple):
         elif repeatable:  # the what-if needs other columns
             runs = [edited]
 
+        fewest = 0 if patience else self.fewest_steps
+
         def catch_up() -> None:
             with suppress(InputError):  # the screen says why, and stays with the run that it shows
-                runs.append(self.simulated(shared))
+                run = self.simulated(shared)
+                runs.append(run.advance(fewest - run.length) if fewest > run.length else run)
 
-        if runs[0].edits != edited.edits or shown.length < len(self.choices):
+        if runs[0].edits != edited.edits or shown.length < max(len(self.choices), fewest):
             thread = threading.Thread(target=catch_up, daemon=True)
             thread.start()
             thread.join(patience)

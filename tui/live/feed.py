@@ -8,20 +8,26 @@ from contextlib import nullcontext
 from itertools import groupby
 from typing import Any
 
+from engine.config.plugins import any_file_run
 from engine.errors import InputError
 from engine.experiment.run import Mark, Run
 from engine.experiment.study import stretches
-from engine.jit.compiling import without_compiling
-from engine.studies import definition_of, new_run
+from engine.jit.compiling import is_compiler_loaded, without_compiling
+from engine.studies import moments_of, new_run
+from tui.live.helper import FAILURES, helper_for
 from tui.studies import presentation_of
 
 # How far past the cursor a long run is taken before anyone asks.
 BYTES_AHEAD = 300_000_000
+# A helper takes on a run of up to this size, and hands over this much, as the rest takes a moment.
+MOST_HELPED_BYTES, HELPED_BYTES_AHEAD = 60_000_000, 15_000_000
 SCOUT_AHEAD = 400
-# Plain Python gets this long a start, which lasts the viewer until the compiler is ready ...
-HEAD_START_SECONDS = 0.3
-# ... and finishes the run if that takes no longer than this, which spares the compiler's memory.
+# Plain Python gets this long a start, which lasts the viewer until compiled code is ready ...
+HEAD_START_SECONDS = 0.15
+# ... and finishes the run if that takes no longer than this, which spares the compiler.
 UNCOMPILED_SECONDS = 1.0
+PLAIN_AHEAD = 20  # steps, while a helper is at work
+POLL_SECONDS = 0.02
 CHOICE_SECONDS = 0.03
 
 
@@ -43,7 +49,7 @@ class Feed:
 
         With `copying`, the run must first repeat that many steps of that other run.
         """
-        self.run, self.ready = run, False
+        self.run = run
         self.problem = ""
         self.crash: Exception | None = None
         self.moments: dict[str, list[Mark]] = {}
@@ -52,12 +58,20 @@ class Feed:
         if run.interactive and not run.recorded:
             self.scout = new_run(run.scenario, run.number, run.edits, interactive=True)
         self._choices, self._notify, self._copying = choices, notify, copying
-        self._ahead = SCOUT_AHEAD if run.interactive else run.steps * BYTES_AHEAD // run.size
-        self._cursor, self._focus = 0, ""
+        self._size = run.size
+        by_itself = not run.interactive and not any_file_run()  # a helper has no person or plugin
+        self._suits_helper = by_itself and self._size <= MOST_HELPED_BYTES
+        self._helped = False  # if so, its own simulator is too far back for plain Python
+        self._cursor, self._heading_for, self._focus = 0, 0, ""
         self._seconds_spent = 0.0
         self._moments_at: dict[str, int] = {}
         self._wake, self._stopped = threading.Event(), False
+        self._ready = threading.Event()
         self._thread = threading.Thread(target=self._work, daemon=True)
+
+    @property
+    def ready(self) -> bool:
+        return self._ready.is_set()
 
     @property
     def last_step(self) -> int:
@@ -66,6 +80,11 @@ class Feed:
         if run.recorded or self.problem:
             return run.length
         return len(self._choices) if run.interactive else run.steps
+
+    @property
+    def holds_back(self) -> bool:
+        """Whether steps are missing only to spare memory."""
+        return self._helped and self.run.length < self.run.steps and not self.problem
 
     @property
     def busy(self) -> bool:
@@ -78,6 +97,11 @@ class Feed:
         if self._thread.ident is None:
             self._thread.start()
         self._wake.set()
+
+    def get_ready(self, seconds: float) -> None:
+        """Wait at most that long. It then rests until followed, leaving the GIL to the screen."""
+        self._thread.start()
+        self._ready.wait(seconds)
 
     def meet_choices(self) -> None:
         """Wait a moment for them, so that the usual quick outcome is in the very next frame."""
@@ -93,6 +117,8 @@ class Feed:
     def _work(self) -> None:
         try:
             self._prepare()
+            self._wake.wait()
+            importlib.import_module("plotext")  # before the first chart has much to show
             while not self._stopped:
                 self._wake.clear()
                 if not self._catch_up():
@@ -113,9 +139,8 @@ class Feed:
             run.retrace(*self._copying)
             self._copying = None
         presentation_of(run.scenario).prepare(run)
-        self.ready = True
+        self._ready.set()
         self._notify()
-        importlib.import_module("plotext")  # before the first chart has anything to show
 
     def _catch_up(self) -> bool:
         """Do what is most wanted; False if nothing is."""
@@ -124,8 +149,9 @@ class Feed:
             with without_compiling() if few else nullcontext():
                 play_choices(self.run, self._choices)
         elif wanted := self._steps_wanted():
+            self._heading_for = wanted.stop
             for steps in stretches(wanted):
-                if self._stopped or self._choices_wait():
+                if self._stopped or self._choices_wait() or self.scout.length >= wanted.stop:
                     break
                 waited_for = self.scout.length < self._cursor
                 self._simulate(len(steps), wanted.stop)
@@ -133,9 +159,7 @@ class Feed:
                     self._notify()
         elif self._moments_are_stale():
             name, snapshot = self._focus, self.run.snapshot()
-            self.moments[name] = sorted(
-                definition_of(snapshot.scenario).moments(snapshot, name), key=lambda mark: mark.step
-            )
+            self.moments[name] = moments_of(snapshot, name)
             self._moments_at[name] = snapshot.length
         else:
             return False
@@ -145,19 +169,57 @@ class Feed:
     def _simulate(self, steps: int, goal: int) -> None:
         began, spent, done = time.thread_time(), self._seconds_spent, self.scout.length
         quick = spent < HEAD_START_SECONDS or spent * (goal - done) < UNCOMPILED_SECONDS * done
-        with without_compiling() if quick else nullcontext():
+        plain = quick and not self._helped
+        # After a jump, someone is waiting, and is served sooner by loading the compiler here.
+        jumped = self._cursor > done + SCOUT_AHEAD
+        if self._wants_helper and not (plain or jumped):
+            self._simulate_with_helper(goal)
+            return
+        with without_compiling() if plain else nullcontext():
             self.scout.advance(steps, 0)
         self._seconds_spent += time.thread_time() - began
+
+    def _simulate_with_helper(self, goal: int) -> None:
+        """Until it first answers, plain Python follows the cursor."""
+        run = self.run
+        piece = 1 + int(POLL_SECONDS * run.length / self._seconds_spent)
+        try:
+            with helper_for(run, goal) as helper:
+                # A jump past its goal does not wait for the moments.
+                while not (helper.moments or self._stopped or goal <= run.length < self._cursor):
+                    waited_for = run.length < self._cursor
+                    follows = not self._helped and run.length < self._cursor + PLAIN_AHEAD
+                    if helper.has_more(within_seconds=0 if follows else POLL_SECONDS):
+                        helper.hand_over()
+                        self._helped = True
+                    elif follows:
+                        with without_compiling():
+                            run.advance(piece)
+                    if waited_for:
+                        self._notify()
+                self.moments |= helper.moments
+                self._moments_at |= dict.fromkeys(helper.moments, run.steps)
+        except FAILURES:
+            self._suits_helper = False  # any fault of the run's own will now be met here
+
+    @property
+    def _wants_helper(self) -> bool:
+        return self._suits_helper and not is_compiler_loaded()
+
+    @property
+    def _ahead(self) -> int:
+        room = HELPED_BYTES_AHEAD if self._wants_helper else BYTES_AHEAD
+        return SCOUT_AHEAD if self.run.interactive else self.run.steps * room // self._size
 
     def _choices_wait(self) -> bool:
         return self.run.length < len(self._choices)
 
     def _steps_wanted(self) -> range:
-        """Nothing until half the lead is used up, so that work comes in long stretches."""
+        """Nothing until most of the lead is used up, so that work comes in long stretches."""
         scout, cursor = self.scout, max(self._cursor, self.run.length * self.run.interactive)
-        if scout.recorded or scout.length > cursor + self._ahead // 2:
-            return range(0)
+        if scout.recorded or scout.length > cursor + self._ahead // 8:
+            return range(scout.length, self._heading_for)
         return range(scout.length, min(scout.steps, cursor + self._ahead + 1))
 
     def _moments_are_stale(self) -> bool:
-        return bool(self._focus) and self._moments_at.get(self._focus) != self.run.length
+        return bool(self._focus) and self._moments_at.get(self._focus, -1) < self.run.length

@@ -12,6 +12,7 @@ from tui.live.marking import Marking
 from tui.source import Source
 
 PLAY_ON_SECONDS = 6  # from one stop of a tour to the next, at most
+READY_SECONDS = 0.2
 
 
 class Session(Marking):
@@ -97,6 +98,11 @@ class Session(Marking):
             self.give_back()
         self.playback.play()
 
+    def get_going(self) -> None:
+        """Wait a moment for the first step, so that the first frame is usually no placeholder."""
+        self.versions.feed.get_ready(READY_SECONDS)
+        self.tick()
+
     def tick(self) -> None:
         if not self.playback.playing:
             self._slow_down()
@@ -131,7 +137,8 @@ class Session(Marking):
             origin=origin,
             offers=tuple(offers),
         )
-        return Draft(story, self.edits, tuple(versions.choices_in(versions.own)), its_what_ifs)
+        choices, fewest = versions.choices_in(versions.own), run.steps * versions.feed.holds_back
+        return Draft(story, self.edits, tuple(choices), its_what_ifs, fewest)
 
     @property
     def _follows_marks(self) -> bool:

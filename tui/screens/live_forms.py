@@ -79,7 +79,8 @@ def live_save_form(live: Watching) -> Form:
         session.rescued_from = None
 
     def trace(form: str) -> Saveable:
-        steps = len(draft.choices) if run.interactive else max(run.length, draft.story.cursor)
+        reached = max(run.length, draft.story.cursor, draft.fewest_steps)
+        steps = len(draft.choices) if run.interactive else reached
 
         def write(path: Path) -> Writing:
             whole = run.edits == tuple(draft.edits) and run.length >= steps

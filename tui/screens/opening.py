@@ -8,7 +8,6 @@ from engine.recording import Recording
 from engine.scenario import load
 from engine.studies import new_run
 from scenarios import BUNDLED
-from tui.classroom.playing import Playing
 from tui.live import rescue
 from tui.live.session import Session
 from tui.screens.live import Live
@@ -37,6 +36,8 @@ def file_view(
     file = Path(source.given).absolute()
     rescued = file if rescue.holds(file) else None
     if is_unfinished_game(opened) or (opened.player and rescued):
+        from tui.classroom.playing import Playing
+
         return Playing(source, Game.resumed(opened), rescued)
     return live_view(source, opened, speed, paused=paused)
 

@@ -1,11 +1,13 @@
 """Drawing a session, and pacing the frames so that keys stay instant on a slow link."""
 
 import time
+from contextlib import nullcontext
 
 from textual.app import ComposeResult
 from textual.message import Message
 from textual.timer import Timer
 
+from tui.draw.braille import without_lines
 from tui.draw.text import Block
 from tui.job import Job
 from tui.live import frame
@@ -32,7 +34,7 @@ class Watching(Page):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.stage, self._canvas = Stage(session), Canvas(self._draw)
-        self._started = False
+        self._started = self._shows_waiting = False
         self._frame: Block = []
         self._frame_size = (0, 0)
         self._charts_at = self._key_at = self._rest_until = 0.0
@@ -68,7 +70,11 @@ class Watching(Page):
             self.show()
 
     def on_progress(self) -> None:
-        self._wake()
+        if self.session.ready and self._shows_waiting:  # the first step does not wait its turn
+            self.session.tick()
+            self.show()
+        else:
+            self._wake()
 
     @property
     def busy(self) -> bool:
@@ -117,7 +123,8 @@ class Watching(Page):
 
     def _start(self) -> None:
         """Only once the first frame is out, which the threads' imports would otherwise delay."""
-        self._started = True
+        self._started, self._shown = True, None  # its charts are owed their lines
+        self.stage.charts.clear()
         self._wake()
 
     @property
@@ -172,7 +179,8 @@ class Watching(Page):
                 None if self.stage.charts else self._situation(),
                 (width, height),
             )
-            began = time.thread_time()
-            self._frame = self.stage.below_status(width, height - 1)
+            began, self._shows_waiting = time.thread_time(), not self.session.ready
+            with nullcontext() if self._started else without_lines():
+                self._frame = self.stage.below_status(width, height - 1)
             self._rest_until = time.monotonic() + (time.thread_time() - began) * REST
         return [frame.status(self.session, width), *self._frame]

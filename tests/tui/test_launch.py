@@ -1,0 +1,117 @@
+"""What makes a live view quick to start and small: what it imports, and where it simulates."""
+
+import io
+import json
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from engine.experiment.run import Edit
+from engine.recording import Recording
+from engine.scenario import load
+from engine.studies import moments_of, new_run
+from scenarios import BUNDLED
+from tests.helpers import ROOT, random_airfare, random_bandit, same_tracks
+from tui.live import feed, helper
+from tui.live.feed import Feed
+from tui.live.session import Session
+from tui.source import Source
+
+FIRST_FRAMES = """
+import json, sys
+from engine.recording import Recording
+from engine.scenario import load
+from engine.studies import new_run
+from tui.screens.opening import live_view
+from tui.source import Source
+
+found = {}
+for name in sys.argv[1:]:
+    view = live_view(Source(name), Recording(new_run(load(name))), speed=30)
+    view.session.get_going()
+    view.session.versions.feed._ready.wait()
+    view.call_after_refresh = lambda _: None
+    text = "".join(part.text for row in view._draw(120, 39) for part in row)
+    slow = [each for each in ("numba", "scipy", "plotext") if each in sys.modules]
+    found[name] = [*slow, *["placeholder"] * ("Getting ready" in text)]
+print(json.dumps(found))
+"""
+
+
+def test_a_first_frame_shows_the_run_and_waits_for_no_slow_import():
+    names = [name for name in BUNDLED if name != "bandit-stock"]  # its optimum is compiled
+    command = [sys.executable, "-c", FIRST_FRAMES, *names]
+    printed = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
+    assert json.loads(printed) == {name: [] for name in names}
+
+
+def settled(ahead, cursor=0):
+    ahead.follow(cursor)
+    while ahead.busy:
+        time.sleep(0.005)
+    assert not ahead.crash
+    return ahead.run
+
+
+@pytest.fixture
+def no_compiler(monkeypatch):
+    """As in a process that has no compiler yet."""
+    monkeypatch.setattr(feed, "is_compiler_loaded", lambda: False)
+    monkeypatch.setattr(feed, "HEAD_START_SECONDS", 1e-9)
+    monkeypatch.setattr(feed, "UNCOMPILED_SECONDS", 0)
+
+
+@pytest.mark.usefixtures("no_compiler")
+def test_a_helper_hands_over_part_of_a_run_but_saving_and_jumping_reach_its_end():
+    scenario = load("airfare-methods")
+    session = Session(Source("airfare-methods"), Recording(new_run(scenario)))
+    run = settled(ahead := session.versions.feed)
+    assert run._simulated < 100
+    assert run.size * run.length / run.steps == pytest.approx(feed.HELPED_BYTES_AHEAD, rel=0.01)
+    whole = new_run(scenario).advance()
+    assert ahead.moments == {name: moments_of(whole, name) for name in whole.names}
+    assert same_tracks(session.draft().recording().run, whole)
+    assert same_tracks(settled(ahead, run.steps), whole)
+    session.close()
+
+
+@pytest.mark.parametrize("program", ["/bin/false", "/no/such/python"])
+@pytest.mark.usefixtures("no_compiler")
+def test_a_view_does_without_a_helper_that_fails(monkeypatch, program):
+    monkeypatch.setattr(sys, "executable", program)
+    scenario = load("bandit")
+    ahead = Feed(new_run(scenario), [], lambda: None)
+    assert same_tracks(settled(ahead), new_run(scenario).advance())
+    ahead.stop()
+
+
+def handed_over(run, goal):
+    """Through the helper's own code, but in this process."""
+    answers = io.BytesIO()
+    helper._help(io.BytesIO(helper._question(run, goal)), answers)
+    answers.seek(0)
+    taker = helper.Helper(run, answers)
+    while not taker.moments:
+        taker.hand_over()
+    return run
+
+
+@pytest.mark.parametrize("make", [random_bandit, random_airfare])
+@pytest.mark.parametrize("seed", range(6))
+def test_steps_that_were_handed_over_are_the_runs_own_and_it_goes_on_from_them(make, seed):
+    scenario = make(seed)
+    run = handed_over(new_run(scenario).advance(3), scenario.total_steps * 2 // 3 + 1)
+    assert same_tracks(run, new_run(scenario).advance(run.length))
+    assert same_tracks(run.advance(), new_run(scenario).advance())
+
+
+def test_a_helper_is_told_the_run_and_its_what_ifs():
+    scenario, edits = load("bandit"), [Edit.parse("500:demand.b=0.1")]
+    run = handed_over(new_run(scenario, 7, edits), scenario.total_steps)
+    assert same_tracks(run, new_run(scenario, 7, edits).advance())
+    assert not np.array_equal(
+        *(r.column("ucb1", "bought") for r in (run, new_run(scenario, 7).advance()))
+    )
