@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import aligned
+from engine.arrays import Floats, aligned
 from engine.bandit import loop
 from engine.bandit.customers import Customers, Shelf, Tally
-from engine.bandit.lanes import Choices, Lanes, NoSuchArmError, blank_states
+from engine.bandit.decision import EXTRA_ARMS
+from engine.bandit.lanes import Choices, Lanes, NoSuchArmError, blank_states, reads
 from engine.bandit.market import Market
 from engine.bandit.memory import Known, Memory
 from engine.bandit.optimum import blocks
@@ -35,7 +36,9 @@ class Batch:
         scenario, strategy = forms[0]
         arms, segments = len(scenario.prices), len(scenario.crowds)
         groups = segments if strategy.per_segment else 1
-        self.tally = Tally.blank(segments, arms, len(runs))
+        self._at_once = groups == 1 and all(_needs_no_memory(*form) for form in forms)
+        offers_are_pulls = self._at_once and segments == 1
+        self.tally = Tally.blank(0 if offers_are_pulls else segments, arms, len(runs))
         self._known = Known.blank(np.array(scenario.prices) - scenario.unit_cost, len(runs))
         self._choices = Choices.blank(arms, len(runs))
         window, delay = strategy.forgetting[0], max(when.delay for when, _ in forms)
@@ -43,7 +46,6 @@ class Batch:
         self._memory = Memory.blank(groups, arms, len(runs), window, remembered)
         if strategy.informed and scenario.history:
             self._memory.start_from(scenario.history, scenario.prices)
-        self._at_once = groups == 1 and all(_needs_no_memory(*form) for form in forms)
         self._keys = {purpose: stream_keys(scenario.seed, runs, purpose) for purpose in Purpose}
         self._columns, self._spacing, self._edited = columns, spacing, len(forms) > 1
         self._start(scenario, strategy)
@@ -69,6 +71,12 @@ class Batch:
                         f"choose must return a position from 0 to {len(scenario.prices) - 1}."
                     ) from None
 
+    def offers(self) -> Floats:
+        """[segment, arm, run]: how often each was made, with the arms after the listed prices."""
+        if len(self.tally.offers):
+            return self.tally.offers.copy()
+        return np.pad(self._known.pulls, [(0, EXTRA_ARMS), (0, 0)])[np.newaxis]
+
     def _take_up_edits(self, scenario: BanditScenario, strategy: Strategy) -> None:
         if strategy.kind != self._kind:
             self._start(scenario, strategy)
@@ -81,15 +89,16 @@ class Batch:
     def _start(self, scenario: BanditScenario, strategy: Strategy) -> None:
         """Give a kind of strategy its blank state. It inherits the pulls and sales so far."""
         self._kind, prices = strategy.kind, np.array(scenario.prices)
-        groups, runs = self._memory.turns.shape
-        arm_states = blank_states(strategy.ARM_STATE, groups, runs, len(prices))
+        rule, (groups, runs) = strategy.rule(), self._memory.turns.shape
+        self._known = self._known.keeping_roots(self._at_once and reads(rule, "inverse_root_pulls"))
+        arm_states = blank_states(strategy.ARM_STATE, groups, len(prices), runs)
         self._lanes = Lanes(
             prices=prices,
             top_margin=float(np.abs(self._known.margins).max()),
             steps=scenario.steps,
             keys=self._keys[Purpose.CHOICES],
             top_mean=aligned(runs),
-            mean_scale=aligned(runs),
+            scales=aligned(runs) if reads(rule, "scaled_mean") else None,
             top_score=aligned(runs),
             states=blank_states(strategy.STATE, groups, runs),
             arm_states=arm_states,

@@ -20,6 +20,8 @@ class Tally(NamedTuple):
     """How each run is going. A strategy is shown only the segment, and whether they bought."""
 
     segment: Ints  # of the latest customer
+    chance: Floats  # that they would buy
+    margin: Floats  # of their price
     bought: Floats
     offers: Floats  # [segment, arm, run], with the two arms after the listed prices
     revenue: Floats
@@ -32,8 +34,11 @@ class Tally(NamedTuple):
 
     @classmethod
     def blank(cls, segments: int, arms: int, runs: int) -> "Tally":
+        """With no `segments`, offers are not counted."""
         return cls(
             segment=aligned(runs, np.int64),
+            chance=aligned(runs),
+            margin=aligned(runs),
             bought=aligned(runs),
             offers=aligned((segments, arms + EXTRA_ARMS, runs)),
             revenue=aligned(runs),
@@ -88,21 +93,22 @@ class Customers(NamedTuple):
         """Show each run's customer their price."""
         runs, regime, margins = len(arms), self.regimes[step - self.first], self.margins
         chances, shortfalls = self.chances[regime], self.shortfalls[regime]
-        # Short loops with one flat index stay within the processor's registers.
+        # Looking up goes run by run, so it is kept apart from what vectors can do.
         for run in range(runs):
-            offer = tally.segment[run] * len(margins) + arms[run]
-            tally.bought[run] = chances.flat[offer]  # until the draw below decides it
-            tally.offers.flat[offer * runs + run] += 1
+            arm = arms[run]
+            offer = tally.segment[run] * len(margins) + arm
+            tally.chance[run], tally.margin[run] = chances.flat[offer], margins.flat[arm]
             tally.expected_regret[run] += shortfalls.flat[offer]
-        for run in range(runs):
-            tally.bought[run] = uniform(self.purchase_keys[run], step) < tally.bought[run]
-        for run in range(runs):
-            tally.revenue[run] += margins.flat[arms[run]] * tally.bought[run]
+            if len(tally.offers):
+                tally.offers.flat[offer * runs + run] += 1
         benchmark = self.benchmarks[step - self.first]
         target = REACTIVITY_SHARE * benchmark if step > REACTIVITY_AFTER else math.inf
         for run in range(runs):
-            tally.reactivity[run] += tally.hits[run] < REACTIVITY_HITS
-            tally.hits[run] += tally.revenue[run] >= target
+            bought = 1.0 if uniform(self.purchase_keys[run], step) < tally.chance[run] else 0.0
+            revenue, hits = tally.revenue[run] + tally.margin[run] * bought, tally.hits[run]
+            tally.bought[run], tally.revenue[run] = bought, revenue
+            tally.reactivity[run] += hits < REACTIVITY_HITS
+            tally.hits[run] = hits + (revenue >= target)
 
 
 class Shelf(NamedTuple):

@@ -16,6 +16,9 @@ from engine.jit.compiling import jitable
 
 # Scores this close are a tie, so that rounding cannot make a decision depend on the currency.
 TIE = 1e-12
+# Arms that a search takes in one pass over the runs, while the best so far stays in a register.
+# The last arm fills up the last pass: meeting it again changes nothing.
+ARMS_A_PASS = 4
 
 
 class NoSuchArmError(Exception):
@@ -40,11 +43,19 @@ class Lanes(NamedTuple):
     steps: int
     keys: Keys  # [run]
     top_mean: Floats  # [run]
-    mean_scale: Floats  # [run]: 1 / top_mean
+    scales: Floats | None  # [run]: 1 / top_mean, if it is worked out once for all the arms
     top_score: Floats  # [run]
     states: Array  # [group, run]
-    arm_states: Array  # [group, run, arm]
+    arm_states: Array  # [group, arm, run]
     tables: Any
+
+
+def reads(rule: Strategy, field: str) -> bool:
+    """Whether its score names this field of Arm, which is then worth working out ahead.
+
+    Only speed depends on the answer: any other rule has the field worked out if it asks.
+    """
+    return inspect.ismethod(rule.score) and field in rule.score.__code__.co_names
 
 
 def blank_states(declared: type, *shape: int) -> Array:
@@ -61,33 +72,33 @@ def decide(
     rule: Strategy, step: int, known: Known, lanes: Lanes, choices: Choices, at_once: bool
 ) -> None:
     """`at_once` says that all runs have the same t, whose logarithm is then taken only once."""
-    scores, scales, (arms, runs) = choices.scores, lanes.mean_scale, choices.scores.shape
+    scores, (arms, runs) = choices.scores, choices.scores.shape
+    scales, roots = lanes.scales, known.inverse_roots
     _largest(known.means, lanes.top_mean)
-    for run in range(runs):
-        scales[run] = 1 / lanes.top_mean[run] if lanes.top_mean[run] > 0 else 1.0
+    _keep_scales(scales, lanes.top_mean)
     for run in range(runs):
         rule.update(_shop(run, step, known, lanes, scores, at_once, False))
     for arm in range(arms):
         # A rule without loops is vectorised here. The few draws that need one are made below.
-        unfinished = 0
+        unfinished = False
         for run in range(runs):
             shop = _shop(run, step, known, lanes, scores, at_once, True)
-            scores[arm, run] = rule.score(_arm(arm, run, known, scales[run], at_once), shop)
-            unfinished += math.isnan(scores[arm, run])
+            scores[arm, run] = rule.score(_arm(arm, known, shop, scales, roots), shop)
+            unfinished |= math.isnan(scores[arm, run])
         for run in range(runs if unfinished else 0):
             if math.isnan(scores[arm, run]):
                 shop = _shop(run, step, known, lanes, scores, at_once, False)
-                scores[arm, run] = rule.score(_arm(arm, run, known, scales[run], at_once), shop)
+                scores[arm, run] = rule.score(_arm(arm, known, shop, scales, roots), shop)
     _highest(scores, lanes.top_score, choices.arm)
+    offers, strayed = arms if at_once else arms + EXTRA_ARMS, False
     for run in range(runs):
         shop = _shop(run, step, known, lanes, scores, at_once, False)
-        choices.arm[run], reason = rule.choose(choices.arm[run], shop)
+        arm, reason = rule.choose(choices.arm[run], shop)
         untried = (reason == Reason.HIGHEST_SCORE) & (lanes.top_score[run] == math.inf)
+        choices.arm[run] = arm
         choices.reason[run] = Reason.UNTRIED.value if untried else reason.value
-    strays = 0
-    for run in range(runs):
-        strays += (choices.arm[run] < 0) | (choices.arm[run] >= arms + EXTRA_ARMS)
-    if strays:
+        strayed |= (choices.arm[run] < 0) | (choices.arm[run] >= offers)
+    if strayed:
         raise NoSuchArmError
 
 
@@ -128,7 +139,7 @@ def _shop(
         step if at_once else known.turn[run],
         lanes.steps,
         math.inf if at_once else known.stock[run],
-        lanes.arm_states[group, run],
+        lanes.arm_states[group, :, run],
         lanes.tables,
         lanes.keys[run],
         hurried,
@@ -138,30 +149,47 @@ def _shop(
 
 
 @jitable
-def _arm(arm: int, run: int, known: Known, scale: float, at_once: bool) -> Arm:
+def _arm(arm: int, known: Known, shop: Shop, scales: Floats | None, roots: Floats | None) -> Arm:
+    run = shop.run
     pulls, sales, mean = known.pulls[arm, run], known.sales[arm, run], known.means[arm, run]
-    inverse_root = known.inverse_roots[arm, run] if at_once else 1 / math.sqrt(pulls or 1.0)
+    scale = _scale(shop.top_mean) if scales is None else scales[run]
+    inverse_root = 1 / math.sqrt(pulls or 1.0) if roots is None else roots[arm, run]
     return Arm(arm, known.margins[arm], pulls, sales, mean, mean * scale, inverse_root)
 
 
 @jitable
-def _highest(scores: Floats, top: Floats, winner: Ints) -> None:
+def _scale(top_mean: float) -> float:
+    return 1 / top_mean if top_mean > 0 else 1.0
+
+
+@jitable
+def _keep_scales(scales: Floats | None, top_means: Floats) -> None:
+    if scales is not None:
+        for run in range(len(scales)):
+            scales[run] = _scale(top_means[run])
+
+
+@jitable
+def _highest(scores: Floats, top: Floats, winners: Ints) -> None:
     """Each run's highest score and its arm; a tie goes to the arm listed first."""
     arms, runs = scores.shape
-    for run in range(runs):
-        top[run], winner[run] = scores[0, run], 0
-    for arm in range(1, arms):
+    for first in range(1, max(arms, 2), ARMS_A_PASS):
         for run in range(runs):
-            score, best = scores[arm, run], top[run]
-            winner[run] = arm if score > best + TIE * abs(best) else winner[run]
-            top[run] = score if score > best else best
+            best, winner = (scores[0, run], 0) if first == 1 else (top[run], winners[run])
+            for ahead in range(ARMS_A_PASS):
+                arm = min(first + ahead, arms - 1)
+                winner = arm if scores[arm, run] > best + TIE * abs(best) else winner
+                best = scores[arm, run] if scores[arm, run] > best else best
+            top[run], winners[run] = best, winner
 
 
 @jitable
 def _largest(values: Floats, top: Floats) -> None:
     arms, runs = values.shape
-    for run in range(runs):
-        top[run] = values[0, run]
-    for arm in range(1, arms):
+    for first in range(1, max(arms, 2), ARMS_A_PASS):
         for run in range(runs):
-            top[run] = values[arm, run] if values[arm, run] > top[run] else top[run]
+            best = values[0, run] if first == 1 else top[run]
+            for ahead in range(ARMS_A_PASS):
+                value = values[min(first + ahead, arms - 1), run]
+                best = value if value > best else best
+            top[run] = best

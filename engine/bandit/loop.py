@@ -28,7 +28,7 @@ class Log(NamedTuple):
     recalled: Array  # [row, pulls or sales, arm, run]
     state: Array  # [row, logged field, arm, run]
     fields: Ints  # the logged fields' places in `arm_states`
-    arm_states: Floats  # [group, run, arm, field]
+    arm_states: Floats  # [group, arm, run, field]
 
 
 @kernel
@@ -119,7 +119,7 @@ def _write_row(log: Log, row: int, known: Known, choices: Choices, tally: Tally)
         for arm in range(log.scores.shape[1]):
             log.scores[row, arm, run] = choices.scores[arm, run]
             for place in range(len(log.fields)):
-                value = log.arm_states[known.group[run], run, arm, log.fields[place]]
+                value = log.arm_states[known.group[run], arm, run, log.fields[place]]
                 log.state[row, place, arm, run] = value
         for arm in range(log.recalled.shape[2]):
             log.recalled[row, 0, arm, run] = known.pulls[arm, run]

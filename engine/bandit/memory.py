@@ -14,10 +14,9 @@ from engine.jit.compiling import jitable
 
 # A discounted count below this is dropped, before it becomes a slow, meaningless float.
 FADED = 1e-9
-# Dividing and taking a root are a third of a pull's work, so for usual counts they are looked up.
-TABULATED = np.uint64(1 << 14)
-INVERSES = 1 / np.arange(float(TABULATED)).clip(min=1)
-INVERSE_ROOTS = np.sqrt(INVERSES)
+# A root takes as long as all the rest of learning, so for usual counts it is looked up.
+TABULATED = np.uint64(1 << 15)
+INVERSE_ROOTS = np.sqrt(1 / np.arange(float(TABULATED)).clip(min=1))
 
 
 class Known(NamedTuple):
@@ -27,33 +26,43 @@ class Known(NamedTuple):
     pulls: Floats  # [arm, run]
     sales: Floats
     means: Floats
-    inverse_roots: Floats  # of the pulls; kept only by `learn`
     group: Ints  # [run]
     turn: Ints  # [run]: this customer's number within the group
     log_t: Floats  # [run]
     stock: Floats  # [run]: units left
+    inverse_roots: Floats | None = None  # of the pulls, if `learn` is to keep them
 
     @classmethod
     def blank(cls, margins: Floats, runs: int) -> "Known":
         grid = (len(margins), runs)
-        counts = aligned(grid), aligned(grid), aligned(grid), aligned(grid)
+        counts = aligned(grid), aligned(grid), aligned(grid)
         group, turn = aligned(runs, np.int64), aligned(runs, np.int64)
         return cls(margins, *counts, group, turn, aligned(runs), np.full(runs, math.inf))
+
+    def keeping_roots(self, keep: bool) -> "Known":
+        if not keep:
+            return self._replace(inverse_roots=None)
+        roots = aligned(self.pulls.shape)
+        roots[:] = np.sqrt(1 / self.pulls.clip(min=1))
+        return self._replace(inverse_roots=roots)
 
     @jitable
     def learn(self, arms: Ints, bought: Floats) -> None:
         """The usual case, which needs no Memory: one group, told of each outcome at once."""
         for run in range(len(arms)):
-            cell = arms[run] * len(arms) + run
+            arm = arms[run]
+            cell = arm * len(arms) + run
             pulls = self.pulls.flat[cell] = self.pulls.flat[cell] + 1
             sales = self.sales.flat[cell] = self.sales.flat[cell] + bought[run]
-            count = np.uint64(int(pulls))  # unsigned, so that indexing skips a check for negatives
-            if count < TABULATED:
-                inverse, inverse_root = INVERSES[count], INVERSE_ROOTS[count]
-            else:
-                inverse, inverse_root = 1 / pulls, math.sqrt(1 / pulls)
-            self.means.flat[cell] = self.margins.flat[arms[run]] * sales * inverse
-            self.inverse_roots.flat[cell] = inverse_root
+            self.means.flat[cell] = self.margins.flat[arm] * sales * (1 / pulls)
+            _keep_root(self.inverse_roots, cell, pulls)
+
+
+@jitable
+def _keep_root(roots: Floats | None, cell: int, pulls: float) -> None:
+    if roots is not None:
+        count = np.uint64(int(pulls))  # unsigned, so that indexing skips a check for negatives
+        roots.flat[cell] = INVERSE_ROOTS[count] if count < TABULATED else math.sqrt(1 / pulls)
 
 
 class Memory(NamedTuple):
@@ -70,7 +79,7 @@ class Memory(NamedTuple):
     @classmethod
     def blank(cls, groups: int, arms: int, runs: int, window: int, remembered: int) -> "Memory":
         """The outcomes of `remembered` steps are kept, until they are heard or leave the window."""
-        counts, reported = np.zeros((2, 2, groups, arms, runs))
+        counts, reported = aligned((2, 2, groups, arms, runs))
         turns, heard = np.zeros((groups, runs), np.int64), np.zeros(1, np.int64)
         recent = np.zeros((remembered + 1, 3, runs), np.int16)
         return cls(1.0, 1, 0, window, counts, reported, turns, recent, heard)
@@ -90,13 +99,22 @@ class Memory(NamedTuple):
             group = known.group[run] = segments[run] if groups > 1 else 0
             self.turns[group, run] += 1
             known.turn[run] = self.turns[group, run]
-            seen = 0.0
-            for arm in range(arms):
-                pulls = known.pulls[arm, run] = counts[0, group, arm, run]
-                sales = known.sales[arm, run] = counts[1, group, arm, run]
-                known.means[arm, run] = known.margins[arm] * sales * (1 / pulls) if pulls else 0.0
-                seen += pulls
-            known.log_t[run] = math.log(1 + seen)
+            known.log_t[run] = 0  # it holds the sum of the pulls, at first
+        for arm in range(arms):
+            for run in range(runs):
+                group = known.group[run] if groups > 1 else 0
+                known.pulls[arm, run] = counts[0, group, arm, run]
+                known.sales[arm, run] = counts[1, group, arm, run]
+            margin = known.margins[arm]
+            for run in range(runs):
+                pulls, sales = known.pulls[arm, run], known.sales[arm, run]
+                known.means[arm, run] = margin * sales * (1 / pulls) if pulls else 0.0
+                known.log_t[run] += pulls
+        seen = log_t = 0.0
+        for run in range(runs):
+            if known.log_t[run] != seen:  # most often, all runs have seen as many
+                seen, log_t = known.log_t[run], math.log(1 + known.log_t[run])
+            known.log_t[run] = log_t
 
     @jitable
     def remember(self, step: int, group_of: Ints, chosen: Ints, bought: Floats) -> None:

@@ -78,9 +78,9 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
         for steps in stretches(range(scenario.steps)):
             batch.advance(scenario, market, strategy, steps)
             self._report(len(steps) * len(runs))
-        tally = batch.tally
+        tally, offers = batch.tally, batch.offers()
         regret_curves = market.benchmark(self._curve_steps)[:, np.newaxis] - log["revenue"]
-        tally.offers[:, len(scenario.prices) + NOTHING] = 0  # it is nobody's favourite price
+        offers[:, len(scenario.prices) + NOTHING] = 0  # it is nobody's favourite price
         result = StrategyResult(
             sold=tally.sold,
             lasted=tally.lasted,
@@ -89,8 +89,8 @@ class BanditStudy(Study[BanditScenario, Part, BanditSummary]):
             expected_regret=tally.expected_regret,
             reactivity=tally.reactivity.astype(float),
             reacted=tally.hits >= REACTIVITY_HITS,
-            allocation=tally.offers.sum(axis=0)[:-EXTRA_ARMS].T / scenario.steps,
-            favourites=tally.offers.argmax(axis=1).T.astype(np.uint16),
+            allocation=offers.sum(axis=0)[:-EXTRA_ARMS].T / scenario.steps,
+            favourites=offers.argmax(axis=1).T.astype(np.uint16),
             regret_curve=regret_curves.mean(axis=1),
             expected_regret_curve=log["expected_regret"].mean(axis=1),
         )

@@ -37,8 +37,11 @@ HEIGHTS = np.exp(-(EDGES**2) / 2)
 @jitable
 def quick_beta(a: float, b: float, key: np.uint64) -> float:
     """What `beta` would give, or NaN if that takes more than the first proposals."""
-    x, y = _quick_gamma(a, key, 0), _quick_gamma(b, key, SECOND)
-    return x / (x + y)
+    # The two Gammas go side by side, and NaN is added last, so that no step waits needlessly.
+    (x, _, x_inside), (y, _, y_inside) = _propose_normal(key, 0), _propose_normal(key, SECOND)
+    u, v = uniform(key, 1), uniform(key, SECOND + 1)
+    (x, _, x_sure), (y, _, y_sure) = _propose_gamma(a, x, u), _propose_gamma(b, y, v)
+    return x / (x + y) + (0 if x_inside & y_inside & x_sure & y_sure else math.nan)
 
 
 @jitable
@@ -71,13 +74,6 @@ def _propose_gamma(shape: float, x: float, u: float) -> tuple[float, float, bool
 
 
 @jitable
-def _quick_gamma(shape: float, key: np.uint64, position: int) -> float:
-    x, _, inside = _propose_normal(key, position)
-    value, _, sure = _propose_gamma(shape, x, uniform(key, position + 1))
-    return value if inside & sure else math.nan
-
-
-@jitable
 def _gamma(shape: float, key: np.uint64, position: int) -> float:
     while True:
         x, layer, inside = _propose_normal(key, position)
@@ -94,6 +90,8 @@ def _gamma(shape: float, key: np.uint64, position: int) -> float:
             position += 1
         value, t, sure = _propose_gamma(shape, x, u)
         if inside and t > -1:
+            if sure:
+                return value
             log_chance = (3 * shape - 1) * (math.log1p(t) - t + t * t / 2 - t * t * t / 3)
-            if sure or math.log1p(-u) < log_chance:
+            if math.log1p(-u) < log_chance:
                 return value

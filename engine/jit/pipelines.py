@@ -10,6 +10,9 @@ from llvmlite import binding as llvm
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+# Unrolling a loop of unknown length is slow to compile, and slows the many that are short.
+llvm.set_option("", "-unroll-runtime=false")
+
 
 class _KernelLibrary(JITCodeLibrary):  # type: ignore[misc]
     def add_ir_module(self, module: Any) -> None:

@@ -131,7 +131,8 @@ async def test_a_policys_parameter_is_a_what_if_and_its_fares_can_be_edited():
 
 def test_a_compiled_strategy_that_chooses_no_price_is_named():
     source = (ROOT / "engine/bandit/strategies/ucb1.py").read_text("utf-8")
-    Path("stray.py").write_text(source.replace('"ucb1"', '"stray"').replace("shop.any_arm()", "99"))
+    source = source.replace('"ucb1"', '"stray"').replace("shop.any_arm()", "len(shop.prices)")
+    Path("stray.py").write_text(source)
     command = [*PROGRAM, "trace", "bandit", "--plugin", "stray.py", "--limit", "3"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 2

@@ -31,10 +31,11 @@ class EpsilonGreedy(Forgetful):
 
     @jitable
     def choose(self, best: int, shop: Shop) -> Choice:
+        at_random = shop.any_arm()
         if shop.top_mean <= 0:  # the means tie at 0, and the first price would always win
-            return shop.any_arm(), Reason.NO_SALE_YET
+            return at_random, Reason.NO_SALE_YET
         if shop.coin() < self.epsilon:
-            return shop.any_arm(), Reason.EXPLORING
+            return at_random, Reason.EXPLORING
         return best, Reason.HIGHEST_SCORE
 
     def picture(self, decision: Decision) -> Picture:
