@@ -20,6 +20,7 @@ class Tally(NamedTuple):
     """How each run is going. A strategy is shown only the segment, and whether they bought."""
 
     segment: Ints  # of the latest customer
+    arrival: Floats  # the draw that decided it
     chance: Floats  # that they would buy
     margin: Floats  # of their price
     bought: Floats
@@ -37,6 +38,7 @@ class Tally(NamedTuple):
         """With no `segments`, offers are not counted."""
         return cls(
             segment=aligned(runs, np.int64),
+            arrival=aligned(runs),
             chance=aligned(runs),
             margin=aligned(runs),
             bought=aligned(runs),
@@ -81,12 +83,12 @@ class Customers(NamedTuple):
     @jitable
     def arrive(self, step: int, tally: Tally) -> None:
         """Draw the segment of each run's customer."""
-        segments = len(self.shares_up_to)
-        for run in range(len(tally.segment) if segments > 1 else 0):
-            u, segment = uniform(self.arrival_keys[run], step), 0
-            for other in range(segments - 1):
-                segment += self.shares_up_to[other] <= u
-            tally.segment[run] = segment
+        segments, runs = len(self.shares_up_to), len(tally.segment)
+        for run in range(runs if segments > 1 else 0):
+            tally.arrival[run], tally.segment[run] = uniform(self.arrival_keys[run], step), 0
+        for share in self.shares_up_to[:-1]:
+            for run in range(runs):
+                tally.segment[run] += share <= tally.arrival[run]
 
     @jitable
     def serve(self, step: int, arms: Ints, tally: Tally) -> None:

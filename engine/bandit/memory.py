@@ -140,8 +140,10 @@ class Memory(NamedTuple):
 
     @jitable
     def _count(self, step: int, sign: int) -> None:
-        counts, outcome = self.counts, self.recent[step % len(self.recent)]
-        for run in range(counts.shape[3]):
-            if outcome[1, run] < counts.shape[2]:  # a listed price
-                counts[0, outcome[0, run], outcome[1, run], run] += sign
-                counts[1, outcome[0, run], outcome[1, run], run] += sign * outcome[2, run]
+        pulls, sales, outcome = self.counts[0], self.counts[1], self.recent[step % len(self.recent)]
+        _, arms, runs = pulls.shape
+        for run in range(runs):
+            if outcome[1, run] < arms:  # a listed price
+                cell = (int(outcome[0, run]) * arms + int(outcome[1, run])) * runs + run
+                pulls.flat[cell] += sign
+                sales.flat[cell] += sign * outcome[2, run]
