@@ -98,7 +98,7 @@ class Batch:
             steps=scenario.steps,
             keys=self._keys[Purpose.CHOICES],
             top_mean=aligned(runs),
-            scales=aligned(runs) if reads(rule, "scaled_mean") else None,
+            scales=aligned(runs if reads(rule, "scaled_mean") else 0),
             top_score=aligned(runs),
             states=blank_states(strategy.STATE, groups, runs),
             arm_states=arm_states,

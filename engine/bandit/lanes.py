@@ -43,7 +43,7 @@ class Lanes(NamedTuple):
     steps: int
     keys: Keys  # [run]
     top_mean: Floats  # [run]
-    scales: Floats | None  # [run]: 1 / top_mean, if it is worked out once for all the arms
+    scales: Floats  # [run]: 1 / top_mean; empty unless it is to be worked out ahead
     top_score: Floats  # [run]
     states: Array  # [group, run]
     arm_states: Array  # [group, arm, run]
@@ -72,10 +72,10 @@ def decide(
     rule: Strategy, step: int, known: Known, lanes: Lanes, choices: Choices, at_once: bool
 ) -> None:
     """`at_once` says that all runs have the same t, whose logarithm is then taken only once."""
-    scores, (arms, runs) = choices.scores, choices.scores.shape
-    scales, roots = lanes.scales, known.inverse_roots
+    scores, scales, (arms, runs) = choices.scores, lanes.scales, choices.scores.shape
     _largest(known.means, lanes.top_mean)
-    _keep_scales(scales, lanes.top_mean)
+    for run in range(len(scales)):
+        scales[run] = _scale(lanes.top_mean[run])
     for run in range(runs):
         rule.update(_shop(run, step, known, lanes, scores, at_once, False))
     for arm in range(arms):
@@ -83,12 +83,12 @@ def decide(
         unfinished = False
         for run in range(runs):
             shop = _shop(run, step, known, lanes, scores, at_once, True)
-            scores[arm, run] = rule.score(_arm(arm, known, shop, scales, roots), shop)
+            scores[arm, run] = rule.score(_arm(arm, known, shop, scales), shop)
             unfinished |= math.isnan(scores[arm, run])
         for run in range(runs if unfinished else 0):
             if math.isnan(scores[arm, run]):
                 shop = _shop(run, step, known, lanes, scores, at_once, False)
-                scores[arm, run] = rule.score(_arm(arm, known, shop, scales, roots), shop)
+                scores[arm, run] = rule.score(_arm(arm, known, shop, scales), shop)
     _highest(scores, lanes.top_score, choices.arm)
     offers, strayed = arms if at_once else arms + EXTRA_ARMS, False
     for run in range(runs):
@@ -149,24 +149,17 @@ def _shop(
 
 
 @jitable
-def _arm(arm: int, known: Known, shop: Shop, scales: Floats | None, roots: Floats | None) -> Arm:
-    run = shop.run
+def _arm(arm: int, known: Known, shop: Shop, scales: Floats) -> Arm:
+    run, roots = shop.run, known.inverse_roots
     pulls, sales, mean = known.pulls[arm, run], known.sales[arm, run], known.means[arm, run]
-    scale = _scale(shop.top_mean) if scales is None else scales[run]
-    inverse_root = 1 / math.sqrt(pulls or 1.0) if roots is None else roots[arm, run]
+    scale = scales[run] if len(scales) else _scale(shop.top_mean)
+    inverse_root = roots[arm, run] if len(roots) else 1 / math.sqrt(pulls or 1.0)
     return Arm(arm, known.margins[arm], pulls, sales, mean, mean * scale, inverse_root)
 
 
 @jitable
 def _scale(top_mean: float) -> float:
     return 1 / top_mean if top_mean > 0 else 1.0
-
-
-@jitable
-def _keep_scales(scales: Floats | None, top_means: Floats) -> None:
-    if scales is not None:
-        for run in range(len(scales)):
-            scales[run] = _scale(top_means[run])
 
 
 @jitable

@@ -26,24 +26,22 @@ class Known(NamedTuple):
     pulls: Floats  # [arm, run]
     sales: Floats
     means: Floats
+    inverse_roots: Floats  # of the pulls; empty unless `learn` is to keep them
     group: Ints  # [run]
     turn: Ints  # [run]: this customer's number within the group
     log_t: Floats  # [run]
     stock: Floats  # [run]: units left
-    inverse_roots: Floats | None = None  # of the pulls, if `learn` is to keep them
 
     @classmethod
     def blank(cls, margins: Floats, runs: int) -> "Known":
         grid = (len(margins), runs)
-        counts = aligned(grid), aligned(grid), aligned(grid)
+        counts = aligned(grid), aligned(grid), aligned(grid), aligned((0, runs))
         group, turn = aligned(runs, np.int64), aligned(runs, np.int64)
         return cls(margins, *counts, group, turn, aligned(runs), np.full(runs, math.inf))
 
     def keeping_roots(self, keep: bool) -> "Known":
-        if not keep:
-            return self._replace(inverse_roots=None)
-        roots = aligned(self.pulls.shape)
-        roots[:] = np.sqrt(1 / self.pulls.clip(min=1))
+        pulls = self.pulls if keep else self.pulls[:0]
+        roots = np.sqrt(1 / pulls.clip(min=1), out=aligned(pulls.shape))
         return self._replace(inverse_roots=roots)
 
     @jitable
@@ -55,14 +53,10 @@ class Known(NamedTuple):
             pulls = self.pulls.flat[cell] = self.pulls.flat[cell] + 1
             sales = self.sales.flat[cell] = self.sales.flat[cell] + bought[run]
             self.means.flat[cell] = self.margins.flat[arm] * sales * (1 / pulls)
-            _keep_root(self.inverse_roots, cell, pulls)
-
-
-@jitable
-def _keep_root(roots: Floats | None, cell: int, pulls: float) -> None:
-    if roots is not None:
-        count = np.uint64(int(pulls))  # unsigned, so that indexing skips a check for negatives
-        roots.flat[cell] = INVERSE_ROOTS[count] if count < TABULATED else math.sqrt(1 / pulls)
+            if len(self.inverse_roots):
+                count = np.uint64(int(pulls))  # unsigned, so that no index can be negative
+                root = INVERSE_ROOTS[count] if count < TABULATED else math.sqrt(1 / pulls)
+                self.inverse_roots.flat[cell] = root
 
 
 class Memory(NamedTuple):
