@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.arrays import Array, Floats
+from engine.experiment.student import t_for_95
 
 # A further draw falls within the range of this many 95% of the time, whatever their shape.
 ENOUGH_MARKETS = 39
@@ -50,7 +51,7 @@ class Interval(NamedTuple):
         """Where one more draw would fall: by their ranks, or by Student's t if they are few."""
         if (count := len(draws)) >= ENOUGH_MARKETS:
             return cls(mean, *np.quantile(draws, [0.025, 0.975], method="weibull").tolist())
-        reach = _student_t(count - 1) * float(draws.std(ddof=1)) * math.sqrt(1 + 1 / count)
+        reach = t_for_95(count - 1) * float(draws.std(ddof=1)) * math.sqrt(1 + 1 / count)
         return cls(mean, mean - reach, mean + reach)
 
     def widened(self, margin: float) -> Self:
@@ -67,7 +68,7 @@ class Interval(NamedTuple):
             return cls(total if count else math.nan, math.nan, math.nan)
         mean = total / count
         variance = max(0.0, squares - total * mean) / (count - 1)
-        reach = _student_t(count - 1) * math.sqrt(variance / count)
+        reach = t_for_95(count - 1) * math.sqrt(variance / count)
         return cls(mean, mean - reach, mean + reach)
 
 
@@ -82,12 +83,6 @@ def shares_led(merits: Floats) -> Floats:
     top = np.isclose(merits, merits.max(axis=0), rtol=1e-10, atol=0)
     shares: Floats = (top / top.sum(axis=0)).mean(axis=1)
     return shares
-
-
-def _student_t(freedom: int) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(freedom, 0.975))
 
 
 def ratio(top: Array, bottom: Array) -> Floats:

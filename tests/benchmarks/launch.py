@@ -46,6 +46,13 @@ class View:
         while time.monotonic() < end:
             self.read(0.05)
 
+    def seconds_to_settle(self, silence):
+        """Until the last output before a silence of that many seconds."""
+        began = last = time.monotonic()
+        while self.read(silence):
+            last = time.monotonic()
+        return last - began
+
     def press(self, keys):
         os.write(self.terminal, keys)
 
@@ -55,13 +62,13 @@ class View:
 
 
 @contextmanager
-def playing(scenario, cold=False):
+def launched(arguments, cold=False):
     ours, theirs = os.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 120, 0, 0))
     with tempfile.TemporaryDirectory() as scratch:
         settings = {"TERM": "xterm-256color", "LANG": "C.UTF-8", "XDG_STATE_HOME": scratch}
         settings |= {"NUMBA_CACHE_DIR": scratch} if cold else {}
-        command = [*PROGRAM, "play", scenario, "--speed", "30"]
+        command = [*PROGRAM, *arguments]
         process = subprocess.Popen(command, stdin=theirs, stdout=theirs, env=os.environ | settings)
         try:
             yield View(process, ours)
@@ -70,6 +77,10 @@ def playing(scenario, cold=False):
             process.wait()
             os.close(ours)
             os.close(theirs)
+
+
+def playing(scenario, cold=False):
+    return launched(["play", scenario, "--speed", "30"], cold)
 
 
 def first_step(scenario, cold):

@@ -22,11 +22,14 @@ from tui.source import Source
 
 FIRST_FRAMES = """
 import json, sys
+from engine.jit.compiling import without_compiling
 from engine.recording import Recording
 from engine.scenario import load
 from engine.studies import new_run
+from tui.scene import Scene
 from tui.screens.opening import live_view
 from tui.source import Source
+from tui.studies import presentation_of
 
 found = {}
 for name in sys.argv[1:]:
@@ -37,11 +40,19 @@ for name in sys.argv[1:]:
     text = "".join(part.text for row in view._draw(120, 39) for part in row)
     slow = [each for each in ("numba", "scipy", "plotext") if each in sys.modules]
     found[name] = [*slow, *["placeholder"] * ("Getting ready" in text)]
+for name in ("airfare", "bandit"):
+    run = new_run(load(name))
+    with without_compiling(60):
+        run.advance(60)
+    scene = Scene(run, 60, run.names[0], *run.scenario.evaluator_names[:1] or [""])
+    for draw in presentation_of(run.scenario).views.values():
+        draw(scene, 120, 35)
+    found[name] += [each for each in ("numba", "scipy") if each in sys.modules]
 print(json.dumps(found))
 """
 
 
-def test_a_first_frame_shows_the_run_and_waits_for_no_slow_import():
+def test_a_first_frame_shows_the_run_and_no_view_waits_for_a_slow_import():
     names = [name for name in BUNDLED if name != "bandit-stock"]  # its optimum is compiled
     command = [sys.executable, "-c", FIRST_FRAMES, *names]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout

@@ -99,6 +99,7 @@ def play(
     with _importing():
         from tui.screens.opening import live_view
 
+    @_importing()
     def first() -> "Page":
         view = live_view(source, opened, speed, paused=paused)
         view.session.get_going()

@@ -26,6 +26,7 @@ SCOUT_AHEAD = 400
 HEAD_START_SECONDS = 0.15
 # ... and finishes the run if that takes no longer than this, which spares the compiler.
 UNCOMPILED_SECONDS = 1.0
+SAMPLE_SECONDS = 0.02  # enough to tell how long it would take
 PLAIN_AHEAD = 20  # steps, while a helper is at work
 POLL_SECONDS = 0.02
 CHOICE_SECONDS = 0.03
@@ -62,6 +63,7 @@ class Feed:
         by_itself = not run.interactive and not any_file_run()  # a helper has no person or plugin
         self._suits_helper = by_itself and self._size <= MOST_HELPED_BYTES
         self._helped = False  # if so, its own simulator is too far back for plain Python
+        self._expects_what_if = False
         self._cursor, self._heading_for, self._focus = 0, 0, ""
         self._seconds_spent = 0.0
         self._moments_at: dict[str, int] = {}
@@ -102,6 +104,11 @@ class Feed:
         """Wait at most that long. It then rests until followed, leaving the GIL to the screen."""
         self._thread.start()
         self._ready.wait(seconds)
+
+    def expect_what_if(self) -> None:
+        """Load the run's compiled code while the person types, as a what-if starts from step 0."""
+        self._expects_what_if = self._wants_helper and not self.run.recorded
+        self._wake.set()
 
     def meet_choices(self) -> None:
         """Wait a moment for them, so that the usual quick outcome is in the very next frame."""
@@ -161,6 +168,9 @@ class Feed:
             name, snapshot = self._focus, self.run.snapshot()
             self.moments[name] = moments_of(snapshot, name)
             self._moments_at[name] = snapshot.length
+        elif self._expects_what_if:
+            self._expects_what_if = False
+            new_run(self.run.scenario, limit=self.run.stride).advance()
         else:
             return False
         self._notify()
@@ -168,10 +178,11 @@ class Feed:
 
     def _simulate(self, steps: int, goal: int) -> None:
         began, spent, done = time.thread_time(), self._seconds_spent, self.scout.length
-        quick = spent < HEAD_START_SECONDS or spent * (goal - done) < UNCOMPILED_SECONDS * done
-        plain = quick and not self._helped
-        # After a jump, someone is waiting, and is served sooner by loading the compiler here.
+        # After a jump, someone is waiting, and is served soonest by loading the compiler here.
         jumped = self._cursor > done + SCOUT_AHEAD
+        starting = spent < (SAMPLE_SECONDS if jumped else HEAD_START_SECONDS)
+        quick = starting or spent * (goal - done) < UNCOMPILED_SECONDS * done
+        plain = quick and not self._helped
         if self._wants_helper and not (plain or jumped):
             self._simulate_with_helper(goal)
             return

@@ -28,6 +28,7 @@ class Changing(Watching):
 
     async def action_edit(self) -> None:
         session = self.session
+        session.versions.feed.expect_what_if()
         hint = "Any key of the scenario. With nothing after the equals sign, it is taken away."
         fields = [*self._changeable(), Field("Any other KEY=VALUE", "", hint)]
 
@@ -56,9 +57,11 @@ class Changing(Watching):
             self.session.notice = str(error)
 
     async def action_add(self) -> None:
+        self.session.versions.feed.expect_what_if()
         await self._offer("Add to the run", self._additions())
 
     async def action_remove(self) -> None:
+        self.session.versions.feed.expect_what_if()
         await self._offer("Remove from the run", self._removals())
 
     def action_undo(self, direction: int) -> None:

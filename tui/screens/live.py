@@ -245,6 +245,7 @@ class Live(Presenting):
             change = partial(what_if, session)
             editor = session.presentation.editor(session.source, session.scene({}), change)
         if editor:
+            session.versions.feed.expect_what_if()
             await self.app.push_screen(editor)
         else:
             session.notice = "P edits a policy, in an airfare study with the truth showing."

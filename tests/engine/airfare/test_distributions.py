@@ -1,4 +1,4 @@
-"""The market's own normal, Poisson and binomial chances, against SciPy's."""
+"""The engine's own normal, Poisson, binomial and t distributions, against SciPy's."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ from scipy import stats
 
 from engine.airfare.market.attrition import Binomials, Survivors
 from engine.airfare.market.distributions import normal_at_most, poisson_at_most
+from engine.experiment.student import t_for_95
 
 CHANCES = [0, 1e-9, 0.03, 0.5, 0.97, 1]
 
@@ -14,6 +15,11 @@ CHANCES = [0, 1e-9, 0.03, 0.5, 0.97, 1]
 def test_normal():
     z = np.linspace(-30, 30, 600).reshape(20, 30).T
     assert_allclose(normal_at_most(z), stats.norm.cdf(z), rtol=1e-12)
+
+
+def test_student():
+    freedoms = [*range(1, 12), 30, 299, 300, 301, 1_000, 10**7]
+    assert_allclose([*map(t_for_95, freedoms)], stats.t.ppf(0.975, freedoms), rtol=1e-11)
 
 
 def test_poisson():
