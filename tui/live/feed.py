@@ -27,7 +27,8 @@ HEAD_START_SECONDS = 0.15
 # ... and finishes the run if that takes no longer than this, which spares the compiler.
 UNCOMPILED_SECONDS = 1.0
 SAMPLE_SECONDS = 0.02  # enough to tell how long it would take
-PLAIN_AHEAD = 20  # steps, while a helper is at work
+# While a helper starts, it keeps these steps ahead of a cursor that it can reach in this time.
+PLAIN_AHEAD, FOLLOW_SECONDS = 20, 4.0
 POLL_SECONDS = 0.02
 CHOICE_SECONDS = 0.03
 
@@ -193,19 +194,20 @@ class Feed:
     def _simulate_with_helper(self, goal: int) -> None:
         """Until it first answers, plain Python follows the cursor."""
         run = self.run
-        piece = 1 + int(POLL_SECONDS * run.length / self._seconds_spent)
+        rate = run.length / self._seconds_spent
         try:
             with helper_for(run, goal) as helper:
                 # A jump past its goal does not wait for the moments.
                 while not (helper.moments or self._stopped or goal <= run.length < self._cursor):
                     waited_for = run.length < self._cursor
-                    follows = not self._helped and run.length < self._cursor + PLAIN_AHEAD
+                    in_reach = -PLAIN_AHEAD < self._cursor - run.length < rate * FOLLOW_SECONDS
+                    follows = in_reach and not self._helped
                     if helper.has_more(within_seconds=0 if follows else POLL_SECONDS):
                         helper.hand_over()
                         self._helped = True
                     elif follows:
                         with without_compiling():
-                            run.advance(piece)
+                            run.advance(1 + int(rate * POLL_SECONDS))
                     if waited_for:
                         self._notify()
                 self.moments |= helper.moments
