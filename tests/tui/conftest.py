@@ -12,9 +12,9 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture(autouse=True)
-def _no_helper(monkeypatch):
-    """A test process soon has the compiler, and starting a helper for each view would be slow."""
-    monkeypatch.setattr("tui.live.feed.is_compiler_loaded", lambda: True)
+def _no_worker(monkeypatch):
+    """A test process soon has the compiler, and starting a worker for each view would be slow."""
+    monkeypatch.setattr("tui.live.simulation.is_compiler_loaded", lambda: True)
 
 
 @pytest.fixture

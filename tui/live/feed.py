@@ -1,35 +1,20 @@
-"""Simulating a run ahead of the cursor, on a thread of its own, so that the screen never waits."""
+"""Keeping a run ahead of the cursor, on a thread of its own, so that the screen never waits."""
 
 import importlib
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from itertools import groupby
 from typing import Any
 
-from engine.config.plugins import any_file_run
 from engine.errors import InputError
 from engine.experiment.run import Mark, Run
-from engine.experiment.study import stretches
-from engine.jit.compiling import is_compiler_loaded, without_compiling
+from engine.jit.compiling import without_compiling
 from engine.studies import moments_of, new_run
-from tui.live.helper import FAILURES, helper_for
+from tui.live.simulation import FEW_STEPS, Simulation
 from tui.studies import presentation_of
 
-# How far past the cursor a long run is taken before anyone asks.
-BYTES_AHEAD = 300_000_000
-# A helper takes on a run of up to this size, and hands over this much, as the rest takes a moment.
-MOST_HELPED_BYTES, HELPED_BYTES_AHEAD = 60_000_000, 15_000_000
-SCOUT_AHEAD = 400
-# Plain Python gets this long a start, which lasts the viewer until compiled code is ready ...
-HEAD_START_SECONDS = 0.15
-# ... and finishes the run if that takes no longer than this, which spares the compiler.
-UNCOMPILED_SECONDS = 1.0
-SAMPLE_SECONDS = 0.02  # enough to tell how long it would take
-# While a helper starts, it keeps these steps ahead of a cursor that it can reach in this time.
-PLAIN_AHEAD, FOLLOW_SECONDS = 20, 4.0
-POLL_SECONDS = 0.02
 CHOICE_SECONDS = 0.03
 
 
@@ -54,22 +39,15 @@ class Feed:
         self.run = run
         self.problem = ""
         self.crash: Exception | None = None
-        self.moments: dict[str, list[Mark]] = {}
-        # A person's run moves only when they choose. Its twin goes ahead, to see who comes next.
-        self.scout = run
+        # A person's run moves only when they choose. A twin goes ahead, to see who comes next.
+        self.ahead = run
         if run.interactive and not run.recorded:
-            self.scout = new_run(run.scenario, run.number, run.edits, interactive=True)
+            self.ahead = new_run(run.scenario, run.number, run.edits, interactive=True)
+        self._simulation = Simulation(self.ahead)
         self._choices, self._notify, self._copying = choices, notify, copying
-        self._size = run.size
-        by_itself = not run.interactive and not any_file_run()  # a helper has no person or plugin
-        self._suits_helper = by_itself and self._size <= MOST_HELPED_BYTES
-        self._helped = False  # if so, its own simulator is too far back for plain Python
-        self._expects_what_if = False
-        self._cursor, self._heading_for, self._focus = 0, 0, ""
-        self._seconds_spent = 0.0
-        self._moments_at: dict[str, int] = {}
-        self._wake, self._stopped = threading.Event(), False
-        self._ready = threading.Event()
+        self._goal, self._focus, self._expects_what_if = 0, "", False
+        self._moments: dict[str, tuple[int, list[Mark]]] = {}  # with the steps that they cover
+        self._wake, self._ready, self._stopped = threading.Event(), threading.Event(), False
         self._thread = threading.Thread(target=self._work, daemon=True)
 
     @property
@@ -85,18 +63,22 @@ class Feed:
         return len(self._choices) if run.interactive else run.steps
 
     @property
-    def holds_back(self) -> bool:
-        """Whether steps are missing only to spare memory."""
-        return self._helped and self.run.length < self.run.steps and not self.problem
+    def saves_whole(self) -> bool:
+        """Whether any missing steps are quick to make, so that saving should make them."""
+        return self._simulation.suits_worker and not self.problem
 
     @property
     def busy(self) -> bool:
-        behind = self._choices_wait() or bool(self._steps_wanted()) or self._moments_are_stale()
+        behind = self._choices_wait() or self._steps_are_wanted() or self._moments_are_stale()
         working = not self.ready or behind
         return working and not (self.problem or self.crash or self._stopped)
 
+    def moments(self, name: str) -> list[Mark]:
+        """Those found so far."""
+        return self._simulation.moments.get(name, self._moments.get(name, (0, []))[1])
+
     def follow(self, cursor: int, focus: str = "") -> None:
-        self._cursor, self._focus = cursor, focus
+        self._simulation.cursor, self._focus = cursor, focus
         if self._thread.ident is None:
             self._thread.start()
         self._wake.set()
@@ -108,7 +90,7 @@ class Feed:
 
     def expect_what_if(self) -> None:
         """Load the run's compiled code while the person types, as a what-if starts from step 0."""
-        self._expects_what_if = self._wants_helper and not self.run.recorded
+        self._expects_what_if = True
         self._wake.set()
 
     def meet_choices(self) -> None:
@@ -129,7 +111,9 @@ class Feed:
             importlib.import_module("plotext")  # before the first chart has much to show
             while not self._stopped:
                 self._wake.clear()
-                if not self._catch_up():
+                if self._catch_up():
+                    self._notify()
+                else:
                     self._wake.wait()
         except InputError as error:
             self.problem = str(error)
@@ -142,7 +126,7 @@ class Feed:
         run = self.run
         if not run.recorded:
             with without_compiling():
-                self.scout.advance(run.stride + 1 if run.interactive else 1, 0)
+                self.ahead.advance(run.stride + 1 if run.interactive else 1, 0)
         if self._copying:
             run.retrace(*self._copying)
             self._copying = None
@@ -153,86 +137,46 @@ class Feed:
     def _catch_up(self) -> bool:
         """Do what is most wanted; False if nothing is."""
         if self._choices_wait():
-            few = len(self._choices) - self.run.length <= SCOUT_AHEAD
+            few = len(self._choices) - self.run.length <= FEW_STEPS
             with without_compiling() if few else nullcontext():
                 play_choices(self.run, self._choices)
-        elif wanted := self._steps_wanted():
-            self._heading_for = wanted.stop
-            for steps in stretches(wanted):
-                if self._stopped or self._choices_wait() or self.scout.length >= wanted.stop:
-                    break
-                waited_for = self.scout.length < self._cursor
-                self._simulate(len(steps), wanted.stop)
-                if waited_for:
-                    self._notify()
+        elif self._steps_are_wanted():
+            self._simulate()
         elif self._moments_are_stale():
             name, snapshot = self._focus, self.run.snapshot()
-            self.moments[name] = moments_of(snapshot, name)
-            self._moments_at[name] = snapshot.length
+            self._moments[name] = snapshot.length, moments_of(snapshot, name)
         elif self._expects_what_if:
             self._expects_what_if = False
-            new_run(self.run.scenario, limit=self.run.stride).advance()
+            self._simulation.load_compiled_code()
         else:
             return False
-        self._notify()
         return True
 
-    def _simulate(self, steps: int, goal: int) -> None:
-        began, spent, done = time.thread_time(), self._seconds_spent, self.scout.length
-        # After a jump, someone is waiting, and is served soonest by loading the compiler here.
-        jumped = self._cursor > done + SCOUT_AHEAD
-        starting = spent < (SAMPLE_SECONDS if jumped else HEAD_START_SECONDS)
-        quick = starting or spent * (goal - done) < UNCOMPILED_SECONDS * done
-        plain = quick and not self._helped
-        if self._wants_helper and not (plain or jumped):
-            self._simulate_with_helper(goal)
-            return
-        with without_compiling() if plain else nullcontext():
-            self.scout.advance(steps, 0)
-        self._seconds_spent += time.thread_time() - began
-
-    def _simulate_with_helper(self, goal: int) -> None:
-        """Until it first answers, plain Python follows the cursor."""
-        run = self.run
-        rate = run.length / self._seconds_spent
-        try:
-            with helper_for(run, goal) as helper:
-                # A jump past its goal does not wait for the moments.
-                while not (helper.moments or self._stopped or goal <= run.length < self._cursor):
-                    waited_for = run.length < self._cursor
-                    in_reach = -PLAIN_AHEAD < self._cursor - run.length < rate * FOLLOW_SECONDS
-                    follows = in_reach and not self._helped
-                    if helper.has_more(within_seconds=0 if follows else POLL_SECONDS):
-                        helper.hand_over()
-                        self._helped = True
-                    elif follows:
-                        with without_compiling():
-                            run.advance(1 + int(rate * POLL_SECONDS))
-                    if waited_for:
-                        self._notify()
-                self.moments |= helper.moments
-                self._moments_at |= dict.fromkeys(helper.moments, run.steps)
-        except FAILURES:
-            self._suits_helper = False  # any fault of the run's own will now be met here
+    def _simulate(self) -> None:
+        run, simulation = self.ahead, self._simulation
+        self._goal, told = min(run.steps, self._cursor + simulation.lead + 1), run.length
+        with closing(simulation.advancing(self._goal)) as stretches:
+            for _ in stretches:
+                if self._stopped or self._choices_wait():
+                    break
+                if told < min(run.length, simulation.cursor):
+                    told = run.length
+                    self._notify()
 
     @property
-    def _wants_helper(self) -> bool:
-        return self._suits_helper and not is_compiler_loaded()
-
-    @property
-    def _ahead(self) -> int:
-        room = HELPED_BYTES_AHEAD if self._wants_helper else BYTES_AHEAD
-        return SCOUT_AHEAD if self.run.interactive else self.run.steps * room // self._size
+    def _cursor(self) -> int:
+        """A person's next customer comes after their latest choice, even while they look back."""
+        return max(self._simulation.cursor, self.run.length * self.run.interactive)
 
     def _choices_wait(self) -> bool:
         return self.run.length < len(self._choices)
 
-    def _steps_wanted(self) -> range:
-        """Nothing until most of the lead is used up, so that work comes in long stretches."""
-        scout, cursor = self.scout, max(self._cursor, self.run.length * self.run.interactive)
-        if scout.recorded or scout.length > cursor + self._ahead // 8:
-            return range(scout.length, self._heading_for)
-        return range(scout.length, min(scout.steps, cursor + self._ahead + 1))
+    def _steps_are_wanted(self) -> bool:
+        """Not until most of the lead is used up, so that work comes in long stretches."""
+        run, soon = self.ahead, self._cursor + self._simulation.lead // 8 + 1
+        return not run.recorded and run.length < min(run.steps, max(self._goal, soon))
 
     def _moments_are_stale(self) -> bool:
-        return bool(self._focus) and self._moments_at.get(self._focus, -1) < self.run.length
+        if not self._focus or self._simulation.moments:
+            return False
+        return self._moments.get(self._focus, (-1, []))[0] < self.run.length

@@ -84,7 +84,7 @@ class Marking(Viewer):
         """The what-ifs, and the automatic marks of the contender in focus."""
         made = ((each.step, ", ".join(each.settings)) for each in self.versions.shown)
         what_ifs = [Mark(step=step, caption=f"What if: {said}"[:600]) for step, said in made]
-        automatic = [] if self.hidden else self.versions.feed.moments.get(self.focus, [])
+        automatic = [] if self.hidden else self.versions.feed.moments(self.focus)
         reached = (mark for mark in [*what_ifs, *automatic] if mark.step <= self.run.steps)
         return sorted(reached, key=lambda mark: mark.step)
 

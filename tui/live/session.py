@@ -137,7 +137,7 @@ class Session(Marking):
             origin=origin,
             offers=tuple(offers),
         )
-        choices, fewest = versions.choices_in(versions.own), run.steps * versions.feed.holds_back
+        choices, fewest = versions.choices_in(versions.own), run.steps * versions.feed.saves_whole
         return Draft(story, self.edits, tuple(choices), its_what_ifs, fewest)
 
     @property

@@ -158,9 +158,9 @@ class Viewer:
 
     def scene(self, kept: dict[Any, Any]) -> Scene[Any]:
         run: Any = self.run
-        scout, upcoming = self.versions.feed.scout, None
-        if self.is_your_turn and scout.length > run.length:
-            upcoming = int(scout.tracks[YOU][self.presentation.arrival_column][run.length])
+        ahead, upcoming = self.versions.feed.ahead, None
+        if self.is_your_turn and ahead.length > run.length:
+            upcoming = int(ahead.tracks[YOU][self.presentation.arrival_column][run.length])
         return Scene(
             run,
             self.cursor,
