@@ -1,7 +1,7 @@
 """Normal, Poisson and binomial chances. SciPy has them, but importing it delays the first step."""
 
 import math
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from engine.arrays import Floats, Ints
 
 def normal_at_most(z: Floats) -> Floats:
     """Φ(z), for a standard normal."""
-    doubled = np.fromiter(map(math.erfc, (-z / math.sqrt(2)).flat), float, z.size)
-    at_most: Floats = doubled.reshape(z.shape) / 2
+    at_most: Floats = (z > 0).astype(float)
+    between = (z > -39) & (z < 8.3)  # beyond these it rounds to 0 or 1
+    arguments = (z[between] / -math.sqrt(2)).data  # a memoryview yields plain floats
+    at_most[between] = np.fromiter(map(math.erfc, arguments), float, len(arguments)) / 2
     return at_most
 
 
@@ -31,9 +33,13 @@ def binomial(k: Ints, n: Ints, chance: float | Floats) -> Floats:
     return chances
 
 
-@lru_cache(64)
 def _log_factorials(most: int) -> Floats:
-    return np.array([math.lgamma(n + 1) for n in range(most + 1)])
+    return _log_factorials_below(1 << most.bit_length())[: most + 1]  # so that few are made
+
+
+@cache
+def _log_factorials_below(count: int) -> Floats:
+    return np.array([math.lgamma(n + 1) for n in range(count)])
 
 
 def _log_power(base: float | Floats, exponent: Ints) -> Floats:

@@ -15,6 +15,8 @@ CHANCES = [0, 1e-9, 0.03, 0.5, 0.97, 1]
 def test_normal():
     z = np.linspace(-30, 30, 600).reshape(20, 30).T
     assert_allclose(normal_at_most(z), stats.norm.cdf(z), rtol=1e-12)
+    assert normal_at_most(np.array([-1e22, -39, 8.3, 1e22])).tolist() == [0, 0, 1, 1]
+    assert stats.norm.cdf([-39, 8.3]).tolist() == [0, 1]
 
 
 def test_student():
