@@ -11,6 +11,7 @@ from engine.airfare.plugins.learner import LEARNER_ROLE
 from engine.airfare.plugins.policy import POLICY_ROLE
 from engine.airfare.run import AirfareRun
 from engine.airfare.scenario import AirfareScenario
+from engine.airfare.schema import PluginPolicy
 from engine.airfare.study.study import AirfareStudy
 from engine.airfare.study.summary import AirfareSummary
 from engine.arrays import Floats
@@ -34,6 +35,13 @@ def _rms_error(summary: AirfareSummary, name: str) -> Floats:
     return summary.estimates(name, summary.scenario.evaluator_names[0]).rms_errors
 
 
+def _for_exact_revenue(scenario: AirfareScenario) -> AirfareScenario:
+    """A fixed policy's needs no flights, unless it is a function, which is told their number."""
+    if scenario.learners or any(isinstance(p, PluginPolicy) for p in scenario.policies.values()):
+        return scenario
+    return scenario.model_copy(update={"episodes": 1})
+
+
 def _usual_measure(scenario: AirfareScenario, keys: set[str]) -> str:
     # These keys change what is learned of a fixed policy, but not what it earns.
     of_learning = keys <= {"episodes", "discount", "seed", "runs"} and not scenario.learners
@@ -55,6 +63,7 @@ AIRFARE = Definition(
             AirfareSummary.exact_revenues,
             PRICING_KEYS,
             contenders=lambda scenario: [*scenario.policies, *scenario.scored_learners],
+            lightened=_for_exact_revenue,
         ),
         Measure(
             "earned", "simulated revenue a flight", True, AirfareSummary.revenues, PRICING_KEYS

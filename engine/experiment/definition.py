@@ -29,6 +29,8 @@ class Measure(Generic[S, M]):
     # The keys, top-level or dotted, whose values it can rank. Any other changes the question.
     ranks: frozenset[str]
     contenders: Callable[[S], list[str]] = lambda scenario: scenario.contenders
+    # A scenario that is quicker to study, and gives the same figures.
+    lightened: Callable[[S], S] = lambda scenario: scenario
 
     @property
     def title(self) -> str:

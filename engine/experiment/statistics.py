@@ -44,6 +44,8 @@ class Interval(NamedTuple):
     def of(cls, sample: Floats, markets: int = 0) -> Self:
         if markets > 1 and len(sample) > 1:
             return cls._of_another(market_means(sample, markets), float(sample.mean()))
+        if len(sample) > 1 and not np.ptp(sample):  # an exact figure, which sums would blur
+            return cls(*[float(sample[0])] * 3)
         return cls.from_sums(len(sample), float(sample.sum()), float(np.square(sample).sum()))
 
     @classmethod

@@ -71,17 +71,18 @@ class Sweep:
     def run(self, workers: int | None = None) -> None:
         pick = max if self.measure.more_is_better else min
         for settings in self._grid:
-            study = self._study = self._definition.study(self._scenario_at(settings))
+            scenario = self.measure.lightened(self._scenario_at(settings))
+            study = self._study = self._definition.study(scenario)
             if not self._cancelled:
                 study.run(workers)
             self._study = None
             if self._cancelled:
                 return
-            summary, names = study.summary(), self._measured(study.scenario)
+            summary, names = study.summary(), self._measured(scenario)
             samples = {name: self.measure.sample(summary, name) for name in names}
             leader = pick(samples, key=lambda name: samples[name].mean())
             margin = summary.margin if self.measure is self._definition.measures[0] else 0.0
-            uncertainty = study.scenario.possible_markets, margin, summary.unsupported_share(leader)
+            uncertainty = scenario.possible_markets, margin, summary.unsupported_share(leader)
             self._points.append(Point(settings, samples, leader, *uncertainty))
 
     def summary(self) -> SweepSummary:

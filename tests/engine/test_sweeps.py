@@ -96,6 +96,13 @@ def test_each_market_of_a_grid_has_its_own_best():
     ]
 
 
+def test_exact_revenue_takes_no_flights_and_has_no_doubt():
+    key = "overbooking.limit"
+    [point] = swept("airfare-overbooking", ["runs=30", "episodes=2000000"], f"{key}=540").points
+    exact = summary_of("airfare-overbooking", "runs=1", "episodes=9").exact_revenues(point.leader)
+    assert point.interval() == (exact[0],) * 3
+
+
 def test_an_airfare_sweep_uses_exact_revenue():
     summary = swept("airfare", ["runs=2", "episodes=5"], "policies.standard.table.P1.O1=0,3")
     assert round(summary.points[0].sample.mean(), 4) == 207.3545
