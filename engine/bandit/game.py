@@ -33,8 +33,7 @@ class BanditRules(Rules[BanditScenario, BanditRun]):
         return keys | {"steps": min(customers, scenario.steps)}
 
     def is_small(self, scenario: BanditScenario) -> bool:
-        prices = len(scenario.prices)
-        return prices <= 50 and prices * len(scenario.crowds) * (scenario.stock or 0) <= 100
+        return len(scenario.prices) <= 50
 
     def turn(self, scenario: BanditScenario) -> int:
         return 1 if scenario.segments else -(-scenario.steps // TURNS)

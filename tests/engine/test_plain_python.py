@@ -6,6 +6,8 @@ import os
 import numpy as np
 import pytest
 
+from engine.bandit import optimum
+from engine.bandit.optimum import Optimum, Truth, best_pace
 from engine.jit import compiling
 from engine.scenario import load
 from engine.studies import new_run
@@ -22,7 +24,7 @@ def test_plain_python_hands_over_to_compiled_code_unnoticed(make, seed, monkeypa
     with monkeypatch.context() as patch, compiling.without_compiling(math.inf):
         patch.setattr(compiling, "_loaded", set())
         mixed.advance(41)
-        assert {form[0].__module__ for form in compiling._loaded} <= {"engine.bandit.optimum"}
+        assert not compiling._loaded
     mixed.advance()
     for name in compiled.names:
         for key in compiled.tracks[name]:
@@ -34,4 +36,26 @@ def test_a_large_stock_is_not_solved_in_plain_python(monkeypatch):
     monkeypatch.setattr(compiling, "_loaded", set())
     with compiling.without_compiling(math.inf):
         new_run(load("bandit-stock", ["steps=10000", "stock=5000"])).advance(1)
-    assert {form[0].__name__ for form in compiling._loaded} >= {"_step_back"}
+    assert {form[0].__name__ for form in compiling._loaded} >= {"_step_back_compiled"}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_small_stock_is_solved_alike_without_the_compiler(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    steps, stock = [(600, 250), (300, 1), (40, 90)][seed % 3]
+    truth = Truth(
+        random.uniform(-1, 9, 4), random.random((2, 3, 4)).round(1), random.dirichlet([1] * 3)
+    )
+
+    def solved():
+        first, second = (
+            Optimum(truth, lambda at: at // 7 % 2, n, steps) for n in (stock, 1 + stock // 9)
+        )
+        pace = best_pace([(range(steps // 2), first), (range(steps // 2, steps), second)])
+        return *pace, first.bids(range(3, 30), 0, 2)
+
+    monkeypatch.setattr(compiling, "_loaded", set())
+    plain = solved()
+    assert not compiling._loaded
+    monkeypatch.setattr(optimum, "FEW_CUSTOMERS", 0)
+    assert all(map(np.array_equal, plain, solved()))

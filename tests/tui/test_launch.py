@@ -27,6 +27,7 @@ from engine.jit.compiling import without_compiling
 from engine.recording import Recording
 from engine.scenario import load
 from engine.studies import new_run
+from tui.classroom.starting import new_game
 from tui.scene import Scene
 from tui.screens.opening import live_view
 from tui.source import Source
@@ -49,15 +50,17 @@ for name in ("airfare", "bandit"):
     for draw in presentation_of(run.scenario).views.values():
         draw(scene, 120, 35)
     found[name] += [each for each in ("numba", "scipy") if each in sys.modules]
+for name in ("airfare", "bandit", "bandit-stock"):
+    new_game(load(name)).play(0)
+    found[name] += ["numba in a game"] * ("numba" in sys.modules)
 print(json.dumps(found))
 """
 
 
 def test_a_first_frame_shows_the_run_and_no_view_waits_for_a_slow_import():
-    names = [name for name in BUNDLED if name != "bandit-stock"]  # its optimum is compiled
-    command = [sys.executable, "-c", FIRST_FRAMES, *names]
+    command = [sys.executable, "-c", FIRST_FRAMES, *BUNDLED]
     printed = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
-    assert json.loads(printed) == {name: [] for name in names}
+    assert json.loads(printed) == {name: [] for name in BUNDLED}
 
 
 def settled(feed, cursor=0):

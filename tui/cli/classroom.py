@@ -21,9 +21,12 @@ def game(
     ascii_only: bool,
     theme: "Theme | None",
 ) -> int:
+    scenario = read(source, plugins)
     from tui.classroom.starting import new_game
+    from tui.cli import console
 
-    begun = new_game(read(source, plugins), name)
+    with console.if_slow("Getting ready. The first time, compiling takes a few seconds."):
+        begun = new_game(scenario, name)
     require_terminal()
     from tui.classroom.playing import Playing
 

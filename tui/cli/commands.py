@@ -119,11 +119,13 @@ def replay(
     from engine import recording
     from engine.config.plugins import admit
     from engine.studies import STUDIES
+    from tui.cli import console
 
     # First, since the recording may name a kind that they register.
     roles = [role for study in STUDIES.values() if plugins for role in study().plugin_roles]
     admit(list(dict.fromkeys(plugins)), roles)
-    opened = recording.load(file)
+    with console.if_slow(printable(f"Opening {file}…")):
+        opened = recording.load(file)
     require_terminal()
     with _importing():
         from tui.screens.opening import file_view

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -14,6 +15,7 @@ from tui.terminal.encoding import Encoding
 WIDEST = 120
 # A log file gets a line of progress this often, and a terminal a bar that moves.
 LOG_SECONDS = 5
+WONDER_SECONDS = 0.3
 
 
 def width() -> int:
@@ -33,6 +35,18 @@ def emit(pieces: Iterable[str]) -> None:
 
 def notice(words: str) -> None:
     print(Encoding.of(sys.stderr).characters(words), file=sys.stderr)
+
+
+@contextmanager
+def if_slow(words: str) -> Iterator[None]:
+    """Give this notice at a terminal, if the block takes long enough to wonder."""
+    timer = threading.Timer(WONDER_SECONDS, lambda: sys.stderr.isatty() and notice(words))
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 class Outcome(NamedTuple):
@@ -67,7 +81,7 @@ def _wait(job: Job, parts: str) -> None:
     from tui.reports.layout import progress_line
 
     work, encoding = job.work, Encoding.of(sys.stderr)
-    due, shown = time.monotonic() + (0.3 if encoding.styled else 1), False
+    due, shown = time.monotonic() + (WONDER_SECONDS if encoding.styled else 1), False
     try:
         while not job.wait(0.1):
             if time.monotonic() < due:

@@ -190,12 +190,14 @@ class Home(Page):
         item = self.chosen
 
         async def show(game: Game) -> None:
+            self.tell("")
             if self.app.screen is self:
                 await self.app.push_screen(Playing(Source(item.given), game))
 
         if item.is_recording:
             self.tell("Choose a scenario to play as a game.")
         else:
+            self.tell("Getting ready…")
             self.in_background(lambda: new_game(load(item.given)), show)
 
     async def action_open_file(self) -> None:

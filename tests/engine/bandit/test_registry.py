@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from engine.bandit import loop
 from engine.bandit.decision import Reason
 from engine.bandit.strategy import STRATEGIES, Forgetful
 from engine.config.messages import spell
@@ -30,18 +29,6 @@ def test_the_manual_lists_it_with_its_settings(kind):
     forgets = "Yes" if issubclass(strategy, Forgetful) else "No"
     row = f"| `{kind}` | {strategy.IDEA} | {forgets} | {', '.join(words)}".rstrip()
     assert f"\n{row}" in (ROOT / "docs" / "scenarios.md").read_text("utf-8")
-
-
-@pytest.mark.parametrize("more", [[], ["batch=3"]])
-def test_plain_python_makes_the_same_choices(more, monkeypatch):
-    settings = [only(*BANDIT_KINDS), "steps=14", *more]
-    compiled = run_of("bandit", *settings)
-    monkeypatch.setattr(loop, "sell", loop.sell.__wrapped__)
-    with np.errstate(over="ignore"):  # the random streams wrap round
-        plain = run_of("bandit", *settings)
-    for kind in BANDIT_KINDS:
-        assert np.array_equal(plain.column(kind, "arm"), compiled.column(kind, "arm")), kind
-        np.testing.assert_allclose(plain.column(kind, "scores"), compiled.column(kind, "scores"))
 
 
 def test_untried_prices_share_a_batch():
