@@ -66,10 +66,6 @@ class PricelabApp(AdaptedApp):
     def stack(self) -> list[Layer]:
         return [screen for screen in self.screen_stack if isinstance(screen, Layer)]
 
-    @property
-    def busy(self) -> bool:
-        return any(not worker.is_finished for worker in self.workers) or self.stack[-1].busy
-
     async def on_event(self, event: events.Event) -> None:
         """Each key is dealt with in full before the next, so that none goes to the wrong screen."""
         if not isinstance(event, events.Key | events.Paste):

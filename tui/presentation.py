@@ -54,6 +54,11 @@ class Presentation(ABC, Generic[S, R, M]):
     def options(self, scenario: S) -> Sequence[float]:
         """The prices or fares that a person may pick from."""
 
+    def next_pick(self, options: Sequence[float], pick: int, by: int) -> int:
+        """The position of the option that is `by` further down the screen."""
+        order = sorted(range(len(options)), key=options.__getitem__)
+        return order[(order.index(pick) + (by if self.down_is_dearer else -by)) % len(order)]
+
     @abstractmethod
     def run_length(self, scenario: S) -> str:
         """Such as "2,000 flights"."""

@@ -12,7 +12,7 @@ from engine.airfare.exact import dynamic_programming as dp
 from engine.airfare.market.bands import Plan
 from engine.airfare.market.rules import Market
 from engine.airfare.plans import as_policy, by_count, merged
-from engine.airfare.plugins.flight import Terms
+from engine.airfare.plugins.flight import FlightSetup
 from engine.airfare.plugins.tabulating import Tabulator
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.solution import Solution
@@ -59,8 +59,8 @@ class Score:
 
     @classmethod
     def of(cls, function: Code, scenario: AirfareScenario) -> Self:
-        market, terms = Market.of(scenario), Terms.of(scenario, scenario.bands)
-        chances = Tabulator(function, {}, terms).table(market.fewest_possible)
+        market, setup = Market.of(scenario), FlightSetup.of(scenario, scenario.bands)
+        chances = Tabulator(function, {}, setup).table(market.fewest_possible)
         plan = merged(by_count(chances, scenario.fewest_held))
         spread = OverMarkets.of(plan, Solution(scenario)) if scenario.possible_markets else None
         return cls(dp.revenue(market, plan), dp.optimum(market, 1.0).value, spread, scenario, plan)

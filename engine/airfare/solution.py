@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.airfare.exact import dynamic_programming as dp
 from engine.airfare.exact.dynamic_programming import PolicySolution
-from engine.airfare.exact.figures import Outlook
+from engine.airfare.exact.figures import Performance
 from engine.airfare.exact.flow import follow
 from engine.airfare.exact.improvement import Advantages, exact_test, learned_test, sampled_model
 from engine.airfare.learning.problem import LearnedPolicy
@@ -35,7 +35,7 @@ class Solution:
             name: PolicySolution(self.market, plan_of(policy, scenario), self.bands)
             for name, policy in scenario.policies.items()
         }
-        self.outlook = cache(lambda name: self.outlook_of(self.policies[name].plan))
+        self.performance = cache(lambda name: self.performance_of(self.policies[name].plan))
         self.target = cache(self._target)
         self.exact_test = cache(self._exact_test)
         self.first_revenue = cache(self._first_revenue)
@@ -57,9 +57,9 @@ class Solution:
         return self.discounted_optimum.value
 
     @cached_property
-    def optimal_outlook(self) -> Outlook:
+    def optimal_performance(self) -> Performance:
         bands, fares = Bands.each_count(self.market.limit), len(self.market.fares)
-        return self.outlook_of(Plan.certain(bands, self.optimum.actions, fares))
+        return self.performance_of(Plan.certain(bands, self.optimum.actions, fares))
 
     @cached_property
     def bid_prices(self) -> Floats:
@@ -89,8 +89,8 @@ class Solution:
         baseline = self.policies[self.scenario.contenders[0]]
         return self.scenario.uncertainty.margin * abs(baseline.revenue)
 
-    def outlook_of(self, plan: Plan) -> Outlook:
-        return Outlook.of(self.market, plan, self._mean_demand)
+    def performance_of(self, plan: Plan) -> Performance:
+        return Performance.of(self.market, plan, self._mean_demand)
 
     def unsupported_share(self, plan: Plan) -> float:
         """Of the seats that a plan sells, at fares that the scenario's log does not support."""
@@ -112,8 +112,8 @@ class Solution:
         """Work out now, and keep, what is slow on a large aircraft."""
         scenario, baseline = self.scenario, self.scenario.contenders[0]
         return [
-            self.optimal_outlook,
-            *map(self.outlook, self.policies),
+            self.optimal_performance,
+            *map(self.performance, self.policies),
             scenario.learners and self.discounted_optimum,
             *((policy.revenue, policy.flight_value) for policy in self.policies.values()),
             *(self.target(p, e) for p in scenario.policies for e in scenario.evaluators),

@@ -12,7 +12,7 @@ from pydantic import model_validator
 from engine.arrays import Floats
 from engine.bandit.decision import UNSCORED, Chances, Decision, Picture, Reason, Scores
 from engine.bandit.shop import Arm, Choice, Shop
-from engine.config.registry import Algorithm, Registry, Wish
+from engine.config.registry import Algorithm, Preset, Registry
 from engine.config.schema import MAX_STEPS, NotAllowed, number, whole
 from engine.config.settings import about
 from engine.formatting import percent, plain, told_apart
@@ -127,8 +127,8 @@ class Strategy(Algorithm):
 class Forgetful(Strategy):
     """A strategy that works from pulls and sales alone, and so can let old ones go."""
 
-    WISHES: ClassVar = (
-        Wish(
+    PRESETS: ClassVar = (
+        Preset(
             "Forget old customers",
             "Each counts for this much less at every step: 0.999 remembers about 1,000.",
             {},

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -113,8 +112,7 @@ class Game:
 
     def _repeat(self, choices: list[int], run: Run[Any]) -> None:
         with self._quickly():
-            for choice, repeats in groupby(choices):
-                run.advance(len(list(repeats)), choice)
+            run.play(choices)
 
 
 def is_unfinished_game(recording: Recording) -> bool:

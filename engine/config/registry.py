@@ -12,7 +12,7 @@ from engine.config.schema import NotAllowed, Table, require_among, require_key
 from engine.formatting import listing
 
 
-class Wish(NamedTuple):
+class Preset(NamedTuple):
     """Something that people often want of an algorithm, as one choice."""
 
     title: str
@@ -27,13 +27,13 @@ class Algorithm(Table):
 
     TITLE: ClassVar[str]  # as a textbook would name it
     IDEA: ClassVar[str]  # one plain sentence on how it works
-    WISHES: ClassVar[Sequence[Wish]] = ()  # besides those of its base classes
+    PRESETS: ClassVar[Sequence[Preset]] = ()  # besides those of its base classes
 
     kind: str
 
     @classmethod
-    def wishes(cls) -> list[Wish]:
-        return [wish for base in cls.__mro__ for wish in vars(base).get("WISHES", ())]
+    def presets(cls) -> list[Preset]:
+        return [preset for base in cls.__mro__ for preset in vars(base).get("PRESETS", ())]
 
 
 A = TypeVar("A", bound=Algorithm)

@@ -184,6 +184,11 @@ class Run(ABC, Generic[S]):
                 self.length, self._simulated = max(self.length, stop), stop
         return self
 
+    def play(self, choices: Sequence[int]) -> None:
+        """Go on through those of a person's choices that it has not met yet."""
+        for choice, repeats in groupby(choices[self.length :]):
+            self.advance(len(list(repeats)), choice)
+
     def take_as_done(self, length: int) -> None:
         """Its columns have been filled that far from a twin. To go on, it repeats those steps."""
         self.length = max(self.length, length)
@@ -208,8 +213,7 @@ class Run(ABC, Generic[S]):
         """Repeat the person's choices in `original`, and check that `shared` steps match it."""
         if self.interactive:
             self.advance(0)
-            for choice, repeats in groupby(original.column(YOU, self.CHOICE).tolist()):
-                self.advance(len(list(repeats)), choice)
+            self.play(original.column(YOU, self.CHOICE).tolist())
         else:
             self.advance(shared)
         for name in self.names:

@@ -14,10 +14,22 @@ from tui.app import PricelabApp
 from tui.screens.home import Home
 from tui.screens.live import Live
 from tui.screens.opening import live_view
+from tui.screens.sweeping import Sweeping
 from tui.source import Source
 from tui.terminal.keyboard import Keyboard
 
 PATIENCE = 100  # seconds, enough for a first compile on a busy machine
+
+
+def is_busy(app):
+    """Whether a thread will yet change what is shown."""
+    page = app.stack[-1]
+    if any(not worker.is_finished for worker in app.workers):
+        return True
+    if isinstance(page, Live):
+        stale = page._shown != page._situation() and not page.session.playback.playing
+        return not page._started or stale or page.session.busy or page._studying
+    return isinstance(page, Sweeping) and page._shown_running
 
 
 class Person:
@@ -97,7 +109,7 @@ class Person:
     async def settle(self):
         for _ in range(2):  # finished work may start more
             await self._handled()
-            await self.until(lambda: self._ended or (self.screen and not self.app.busy))
+            await self.until(lambda: self._ended or (self.screen and not is_busy(self.app)))
 
     @property
     def _ended(self):

@@ -11,7 +11,7 @@ from engine.airfare.solution import Solution
 from engine.config.reading import read_text
 from engine.scenario import load
 from tests.helpers import summary_of
-from tests.tui.driving import opened
+from tests.tui.driving import is_busy, opened
 from tui.live import rescue
 
 ON, BACK = "right_square_bracket", "left_square_bracket"
@@ -76,7 +76,7 @@ async def test_every_view_of_a_step_is_the_same_however_it_was_reached(name):
 async def test_frames_dropped_for_a_held_key_leave_nothing_stale(monkeypatch):
     async with opened("bandit") as person:
         await person.go_to(300)
-        fresh, page = person.picture, person.app.screen
+        fresh = person.picture
         await person.press("home")
         monkeypatch.setattr("tui.screens.watching.REPEAT_SECONDS", 1e6)
         monkeypatch.setattr("tui.screens.watching.CHART_SECONDS", 1e6)
@@ -86,7 +86,7 @@ async def test_frames_dropped_for_a_held_key_leave_nothing_stale(monkeypatch):
         stale = person.body
         await person.until(lambda: person.body != stale)
         monkeypatch.setattr("tui.screens.watching.REPEAT_SECONDS", 0)
-        await person.until(lambda: not page.busy)
+        await person.until(lambda: not is_busy(person.app))
         assert person.picture == fresh
 
 

@@ -146,7 +146,8 @@ def test_choosing_a_theme(monkeypatch, named, reported, theme):
     monkeypatch.setenv("PRICELAB_THEME", named)
     monkeypatch.setenv("COLORFGBG", reported)
     assert preferred_theme() == theme
-    assert Painter(Encoding()).switch_theme() != theme
+    (painter := Painter(Encoding())).switch_theme()
+    assert painter._encoding.theme != theme
 
 
 @pytest.mark.parametrize(("lang", "plain"), [("C", True), ("C.UTF-8", False)])

@@ -114,6 +114,13 @@ def test_stray_bytes_mouse_reports_and_tiny_windows_do_no_harm(terminal):
     assert app.finish() == 0
 
 
+def test_a_game_that_must_first_be_compiled_says_so(terminal, tmp_path):
+    prices = f"prices={list(range(1, 61))}".replace(" ", "")
+    terminal(f"game bandit --set {prices}", NUMBA_CACHE_DIR=str(tmp_path)).send(
+        b"", "Getting ready"
+    )
+
+
 def test_nothing_is_sent_while_paused(terminal):
     app = terminal("play bandit --speed 30")
     app.send(b"\x1b[F", "step 10,000/")  # so that no marks are still to be found
@@ -180,7 +187,7 @@ def test_a_terminal_that_cannot_show_the_view_is_told_so(cli, monkeypatch, term)
 
 
 def test_windows_is_pointed_to_wsl(cli, monkeypatch):
-    monkeypatch.setattr("tui.cli.commands.os", SimpleNamespace(name="nt"))
+    monkeypatch.setattr("tui.cli.screens.os", SimpleNamespace(name="nt"))
     assert "WSL" in cli("play bandit").err
 
 

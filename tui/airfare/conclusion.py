@@ -57,7 +57,7 @@ def _about_unscored(summary: AirfareSummary, words: Words) -> Iterator[str]:
 
 
 def _about_overbooking(summary: AirfareSummary, name: str, words: Words) -> Iterator[str]:
-    scenario, figures = summary.scenario, summary.outlooks[name].figures
+    scenario, figures = summary.scenario, summary.performances[name].figures
     if scenario.booking_limit > scenario.capacity:
         limit = f"{scenario.booking_limit:,} bookings for {count(scenario.capacity, 'seat')}"
         left = f"{amount(figures.denied_boardings, 2)} customers a flight"

@@ -56,12 +56,12 @@ def sections(summary: AirfareSummary, width: int, height: int, focus: str = "") 
     # The test names a winner with no allowance for doubt about the market.
     for comparison in [] if scenario.possible_markets else summary.comparisons():
         block += _test(summary, comparison, width)
-    best = max(summary.outlooks, key=expected.__getitem__)
-    return block + _seats(summary, focus if focus in summary.outlooks else best, width)
+    best = max(summary.performances, key=expected.__getitem__)
+    return block + _seats(summary, focus if focus in summary.performances else best, width)
 
 
 def _seats(summary: AirfareSummary, name: str, width: int) -> Block:
-    curve, rows = summary.outlooks[name].curve, max(14, _map_rows(summary) + 2)
+    curve, rows = summary.performances[name].curve, max(14, _map_rows(summary) + 2)
     return tables.figures(summary, width) + seat_maps(summary.solution, name, curve, width, rows)
 
 

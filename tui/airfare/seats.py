@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from rich.segment import Segment
 
-from engine.airfare.exact.figures import BookingCurve, Outlook
+from engine.airfare.exact.figures import BookingCurve, Performance
 from engine.airfare.learning.explanation import State
 from engine.airfare.solution import Solution
 from engine.config.schema import YOU
@@ -48,33 +48,34 @@ def seats(scene: AirfareScene, width: int, height: int) -> Block:
     names = [*run.scenario.policies, *run.scenario.scored_learners]
     name = names[0] if scene.focus == YOU else scene.focus
     listed = [names[at] for at in window(len(names), names.index(name), max(1, height // 5))]
-    outlooks = {each: _outlook(scene, each) for each in listed}
-    foot = figure_table(solution, outlooks, width - FRAME, name)
+    performances = {each: _performance(scene, each) for each in listed}
+    foot = figure_table(solution, performances, width - FRAME, name)
     path = Path.of(scene, scene.step) if scene.step else None
-    maps = seat_maps(solution, name, outlooks[name].curve, width, height - len(foot), path)
+    maps = seat_maps(solution, name, performances[name].curve, width, height - len(foot), path)
     return maps + indented(foot)
 
 
-def _outlook(scene: AirfareScene, name: str) -> Outlook:
+def _performance(scene: AirfareScene, name: str) -> Performance:
     run, solution = scene.run, scene.run.solution_at(scene.step)
     if name not in run.scenario.learners:
-        return solution.outlook(name)
+        return solution.performance(name)
     fares = len(run.scenario.adjustments)
     return scene.keep(
-        ("outlook", name), lambda: solution.outlook_of(run.policy(name, scene.step).plan(fares))
+        ("performance", name),
+        lambda: solution.performance_of(run.policy(name, scene.step).plan(fares)),
     )
 
 
 def figure_table(
-    solution: Solution, outlooks: Mapping[str, Outlook], width: int, focus: str = ""
+    solution: Solution, performances: Mapping[str, Performance], width: int, focus: str = ""
 ) -> Block:
-    """A row for the optimum, and one for each of `outlooks`. The least needed columns go last."""
+    """A row for the optimum, and one for each policy. The least needed columns go last."""
     scenario, words = solution.scenario, Words(solution.scenario)
-    labels: list[Part] = [faint("  optimum"), *(label_of(scenario, n, focus) for n in outlooks)]
-    each = [solution.optimal_outlook, *outlooks.values()]
-    figures = [outlook.figures for outlook in each]
+    labels: list[Part] = [faint("  optimum"), *(label_of(scenario, n, focus) for n in performances)]
+    each = [solution.optimal_performance, *performances.values()]
+    figures = [performance.figures for performance in each]
     columns = {
-        "revenue": [words.money(outlook.revenue) for outlook in each],
+        "revenue": [words.money(performance.revenue) for performance in each],
         "load\nfactor": [percent(f.load_factor, 1) for f in figures],
         "empty\nseats": [amount(f.empty_seats, 1) for f in figures],
         "turned\naway": [amount(f.turned_away, 1) for f in figures],

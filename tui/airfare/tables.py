@@ -29,7 +29,7 @@ from tui.scene import label_of
 def figures(summary: AirfareSummary, width: int) -> Block:
     note = "; a learner's are of its policy as run 0 ended" * bool(summary.scenario.learners)
     title = Words(summary.scenario).heading("Seats and customers", f"exact{note}")
-    body = figure_table(summary.solution, summary.outlooks, width - FRAME)
+    body = figure_table(summary.solution, summary.performances, width - FRAME)
     return panels(width, None, Panel(title, body))
 
 
@@ -47,7 +47,7 @@ def fares(summary: AirfareSummary, width: int) -> Block:
 
     block: Block = []
     for entry in summary.entries:
-        ranges = list(fare_ranges(market, entry.outlook.plan, scenario.fewest_held))
+        ranges = list(fare_ranges(market, entry.performance.plan, scenario.fewest_held))
         size = max((width_of(cell(r)) for r in ranges), default=0)
         margin = len(words.days_to_go(0)) + 2
         rows: Block = []
@@ -65,7 +65,7 @@ def bookings(summary: AirfareSummary, width: int) -> Block:
         rows: list[list[Part]] = [
             [f"{days:,}", amount(mean, 1), amount(sd, 1), *(f"{count:,}" for count in counts)]
             for days, mean, sd, *counts in zip(
-                [*summary.scenario.days_before, 0], *entry.outlook.curve, strict=True
+                [*summary.scenario.days_before, 0], *entry.performance.curve, strict=True
             )
         ]
         title = _title(summary, entry, "seats booked")
@@ -94,7 +94,7 @@ def _title(summary: AirfareSummary, entry: Entry, what: str) -> Line:
     scenario, words = summary.scenario, Words(summary.scenario)
     name = bold("The optimum") if entry.role == "optimum" else label_of(scenario, entry.name)
     when = " as run 0 ended" * (entry.role == "learner")
-    earns = words.money(entry.outlook.revenue)
+    earns = words.money(entry.performance.revenue)
     return line(name, faint(f"{when} earns {earns}: {words.say(what)}"))
 
 

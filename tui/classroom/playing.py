@@ -138,10 +138,8 @@ class Playing(Report):
     def action_choose(self, by: int) -> None:
         if self.game.over:
             self.query_one(Box).scroll_relative(y=2 * by, immediate=True)
-            return
-        by *= 1 if self._presentation.down_is_dearer else -1
-        order = sorted(range(len(self._options)), key=self._options.__getitem__)
-        self._pick = order[(order.index(self._pick) + by) % len(order)]
+        else:
+            self._pick = self._presentation.next_pick(self._options, self._pick, by)
 
     def action_offer(self, steps: int | None = None) -> None:
         game, before = self.game, self.game.heard

@@ -1,4 +1,4 @@
-"""The command line: names, options and help. The work is in `commands`."""
+"""The command line: names, options and help. The work is in the modules beside it."""
 
 import inspect
 import math
@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from engine.errors import InputError
 from engine.fit.options import Options, flag
-from tui.cli import classroom, commands
+from tui.cli import classroom, commands, screens
 from tui.source import Source
 
 app = typer.Typer(
@@ -84,7 +84,7 @@ def home(
     With no command, opens the home screen.
     """
     if context.invoked_subcommand is None:
-        raise typer.Exit(commands.home(ascii_only, theme))
+        raise typer.Exit(screens.home(ascii_only, theme))
     # Given before a command, they mean the same as after it.
     context.default_map = {context.invoked_subcommand: {"ascii_only": ascii_only, "theme": theme}}
 
@@ -103,7 +103,7 @@ def play(
 ) -> None:
     """Watch one run, or take a tour, in the live view."""
     source = _source(scenario, seed, settings)
-    raise typer.Exit(commands.play(source, plugins or (), number, speed, paused, ascii_only, theme))
+    raise typer.Exit(screens.play(source, plugins or (), number, speed, paused, ascii_only, theme))
 
 
 @app.command()
@@ -175,7 +175,7 @@ def replay(
     theme: Theme = None,
 ) -> None:
     """Open a recording in the live view."""
-    raise typer.Exit(commands.replay(file, plugins or (), speed, paused, ascii_only, theme))
+    raise typer.Exit(screens.replay(file, plugins or (), speed, paused, ascii_only, theme))
 
 
 @app.command()

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.errors import InputError
-from tui.cli.commands import read, require_terminal, show_app
+from tui.cli.commands import importing, read
+from tui.cli.screens import require_terminal, show_app
 from tui.source import Source
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ def game(
     with console.if_slow("Getting ready. The first time, compiling takes a few seconds."):
         begun = new_game(scenario, name)
     require_terminal()
-    from tui.classroom.playing import Playing
+    with importing():
+        from tui.classroom.playing import Playing
 
     return show_app(lambda: Playing(source, begun), ascii_only, theme)
 

@@ -40,7 +40,12 @@ def notice(words: str) -> None:
 @contextmanager
 def if_slow(words: str) -> Iterator[None]:
     """Give this notice at a terminal, if the block takes long enough to wonder."""
-    timer = threading.Timer(WONDER_SECONDS, lambda: sys.stderr.isatty() and notice(words))
+
+    def say() -> None:
+        if sys.stderr.isatty():
+            notice(words)
+
+    timer = threading.Timer(WONDER_SECONDS, say)
     timer.start()
     try:
         yield

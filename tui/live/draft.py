@@ -10,7 +10,6 @@ from engine.config.schema import WhatIf
 from engine.errors import InputError
 from engine.experiment.run import Edit, Run
 from engine.recording import Recording
-from tui.live.feed import play_choices
 
 
 def first_difference(run: Run[Any], edits: Sequence[Edit]) -> int:
@@ -63,5 +62,5 @@ class Draft(NamedTuple):
         """A new run with the edits and choices, checked against the first `shared` steps shown."""
         run = self.shown.fork(self.edits)
         run.retrace(self.shown, shared)
-        play_choices(run, self.choices)
+        run.play(self.choices)
         return run

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, nullcontext
-from itertools import groupby
 from typing import Any
 
 from engine.errors import InputError
@@ -16,12 +15,6 @@ from tui.live.simulation import FEW_STEPS, Simulation
 from tui.studies import presentation_of
 
 CHOICE_SECONDS = 0.03
-
-
-def play_choices(run: Run[Any], choices: Sequence[int]) -> None:
-    """Take the run on through those of a person's choices that it has not met yet."""
-    for choice, repeats in groupby(choices[run.length :]):
-        run.advance(len(list(repeats)), choice)
 
 
 class Feed:
@@ -139,7 +132,7 @@ class Feed:
         if self._choices_wait():
             few = len(self._choices) - self.run.length <= FEW_STEPS
             with without_compiling() if few else nullcontext():
-                play_choices(self.run, self._choices)
+                self.run.play(self._choices)
         elif self._steps_are_wanted():
             self._simulate()
         elif self._moments_are_stale():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from engine.config.messages import spell, spell_key
 from engine.config.overrides import parse_key
-from engine.config.registry import Algorithm, Wish
+from engine.config.registry import Algorithm, Preset
 from engine.config.schema import YOU, BaseScenario
 from engine.errors import printable
 from tui.live.session import Session
@@ -18,9 +18,9 @@ def members(scenario: BaseScenario, *names: str) -> Iterator[tuple[str, str, Alg
                 yield roster, name, member
 
 
-def wish_key(roster: str, name: str, wish: Wish) -> str:
-    """A wish is typed as if it were a setting, such as evaluators.td.constant_step_size=0.5."""
-    return spell_key(roster, name, wish.title.lower().replace(" ", "_"))
+def preset_key(roster: str, name: str, preset: Preset) -> str:
+    """A preset is typed as if it were a setting, such as evaluators.td.constant_step_size=0.5."""
+    return spell_key(roster, name, preset.title.lower().replace(" ", "_"))
 
 
 def what_if(session: Session, *typed: str) -> None:
@@ -45,10 +45,10 @@ def what_if(session: Session, *typed: str) -> None:
         if session.slides:
             said.append("The tour's stops keep the run that they were written for.")
     for _, _, member in members(now, name):
-        for wish in member.wishes():
-            holds = all(getattr(member, key) == value for key, value in wish.settings.items())
-            if wish.key and wish.key == rest[0] and not holds:
-                said.append(f'It still decays; "{wish.title}" in e holds it.')
+        for preset in member.presets():
+            holds = all(getattr(member, key) == value for key, value in preset.settings.items())
+            if preset.key and preset.key == rest[0] and not holds:
+                said.append(f'It still decays; "{preset.title}" in e holds it.')
     session.notice = " ".join([*said, "| compares; u undoes."])
 
 
@@ -61,10 +61,10 @@ def _in_full(session: Session, setting: str) -> list[str]:
     owners = (session.focus, session.evaluator) if short else path[1:2] * named
     for roster, name, member in members(scenario, *owners):
         key = spell_key(roster, name, path[-1])
-        for wish in member.wishes():
-            if wish_key(roster, name, wish) == key:
-                values = {each: spell(fixed) for each, fixed in wish.settings.items()}
-                values |= {wish.key: value or spell(wish.value)} if wish.key else {}
+        for preset in member.presets():
+            if preset_key(roster, name, preset) == key:
+                values = {each: spell(fixed) for each, fixed in preset.settings.items()}
+                values |= {preset.key: value or spell(preset.value)} if preset.key else {}
                 return [f"{spell_key(roster, name, each)}={values[each]}" for each in values]
         # A key that the scenario has too is the contender's only if that has a value for it.
         own = member.model_dump(exclude_none=path[-1] in type(scenario).model_fields)

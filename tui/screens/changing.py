@@ -10,7 +10,7 @@ from engine.errors import InputError
 from engine.studies import definition_of
 from tui.live.what_ifs import members, what_if
 from tui.screens.forms import Command, Field, Form, Menu
-from tui.screens.settings import editable, switches, wishes
+from tui.screens.settings import editable, presets, switches
 from tui.screens.watching import Watching
 
 
@@ -101,7 +101,7 @@ class Changing(Watching):
         fields, extras = editable(*whose), session.presentation.extras(session.scenario_now)
         owners = tuple(f"{name} · " for name in whose[1:])
         at = next((at for at, f in enumerate(fields) if not f.label.startswith(owners)), 0)
-        fields[at:at] = [*wishes(*whose), *switches(whose[0], extras)]
+        fields[at:at] = [*presets(*whose), *switches(whose[0], extras)]
         if session.hidden:  # the rest describe the market
             fields = [field for field in fields if field.key.startswith(whose[0].ROSTERS)]
         settled = session.ready and session.versions.settled

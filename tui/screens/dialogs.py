@@ -38,11 +38,6 @@ class Layer(Screen[None]):
         """Called on whichever screen is on top by then."""
 
     @property
-    def busy(self) -> bool:
-        """Whether a thread will yet change what is shown."""
-        return False
-
-    @property
     def unsaved(self) -> str:
         """What would be lost by leaving, in words."""
         return ""

@@ -101,8 +101,7 @@ class Live(Presenting):
         self._pause_at(self.session.run.steps)
 
     async def action_restart(self) -> None:
-        run = self.session.run
-        if run.interactive and not run.recorded:
+        if self.session.is_playing_yourself:
             await self.action_yourself()
         else:
             self.session.go_to(0)
@@ -143,11 +142,8 @@ class Live(Presenting):
         ):
             session.notice = "You are looking back. End returns to your turn."
         elif session.focus == YOU:
-            scenario = session.run.scenario
-            by *= 1 if session.presentation.down_is_dearer else -1
-            options = session.presentation.options(scenario)
-            order = sorted(range(len(options)), key=options.__getitem__)
-            session.pick = order[(order.index(session.pick) + by) % len(order)]
+            options = session.presentation.options(session.run.scenario)
+            session.pick = session.presentation.next_pick(options, session.pick, by)
         else:
             self.action_next_focus(by)
 
@@ -192,7 +188,7 @@ class Live(Presenting):
             session.leave_tour()
         elif session.give_back():
             session.notice = "Back to your own what-ifs."
-        elif session.run.interactive and not session.run.recorded:
+        elif session.is_playing_yourself:
             await self._switch(session.run.number)
         else:
             await super().leave()

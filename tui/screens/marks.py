@@ -11,7 +11,7 @@ from engine.experiment.run import Mark
 from tui.draw.text import fit
 from tui.live.session import Session
 from tui.screens.canvas import as_text, dim
-from tui.screens.dialogs import Dialog, Layer, Question
+from tui.screens.dialogs import Dialog, Layer, Question, Then
 from tui.screens.forms import Field, Form, Rows
 from tui.screens.keys import Key, bindings
 
@@ -74,6 +74,10 @@ def caption_form(session: Session) -> CaptionForm:
     here = session.mark_here
     mark = here if here and session.shows(here) else session.new_mark()
     return CaptionForm(session, mark, lambda words, live: session.set_mark(words, figures=live))
+
+
+def removal_question(remove: Then) -> Question:
+    return Question("Take back", "Take away this mark and its caption?", {"y": ("yes", remove)})
 
 
 class MarkList(Dialog):
@@ -164,8 +168,7 @@ class MarkList(Dialog):
                 await self.action_back()
 
         if self._mark.caption:
-            words = "Take away this mark and its caption?"
-            await self.app.push_screen(Question("Take back", words, {"y": ("yes", remove)}))
+            await self.app.push_screen(removal_question(remove))
         else:
             await remove()
 

@@ -6,9 +6,8 @@ from engine.errors import InputError
 from engine.experiment.run import Mark
 from tui.screens import live_forms
 from tui.screens.changing import Changing
-from tui.screens.dialogs import Question
 from tui.screens.forms import Form
-from tui.screens.marks import MarkList, caption_form
+from tui.screens.marks import MarkList, caption_form, removal_question
 from tui.screens.saving import save_form
 
 
@@ -21,8 +20,7 @@ class Presenting(Changing):
             session.notice = "Mark taken away."
 
         if mark and mark.caption and session.shows(mark):
-            words, yes = "Take away this mark and its caption?", partial(remove, mark)
-            await self.app.push_screen(Question("Take back", words, {"y": ("yes", yes)}))
+            await self.app.push_screen(removal_question(partial(remove, mark)))
         elif mark and not mark.caption:
             remove(mark)
         else:

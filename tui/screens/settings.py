@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from engine.config.messages import spell, spell_key
 from engine.config.schema import LONGEST_SETTING, BaseScenario, KeyPath, Table
 from engine.config.settings import Setting, settings_of
-from tui.live.what_ifs import members, wish_key
+from tui.live.what_ifs import members, preset_key
 from tui.presentation import Extra
 from tui.screens.forms import Field
 
@@ -31,18 +31,18 @@ def editable(scenario: BaseScenario, focus: str, evaluator: str) -> list[Field]:
     return [field for field in fields if len(field.value) < LONGEST_SETTING]
 
 
-def wishes(scenario: BaseScenario, focus: str, evaluator: str) -> list[Field]:
-    """Enter on one of these grants it, even with its value as it is."""
+def presets(scenario: BaseScenario, focus: str, evaluator: str) -> list[Field]:
+    """Enter on one of these applies it, even with its value as it is."""
     return [
         Field(
-            f"{name} · {wish.title}",
-            spell(wish.value) if wish.key else "",
-            f"{wish.purpose} Enter makes it so.",
-            wish_key(roster, name, wish),
+            f"{name} · {preset.title}",
+            spell(preset.value) if preset.key else "",
+            f"{preset.purpose} Enter makes it so.",
+            preset_key(roster, name, preset),
             offer=True,
         )
         for roster, name, member in members(scenario, *_in_focus(scenario, focus, evaluator))
-        for wish in member.wishes()
+        for preset in member.presets()
     ]
 
 

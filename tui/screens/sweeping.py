@@ -55,10 +55,6 @@ class Sweeping(Report):
     def on_unmount(self) -> None:
         self._job.cancel()
 
-    @property
-    def busy(self) -> bool:
-        return self._shown_running
-
     def _tick(self) -> None:
         self._shown_running = self._job.running
         if not self._shown_running:

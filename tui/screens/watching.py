@@ -76,11 +76,6 @@ class Watching(Page):
         else:
             self._wake()
 
-    @property
-    def busy(self) -> bool:
-        stale = self._shown != self._situation() and not self.session.playback.playing
-        return not self._started or stale or self.session.busy or self._studying
-
     def watch_session(self, session: Session) -> None:
         self.session.close()
         self.stage.session = session

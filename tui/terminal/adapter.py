@@ -44,9 +44,10 @@ class AdaptedApp(App[None], inherit_bindings=False):
         visible_screen_stack.set(self._background_screens)
         return [list(strip) for strip in self.screen._compositor.render_strips()]
 
-    async def press_binding(self, key: str) -> bool:
+    async def press_binding(self, key: str) -> None:
         """Act on a key now. Textual would pass it from queue to queue, and keys could overtake."""
-        return await self._check_bindings(key, priority=True) or await self._check_bindings(key)
+        if not await self._check_bindings(key, priority=True):
+            await self._check_bindings(key)
 
     def _handle_exception(self, error: Exception) -> None:
         try:

@@ -43,12 +43,11 @@ class Painter:
         self._clock = now
         return self._credit >= 0
 
-    def switch_theme(self) -> Theme:
+    def switch_theme(self) -> None:
         """Between dark and light, from the next frame on."""
         theme: Theme = "light" if self._encoding.theme == "dark" else "dark"
         self._encoding = replace(self._encoding, theme=theme)
         self.forget()
-        return theme
 
     def forget(self) -> None:
         """The terminal may no longer show what was sent: start afresh."""

@@ -68,7 +68,7 @@ class BookingCurve(NamedTuple):
         return cls(mean, np.sqrt(variance), *quantiles)
 
 
-class Outlook(NamedTuple):
+class Performance(NamedTuple):
     """How flights go under one policy."""
 
     plan: Plan

@@ -15,7 +15,7 @@ from engine.airfare.loop import Flight, Step
 from engine.airfare.market.rules import Market
 from engine.airfare.market.sampling import index
 from engine.arrays import Array, Floats, Ints
-from engine.config.registry import Wish
+from engine.config.registry import Preset
 from engine.config.schema import Probability, number
 from engine.config.settings import about
 from engine.jit.compiling import jitable
@@ -148,9 +148,9 @@ def table_width(seats: int, segments: int, spreads: float = 1.0) -> int:
 
 
 class Explorer(Learner):
-    WISHES: ClassVar = (
-        Wish("No exploration", "It never picks a fare at random.", {"epsilon": 0}),
-        Wish(
+    PRESETS: ClassVar = (
+        Preset("No exploration", "It never picks a fare at random.", {"epsilon": 0}),
+        Preset(
             "Constant exploration",
             "The chance of picking a fare at random stays at this.",
             {"epsilon_decay": 0},

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.airfare.market.bands import Bands, Plan
 from engine.airfare.plans import as_policy, merged, plan_of
-from engine.airfare.plugins.flight import Terms
+from engine.airfare.plugins.flight import FlightSetup
 from engine.airfare.schema import MAX_BANDS, MarketScenario, Policy
 from engine.arrays import Flags, Floats, Ints
 from engine.formatting import plain
@@ -57,7 +57,7 @@ class Problem:
     relative_fares: Floats  # [action], in base fares
     base_fare: float
     plan_of: Callable[[str], Plan]  # a fixed policy, by its name
-    terms: Terms  # as users' code is shown them
+    setup: FlightSetup  # as users' code is shown them
 
     @classmethod
     def of(cls, scenario: MarketScenario, lowest: list[int]) -> Self:
@@ -73,7 +73,7 @@ class Problem:
             scenario.relative_fares,
             scenario.base_fare,
             lambda name: plan_of(scenario.policies[name], scenario),
-            Terms.of(scenario, lowest),
+            FlightSetup.of(scenario, lowest),
         )
 
     @property

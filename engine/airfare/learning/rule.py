@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.airfare.loop import Flight, Step
 from engine.arrays import Floats
-from engine.config.registry import Algorithm, Wish
+from engine.config.registry import Algorithm, Preset
 from engine.config.schema import number
 from engine.config.settings import about
 from engine.jit.compiling import jitable
@@ -52,15 +52,15 @@ class Rule(Algorithm):
 
 
 class DecayingSteps(Rule):
-    WISHES: ClassVar = (
-        Wish(
+    PRESETS: ClassVar = (
+        Preset(
             "Constant step size",
             "Every update moves a value this share of the way, so old flights fade.",
             {"decay": 0},
             "alpha",
             0.1,
         ),
-        Wish(
+        Preset(
             "Plain average",
             "A step size of 1/n, so that every update counts the same.",
             {"alpha": 1, "decay": 1, "power": 1},

@@ -15,7 +15,7 @@ from engine.errors import InputError
 Chances = dict[int, float]  # by action
 
 
-class Terms(NamedTuple):
+class FlightSetup(NamedTuple):
     """What is the same for every flight. It says nothing of demand."""
 
     adjustments: tuple[float, ...]
@@ -47,11 +47,11 @@ class Flight:
     sold: int  # in the segment just ended; only the flight that `learn` gets as `after` has it
 
     def __init__(
-        self, terms: Terms, segment: int, booked: int, random: Random, number: int
+        self, setup: FlightSetup, segment: int, booked: int, random: Random, number: int
     ) -> None:
         self.segment, self.booked, self.random, self._number = segment, booked, random, number
-        self.adjustments, self.base_fare, self.capacity, self.limit = terms[:4]
-        self.segments, self.discount, self._terms = len(terms.days_before), terms.discount, terms
+        self.adjustments, self.base_fare, self.capacity, self.limit = setup[:4]
+        self.segments, self.discount, self._setup = len(setup.days_before), setup.discount, setup
 
     @property
     def number(self) -> int:
@@ -60,7 +60,7 @@ class Flight:
 
     @property
     def flights(self) -> int:
-        return self._terms.flights
+        return self._setup.flights
 
     @property
     def seats_left(self) -> int:
@@ -73,11 +73,11 @@ class Flight:
 
     @property
     def days_left(self) -> int:
-        return 0 if self.departed else self._terms.days_before[self.segment]
+        return 0 if self.departed else self._setup.days_before[self.segment]
 
     @property
     def state(self) -> State:
-        return self.segment, max(bisect_right(self._terms.bands, self.booked) - 1, 0)
+        return self.segment, max(bisect_right(self._setup.bands, self.booked) - 1, 0)
 
     def __repr__(self) -> str:
         return f"segment {self.segment}, {self.booked:,} booked"
@@ -86,9 +86,9 @@ class Flight:
 class Answers:
     """Reads what one function answers: an adjustment, a value for each, or chances of some."""
 
-    def __init__(self, terms: Terms, function: Code) -> None:
+    def __init__(self, setup: FlightSetup, function: Code) -> None:
         self._function = function
-        self._action_of: dict[Any, int] = {each: at for at, each in enumerate(terms.adjustments)}
+        self._action_of: dict[Any, int] = {each: at for at, each in enumerate(setup.adjustments)}
 
     def chances(self, answer: Any, flight: Flight) -> Chances:
         try:

@@ -43,17 +43,17 @@ class Seller:
     flight: Flight = field(init=False)  # as it was last shown
 
     def tell(self, learner: Any, flight: Flight, sales: Sales, row: int) -> None:
-        terms, held = self.problem.terms, int(sales.held(row))
-        after = Flight(terms, flight.segment + 1, held, flight.random, flight.number)
+        setup, held = self.problem.setup, int(sales.held(row))
+        after = Flight(setup, flight.segment + 1, held, flight.random, flight.number)
         after.sold = int(sales.sold[row])
-        learner.learn(flight, terms.adjustments[sales.action[row]], float(sales.reward[row]), after)
+        learner.learn(flight, setup.adjustments[sales.action[row]], float(sales.reward[row]), after)
 
     def replay(self, learner: Any) -> None:
         """Tell another copy all that has happened. Only a traced run has what-ifs."""
         sales, random = Sales.of(self.columns), Random(0)
         for row in range(self.player.step if hasattr(learner, "learn") else 0):
             number, segment = divmod(row, self.problem.segments)
-            flight = Flight(self.problem.terms, segment, int(sales.booked[row]), random, number + 1)
+            flight = Flight(self.problem.setup, segment, int(sales.booked[row]), random, number + 1)
             self.tell(learner, flight, sales, row)
 
 
@@ -92,13 +92,13 @@ class PluginLearner(PluginTable, Learner):
         if self.exact and not hasattr(code, "policy"):
             raise InputError(f"{home_of(code)}: exact = true needs a method policy(self, flight).")
         seller.player.take_up(self, seller.replay)
-        seller.pause, seller.choice = pause, Answers(problem.terms, getattr(code, "choose", code))
-        seller.statement = Answers(problem.terms, getattr(code, "policy", code))
+        seller.pause, seller.choice = pause, Answers(problem.setup, getattr(code, "choose", code))
+        seller.statement = Answers(problem.setup, getattr(code, "policy", code))
 
     def choose(self, seller: Seller, now: loop.Flight, state: State) -> int:
         with seller.player.at(now) as own:
-            terms, booked = seller.problem.terms, now.booked(now.segment)
-            flight = Flight(terms, now.segment, booked, seller.player.random, now.number + 1)
+            setup, booked = seller.problem.setup, now.booked(now.segment)
+            flight = Flight(setup, now.segment, booked, seller.player.random, now.number + 1)
             seller.flight, statement = flight, own.policy(flight) if self.exact else None
             answer = own.choose(flight) if inspect.isclass(seller.player.code) else own(flight)
             chances = seller.choice.chances(answer, flight)
@@ -109,7 +109,7 @@ class PluginLearner(PluginTable, Learner):
             row, values = now.row(now.segment), seller.statement.values(statement) or np.nan
             explored = favoured.get(action, 0) < max(favoured.values())
             seller.columns["reason"][row] = Reason.RANDOM if explored else Reason.BEST
-            relative = np.divide(values, terms.base_fare)
+            relative = np.divide(values, setup.base_fare)
             seller.columns["values"][row] = np.where(
                 abs(relative) < LARGEST_SHOWN, relative, np.nan
             )
@@ -124,7 +124,7 @@ class PluginLearner(PluginTable, Learner):
 
     def plan(self, seller: Seller, problem: Problem, market: Market, pause: Pause) -> Floats:
         with seller.player as own:
-            tabulator = Tabulator(own.policy, {}, problem.terms)
+            tabulator = Tabulator(own.policy, {}, problem.setup)
             try:
                 table = tabulator.table(market.fewest_possible, ASKED_AGAIN, learns=True)
             except Unsuited as error:

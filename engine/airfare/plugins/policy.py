@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from engine.airfare.market.rules import Market
-from engine.airfare.plugins.flight import Terms
+from engine.airfare.plugins.flight import FlightSetup
 from engine.airfare.plugins.tabulating import Tabulator
 from engine.airfare.schema import MarketScenario, PluginPolicy
 from engine.arrays import Floats
@@ -15,19 +15,19 @@ def chances_of(policy: PluginPolicy, scenario: MarketScenario) -> Floats:
     """[segment, seats booked, action]"""
     if policy.recorded.chances is not None:
         return policy.recorded.chances
-    code, terms = policy.code(), Terms.of(scenario, scenario.bands)
+    code, setup = policy.code(), FlightSetup.of(scenario, scenario.bands)
     fewest = Market.of(scenario).fewest_possible
     try:
-        return _table(policy.function, code, terms, fewest, **policy.settings)
+        return _table(policy.function, code, setup, fewest, **policy.settings)
     except Unsuited as error:
         table = spell({"kind": "plugin", "function": policy.function, **policy.settings})
         raise Unsuited(str(error), f"To simulate it, list it under learners as {table}.") from error
 
 
 @lru_cache(maxsize=8, typed=True)
-def _table(key: str, code: Code, terms: Terms, fewest: int, /, **settings: object) -> Floats:
+def _table(key: str, code: Code, setup: FlightSetup, fewest: int, /, **settings: object) -> Floats:
     """A script's function has a new `key` at each load, by when it may answer differently."""
-    return Tabulator(code, settings, terms).table(fewest)
+    return Tabulator(code, settings, setup).table(fewest)
 
 
 POLICY_ROLE = Role(

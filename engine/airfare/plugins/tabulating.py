@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from engine.airfare.plugins.dice import Dice
-from engine.airfare.plugins.flight import Answers, Chances, Flight, Terms
+from engine.airfare.plugins.flight import Answers, Chances, Flight, FlightSetup
 from engine.airfare.plugins.memory import memory_of
 from engine.arrays import Floats
 from engine.config.plugins import Code, Unsuited, home_of, placed
@@ -28,10 +28,10 @@ class _AnyFlight(Flight):
 
 
 class Tabulator:
-    def __init__(self, function: Code, settings: Mapping[str, object], terms: Terms) -> None:
-        self._function, self._terms = function, terms
-        self._call, self._answers = partial(function, **settings), Answers(terms, function)
-        self._dice = Dice(most_ways=50 + 4 * len(terms.adjustments))
+    def __init__(self, function: Code, settings: Mapping[str, object], setup: FlightSetup) -> None:
+        self._function, self._setup = function, setup
+        self._call, self._answers = partial(function, **settings), Answers(setup, function)
+        self._dice = Dice(most_ways=50 + 4 * len(setup.adjustments))
         self._memory: list[object] = []
         self._calls_to_watch = 0
 
@@ -41,8 +41,8 @@ class Tabulator:
         Raises Unsuited if the answers depend on more than the state and `flight.random`. Only the
         answers can show that if it `learns`, since its memory is then meant to change.
         """
-        terms, segments = self._terms, len(self._terms.days_before)
-        states = [(s, booked) for s in range(segments) for booked in range(fewest, terms.limit + 1)]
+        setup, segments = self._setup, len(self._setup.days_before)
+        states = [(s, booked) for s in range(segments) for booked in range(fewest, setup.limit + 1)]
         found = {state: self._chances(*state) for state in states}
 
         # By now a cache is full, so any further change to its memory is something remembered.
@@ -57,7 +57,7 @@ class Tabulator:
         if not learns:
             self._require_same_memory()
 
-        table = np.zeros((segments, terms.limit + 1, len(terms.adjustments)))
+        table = np.zeros((segments, setup.limit + 1, len(setup.adjustments)))
         for (segment, booked), chances in found.items():
             for action, chance in chances.items():
                 table[segment, booked, action] = chance
@@ -65,7 +65,7 @@ class Tabulator:
         return table
 
     def _chances(self, segment: int, booked: int) -> Chances:
-        flight, total = _AnyFlight(self._terms, segment, booked, self._dice, 1), Chances()
+        flight, total = _AnyFlight(self._setup, segment, booked, self._dice, 1), Chances()
         for chances, weight in self._dice.ways(partial(self._ask, flight)):
             for action, chance in chances.items():
                 total[action] = total.get(action, 0) + weight * chance

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.airfare.exact.figures import Outlook
+from engine.airfare.exact.figures import Performance
 from engine.airfare.learning.problem import checkpoints
 from engine.airfare.scenario import AirfareScenario
 from engine.airfare.schema import state_name
@@ -62,7 +62,7 @@ class AirfareSummary(Summary[AirfareScenario]):
 
     @property
     def optimum_unsupported(self) -> float:
-        return self.solution.unsupported_share(self.solution.optimal_outlook.plan)
+        return self.solution.unsupported_share(self.solution.optimal_performance.plan)
 
     def _by_run(self, figure: Callable[[Solution], float]) -> Floats:
         markets = range(min(self.runs, self.scenario.possible_markets or 1))
@@ -77,11 +77,11 @@ class AirfareSummary(Summary[AirfareScenario]):
         return Learning(flights, np.hstack([first, self._results.learners[name].judged]))
 
     @cached_property
-    def outlooks(self) -> dict[str, Outlook]:
+    def performances(self) -> dict[str, Performance]:
         """By contender. A learner's is of the policy with which it ended run 0."""
         solution, fares = self.solution, len(self.scenario.adjustments)
-        return {name: solution.outlook(name) for name in self.scenario.policies} | {
-            name: solution.outlook_of(found.final.plan(fares))
+        return {name: solution.performance(name) for name in self.scenario.policies} | {
+            name: solution.performance_of(found.final.plan(fares))
             for name, found in self._results.learners.items()
             if found.final
         }
@@ -91,8 +91,11 @@ class AirfareSummary(Summary[AirfareScenario]):
         """The optimum, and then every contender."""
         roles = dict.fromkeys(self.scenario.learners, "learner")
         return [
-            Entry("optimum", "optimum", self.solution.optimal_outlook),
-            *(Entry(roles.get(name, "policy"), name, each) for name, each in self.outlooks.items()),
+            Entry("optimum", "optimum", self.solution.optimal_performance),
+            *(
+                Entry(roles.get(name, "policy"), name, each)
+                for name, each in self.performances.items()
+            ),
         ]
 
     def table(self, name: str) -> Iterator[Row]:
@@ -130,7 +133,7 @@ class AirfareSummary(Summary[AirfareScenario]):
             "optimum": {
                 "revenue": solution.optimum.value,
                 "value": solution.optimal_value,
-                **solution.optimal_outlook.as_data(),
+                **solution.optimal_performance.as_data(),
                 "bid_prices": solution.bid_prices_by_band,
                 **({"unsupported": self.optimum_unsupported} if scenario.possible_markets else {}),
             },
@@ -176,8 +179,8 @@ class AirfareSummary(Summary[AirfareScenario]):
             yield row(name, "", "revenue", "", math.nan, self.revenues(name))
             yield row(name, "", "policy_revenue", "", math.nan, self.learner(name).revenues)
 
-        for name, outlook in self.outlooks.items():
-            for metric, figure in outlook.figures._asdict().items():
+        for name, performance in self.performances.items():
+            for metric, figure in performance.figures._asdict().items():
                 yield row(name, "", metric, "", figure, np.zeros(0))
 
     def samples(self) -> Iterator[tuple[str, str | None, str, Floats]]:
@@ -222,7 +225,7 @@ class AirfareSummary(Summary[AirfareScenario]):
             "revenue": self.stats(learning.revenues),
             "simulated_revenue": self.stats(self.revenues(name)),
             "curve": {"flights": learning.curve_flights, "median_revenue": learning.median_curve},
-            **(self.outlooks[name].as_data() if name in self.outlooks else {}),
+            **(self.performances[name].as_data() if name in self.performances else {}),
         }
 
     def _policy_data(self, name: str) -> dict[str, object]:
@@ -233,7 +236,7 @@ class AirfareSummary(Summary[AirfareScenario]):
             "value": exact.flight_value,
             "revenue_by_segment": exact.revenue_by_segment,
             "sell_out_chance": exact.sell_out_chance,
-            **self.outlooks[name].as_data(),
+            **self.performances[name].as_data(),
             "simulated_revenue": self.stats(self.revenues(name)),
             "values": exact.true_values,
             "td_fixed_point": exact.td_fixed_point(),

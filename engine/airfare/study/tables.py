@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.airfare.exact.figures import Outlook, fare_ranges
+from engine.airfare.exact.figures import Performance, fare_ranges
 from engine.airfare.solution import Solution
 from engine.storage.export import Row
 
@@ -15,19 +15,23 @@ class Entry(NamedTuple):
 
     role: str  # "optimum", "policy" or "learner"
     name: str
-    outlook: Outlook
+    performance: Performance
 
 
 def figure_rows(_: Solution, entries: list[Entry]) -> Iterator[Row]:
-    for role, name, outlook in entries:
-        yield {"policy": name, "role": role, "revenue": outlook.revenue} | outlook.figures._asdict()
+    for role, name, performance in entries:
+        yield {
+            "policy": name,
+            "role": role,
+            "revenue": performance.revenue,
+        } | performance.figures._asdict()
 
 
 def fare_rows(solution: Solution, entries: list[Entry]) -> Iterator[Row]:
     """A row for each fare that a policy may charge in a range of seat counts."""
     scenario, days, fares = solution.scenario, solution.scenario.days_before, solution.market.fares
-    for role, name, outlook in entries:
-        for each in fare_ranges(solution.market, outlook.plan, scenario.fewest_held):
+    for role, name, performance in entries:
+        for each in fare_ranges(solution.market, performance.plan, scenario.fewest_held):
             for action in np.flatnonzero(each.chances).tolist():
                 yield {
                     "policy": name,
@@ -43,8 +47,8 @@ def fare_rows(solution: Solution, entries: list[Entry]) -> Iterator[Row]:
 
 
 def booking_rows(solution: Solution, entries: list[Entry]) -> Iterator[Row]:
-    for role, name, outlook in entries:
-        curve = {key: values.tolist() for key, values in outlook.curve._asdict().items()}
+    for role, name, performance in entries:
+        curve = {key: values.tolist() for key, values in performance.curve._asdict().items()}
         for point, days in enumerate([*solution.scenario.days_before, 0]):
             figures = {key: values[point] for key, values in curve.items()}
             yield {"policy": name, "role": role, "days_before": days, **figures}

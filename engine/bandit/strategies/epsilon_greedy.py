@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from engine.bandit.decision import Coin, Decision, Picture, Reason
 from engine.bandit.shop import Arm, Choice, Shop
 from engine.bandit.strategy import STRATEGIES, Forgetful
-from engine.config.registry import Wish
+from engine.config.registry import Preset
 from engine.config.schema import Probability
 from engine.config.settings import about
 from engine.formatting import plain
@@ -18,7 +18,7 @@ class EpsilonGreedy(Forgetful):
     IDEA: ClassVar = "The best mean, but sometimes any price."
     SCORE: ClassVar = "mean"
     QUICK: ClassVar = True
-    WISHES: ClassVar = (Wish("No exploration", "Always the best mean so far.", {"epsilon": 0}),)
+    PRESETS: ClassVar = (Preset("No exploration", "Always the best mean so far.", {"epsilon": 0}),)
 
     kind: Literal["epsilon-greedy"] = "epsilon-greedy"
     epsilon: Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from engine.bandit.decision import Bonuses, Decision, Reason
 from engine.bandit.shop import Arm, Choice, Shop
 from engine.bandit.strategy import STRATEGIES, Forgetful
-from engine.config.registry import Wish
+from engine.config.registry import Preset
 from engine.config.schema import number
 from engine.config.settings import about
 from engine.formatting import amount, decimals_for
@@ -19,8 +19,8 @@ class Ucb1(Forgetful):
     IDEA: ClassVar = "The best mean plus a bonus for doubt."
     OPTIMISTIC: ClassVar = True
     QUICK: ClassVar = True
-    WISHES: ClassVar = (
-        Wish("No exploration", "No bonus for doubt: the best mean wins.", {"c": 0}),
+    PRESETS: ClassVar = (
+        Preset("No exploration", "No bonus for doubt: the best mean wins.", {"c": 0}),
     )
 
     kind: Literal["ucb1"] = "ucb1"

@@ -73,7 +73,9 @@ def literal_flights(flights):
 
 def test_every_figure_agrees_with_flights_that_pay_literal_refunds():
     seen, takings, bookings = literal_flights(100_000)
-    _, revenue, figures, curve = Solution(load(NAME, ["overbooking.limit=560"])).outlook("standard")
+    _, revenue, figures, curve = Solution(load(NAME, ["overbooking.limit=560"])).performance(
+        "standard"
+    )
     exact = figures._asdict() | {"revenue": revenue}
     surplus = Stats.of(takings - exact.pop("average_fare") * seen["seats_sold"])
     assert abs(surplus.mean) < 4 * surplus.se
@@ -148,7 +150,7 @@ def test_any_small_market_agrees_with_plain_recursion():
         solution, close = Solution(scenario), {"rel": 1e-9, "abs": 1e-9 * scenario.base_fare}
         best, value = by_recursion(scenario)
         assert solution.optimum.value == pytest.approx(best, **close)
-        assert solution.optimal_outlook.revenue == pytest.approx(best, **close)
+        assert solution.optimal_performance.revenue == pytest.approx(best, **close)
         assert solution.bid_prices[0, 0] == pytest.approx(value(0, 0) - value(0, 1), **close)
         expected, _ = by_recursion(scenario, scenario.policies["a"].table)
         assert solution.policies["a"].revenue == pytest.approx(expected, **close)
