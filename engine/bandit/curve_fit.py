@@ -1,178 +1,126 @@
-"""Fitting one demand curve to the sales at every price.
+"""Fitting one demand curve to the sales at every price, by Bayes' rule.
 
-The model is √chance(price) = shape(price) × height(price), where the shape is one of many and the
-height drifts as a random walk from each price to the next. The square root makes the noise about
-the same for rare and common sales, so a Kalman filter along the prices solves each shape.
+The model is chance(price) = level × shape(price), where the shape is one of many. Sales are taken
+as Poisson, so under each shape the level has a gamma posterior. The shapes are then averaged by how
+well each explains the sales.
 
-A few sales cannot tell many prices apart, so at first the filter stops only at some of them, the
-knots. Each knot takes its neighbours' sales, and there are more knots as the sales grow.
+A few sales cannot tell much apart, so the fit starts coarse: with only some of the shapes, and at
+only some of the prices, the knots. It takes in more of both as the pulls grow.
 """
 
-import math
+from math import exp, inf, log
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.bandit.curve_prior import SHAPES, shapes
+from engine.bandit.curve_prior import PRIOR_PULLS, PRIOR_SALES, SHAPES, shapes
 from engine.jit.compiling import jitable
 
-HEIGHT_DOUBT = 0.3  # the variance of the first height, over its square
-# Evidence counts for less than in full, since no shape is quite the truth.
-TRUST = 0.6
-FEWEST_KNOTS, PULLS_FOR_A_KNOT = 16, 8
+# No shape is quite the truth: at each price it is only as good a guide as this many sales.
+MISFIT_SALES = 2_800
+FEWEST_SHAPES, SHAPES_A_PULL = 128, 2
+FEWEST_KNOTS, KNOTS_A_PULL = 16, 1 / 8
+NEGLIGIBLE = 25  # how far a shape's log likelihood may fall below the best
 
 
 class Workspace(NamedTuple):
     order: Ints  # the arms by rising price
-    # The prior, and then each shape's height, by [rank of the price, shape].
-    roots: Floats
-    drifted: Floats  # a running total
-    heights: Floats
-    variances: Floats
+    # By [rank of the price, shape].
+    demand: Floats
+    log_demand: Floats
     # By shape.
+    exposures: Floats  # the sales to expect at a level of 1
     levels: Floats
     weights: Floats
-    # By shape, as the filter goes from price to price.
-    height: Floats
-    variance: Floats
-    misfit: Floats
-    narrowing: Floats
-    # By knot.
-    ranks: Ints
-    pulls: Floats
-    sales: Floats
-    knot_chances: Floats
-    knot_variances: Floats
-    # By arm: the chance of a sale, as believed before a fit and as found by it.
-    chances: Floats
-    chance_variances: Floats
-    rewards: Floats  # room for the strategy's own use
+    plausible: Ints  # the shapes that have any weight, listed from the front
+    # By arm.
+    trust: Floats  # what each of its pulls counts for
+    moments: Floats  # [arm, 3]: the posterior means of the chance, its square and its cube
+    chances: Floats  # room for the strategy's own use
+    rewards: Floats
 
     @classmethod
     def of(cls, prices: Floats) -> "Workspace":
         order = np.argsort(prices)
-        roots, drifts = map(np.ascontiguousarray, shapes(prices[order]))
-        drifted = HEIGHT_DOUBT + drifts.cumsum(axis=0)
-        grids, by_shape = np.zeros((2, *roots.shape)), np.zeros((6, SHAPES))
-        by_price = np.zeros_like(order), *np.zeros((7, len(prices)))
-        return cls(order, roots, drifted, *grids, *by_shape, *by_price)
+        demand = shapes(prices[order])
+        by_shape = *np.zeros((3, SHAPES)), np.zeros(SHAPES, np.int64)
+        trust, chances, rewards = np.zeros((3, len(prices)))
+        moments = np.zeros((len(prices), 3))
+        return cls(order, demand, np.log(demand), *by_shape, trust, moments, chances, rewards)
 
 
 @jitable
-def fit(pulls: Floats, sales: Floats, work: Workspace) -> None:
-    knots = _gather(pulls, sales, work)
-    _find_levels(knots, work)
-    _filter(knots, work)
-    _smooth(knots, work)
-    _average(knots, work)
-    _spread(knots, work)
+def fit(pulls: Floats, sales: Floats, seen: float, work: Workspace) -> None:
+    """Find `moments`, given `trust`. `seen` is the sum of the pulls."""
+    in_use = int(min(SHAPES, FEWEST_SHAPES + SHAPES_A_PULL * seen))
+    sold = _likelihoods(pulls, sales, in_use, work)
+    plausible = _weigh(in_use, work)
+    knots, below = int(min(len(pulls), FEWEST_KNOTS + KNOTS_A_PULL * seen)), 0
+    for knot in range(knots):
+        rank = round(knot * (len(pulls) - 1) / max(knots - 1, 1))
+        _average(rank, plausible, sold, work)
+        _join(below, rank, work)
+        below = rank
 
 
 @jitable
-def _gather(pulls: Floats, sales: Floats, work: Workspace) -> int:
-    """Space the knots evenly along the list, give each the nearest sales, and count them."""
-    arms, seen = len(pulls), 0.0
-    for arm in range(arms):
-        seen += pulls[arm]
-    knots = min(arms, FEWEST_KNOTS + int(seen / PULLS_FOR_A_KNOT))
-    spacing = max(arms - 1, 1) / max(knots - 1, 1)
-    for k in range(knots):
-        work.ranks[k], work.pulls[k], work.sales[k] = round(k * spacing), 0.0, 0.0
-    for i in range(arms):
-        work.pulls[round(i / spacing)] += pulls[work.order[i]]
-        work.sales[round(i / spacing)] += sales[work.order[i]]
-    return knots
+def _likelihoods(pulls: Floats, sales: Floats, in_use: int, work: Workspace) -> float:
+    """Each shape's level and, in `weights`, its log likelihood. Returns the sales counted."""
+    exposures, logs, sold = work.exposures, work.weights, PRIOR_SALES
+    for m in range(in_use):
+        exposures[m], logs[m] = PRIOR_PULLS, 0.0
+    for rank in range(len(pulls)):
+        arm = work.order[rank]
+        offered, bought = work.trust[arm] * pulls[arm], work.trust[arm] * sales[arm]
+        sold += bought
+        demand, log_demand = work.demand[rank], work.log_demand[rank]
+        for m in range(in_use if offered else 0):
+            exposures[m] += offered * demand[m]
+            logs[m] += bought * log_demand[m]
+    for m in range(in_use):
+        level = work.levels[m] = min(sold / exposures[m], 1.0)
+        logs[m] += sold * log(level) - level * exposures[m]
+    return sold
 
 
 @jitable
-def _find_levels(knots: int, work: Workspace) -> None:
-    """Each shape's chance at the lowest price that would give the sales seen."""
-    levels, sold = work.levels, 0.5
-    for m in range(SHAPES):
-        levels[m] = 1.0
-    for k in range(knots):
-        sold, offered, roots = sold + work.sales[k], work.pulls[k], work.roots[work.ranks[k]]
-        for m in range(SHAPES):
-            levels[m] += offered * roots[m] ** 2
-    for m in range(SHAPES):
-        levels[m] = min(sold / levels[m], 1.0)
-
-
-@jitable
-def _filter(knots: int, work: Workspace) -> None:
-    """Each height given the sales up to its price, and each shape's share of the evidence."""
-    order, roots, drifted, heights, variances, levels, weights = work[:7]
-    height, variance, misfit, narrowing = work.height, work.variance, work.misfit, work.narrowing
-    for m in range(SHAPES):
-        height[m], variance[m], misfit[m], narrowing[m] = math.sqrt(levels[m]), 0.0, 0.0, 1.0
-    for k in range(knots):
-        i, before = work.ranks[k], work.ranks[max(k - 1, 0)]
-        offered, p = work.pulls[k], min(max(work.chances[order[i]], 1e-4), 0.98)
-        observed = math.sqrt(max(work.sales[k], 0.0) / offered) if offered else 0.0
-        # This gives the Gaussian the binomial's slope at the chance last believed.
-        precision = 2 * offered * (1 + observed / math.sqrt(p)) / (1 - p)
-        for m in range(SHAPES):
-            drift = drifted[i, m] - (k > 0) * drifted[before, m]
-            root, ahead = roots[i, m], variance[m] + levels[m] * drift
-            keep, error = 1 / (1 + precision * root**2 * ahead), observed - root * height[m]
-            height[m] += precision * root * ahead * keep * error
-            variance[m] = ahead * keep
-            misfit[m] += precision * keep * error**2
-            narrowing[m] *= keep
-        for m in range(SHAPES):
-            heights[k, m], variances[k, m] = height[m], variance[m]
-        if k % 16 == 15 or k == knots - 1:  # one log for many prices, before it underflows
-            for m in range(SHAPES):
-                misfit[m], narrowing[m] = misfit[m] - math.log(narrowing[m]), 1.0
-    least, total = math.inf, 0.0
-    for m in range(SHAPES):
-        least = min(least, misfit[m])
-    for m in range(SHAPES):
-        weights[m] = math.exp(max(TRUST * (least - misfit[m]) / 2, -50.0))
+def _weigh(in_use: int, work: Workspace) -> int:
+    """Turn log likelihoods into weights that add up to 1, and count the plausible shapes."""
+    weights, best, total, count = work.weights, -inf, 0.0, 0
+    for m in range(in_use):
+        best = max(best, weights[m])
+    for m in range(in_use):
+        work.plausible[count] = m
+        count += weights[m] > best - NEGLIGIBLE
+    for m in work.plausible[:count]:
+        weights[m] = exp(weights[m] - best)
         total += weights[m]
-    for m in range(SHAPES):
+    for m in work.plausible[:count]:
         weights[m] /= total
+    return count
 
 
 @jitable
-def _smooth(knots: int, work: Workspace) -> None:
-    """Let the sales at higher prices inform the lower (Rauch, Tung and Striebel, 1965)."""
-    heights, variances, levels = work.heights, work.variances, work.levels
-    for k in range(knots - 2, -1, -1):
-        height, variance, drifted = heights[k], variances[k], work.drifted[work.ranks[k]]
-        next_height, next_variance = heights[k + 1], variances[k + 1]
-        next_drifted = work.drifted[work.ranks[k + 1]]
-        for m in range(SHAPES):
-            ahead = variance[m] + levels[m] * (next_drifted[m] - drifted[m])
-            gain = variance[m] / ahead
-            height[m] += gain * (next_height[m] - height[m])
-            variance[m] += gain**2 * (next_variance[m] - ahead)
+def _average(rank: int, plausible: int, sold: float, work: Workspace) -> None:
+    first = second = third = 0.0
+    for m in work.plausible[:plausible]:
+        weight, chance = work.weights[m], work.levels[m] * work.demand[rank, m]
+        first += weight * chance
+        second += weight * chance * chance
+        third += weight * chance * chance * chance
+    # The level is in doubt too: these are the moments of a gamma with mean 1 and shape `sold`.
+    moments = work.moments[work.order[rank]]
+    moments[0] = first
+    moments[1] = second * (1 + 1 / sold)
+    moments[2] = third * (1 + 1 / sold) * (1 + 2 / sold)
 
 
 @jitable
-def _average(knots: int, work: Workspace) -> None:
-    """The mean and variance of each knot's chance over all shapes: moments of a squared normal."""
-    weights = work.weights
-    for k in range(knots):
-        roots, first, second = work.roots[work.ranks[k]], 0.0, 0.0
-        for m in range(SHAPES):
-            square = (roots[m] * work.heights[k, m]) ** 2
-            spread = roots[m] ** 2 * work.variances[k, m]
-            first += weights[m] * (square + spread)
-            second += weights[m] * (square**2 + 6 * square * spread + 3 * spread**2)
-        work.knot_chances[k] = min(first, 0.99)
-        work.knot_variances[k] = max(second - first**2, 1e-18)
-
-
-@jitable
-def _spread(knots: int, work: Workspace) -> None:
-    """Join the knots by straight lines."""
-    ranks, chances, variances = work.ranks, work.knot_chances, work.knot_variances
-    for k in range(knots):
-        above = min(k + 1, knots - 1)
-        span = max(ranks[above] - ranks[k], 1)
-        for offset in range(span):
-            arm, share = work.order[ranks[k] + offset], offset / span
-            work.chances[arm] = chances[k] + share * (chances[above] - chances[k])
-            work.chance_variances[arm] = variances[k] + share * (variances[above] - variances[k])
+def _join(below: int, above: int, work: Workspace) -> None:
+    """A price between two knots gets a mixture of their posteriors."""
+    low, high = work.moments[work.order[below]], work.moments[work.order[above]]
+    for rank in range(below + 1, above):
+        share = (rank - below) / (above - below)
+        for power in range(3):
+            work.moments[work.order[rank], power] = low[power] + share * (high[power] - low[power])

@@ -1,8 +1,9 @@
 """The share of the best revenue that the curve learner and its rivals lose, on many markets.
 
-    python -m tests.benchmarks.curve [named] [random] [stock] [segments] [--sample N] [--markets N]
+    python -m tests.benchmarks.curve [PART ...] [--sample N] [--markets N]
 
-The learner was tuned on sample 0. Report any other.
+The parts are named, random, thin, stock and segments. The learner was tuned on the named markets
+and on sample 0 of the others, so report any other sample.
 """
 
 import argparse
@@ -13,9 +14,17 @@ import numpy as np
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.study import BanditStudy
 from engine.bandit.summary import BanditSummary
-from tests.benchmarks.markets import Market, named_markets, random_markets, stocked_markets
+from tests.benchmarks.markets import (
+    Market,
+    awkward_markets,
+    named_markets,
+    random_markets,
+    stocked_markets,
+)
+from tests.benchmarks.thin_markets import thin_markets
 
 FAR_BEHIND = 5  # points
+RIVALS = "ucb1", "thompson"
 
 
 def summary_of(scenario: dict[str, object]) -> BanditSummary:
@@ -49,9 +58,9 @@ def lost(market: Market, kind: str, runs: int) -> float:
     return 100 * regret / best
 
 
-def _losses(markets: list[Market], kinds: tuple[str, ...], work: float) -> np.ndarray:
-    """[market, kind]. Small markets are the noisiest and the cheapest, so they get most runs."""
-    runs = [int(np.clip(work / len(m.prices) / (m.steps + 4_000), 16, 400)) for m in markets]
+def _losses(markets: list[Market], kinds: tuple[str, ...]) -> np.ndarray:
+    """[market, kind]. Markets with few sales are the noisiest, so they get most runs."""
+    runs = [int(np.clip(2_000 / np.sqrt(market.best_sales), 16, 800)) for market in markets]
     losses = np.array([[lost(m, k, n) for k in kinds] for m, n in zip(markets, runs, strict=True)])
     print(f"{f'% lost in {len(markets)} markets':24}", *(f"{kind:>15}" for kind in kinds))
     for figure in (np.mean, np.median):
@@ -61,25 +70,34 @@ def _losses(markets: list[Market], kinds: tuple[str, ...], work: float) -> np.nd
 
 
 def named(_: argparse.Namespace) -> None:
-    print(f"{'1,000 runs':14} {'curve':>8} {'UCB1':>10} {'ratio':>8}")
-    for market in named_markets():
-        own, theirs = (expected_regret(market, kind, 1_000) for kind in ("curve", "ucb1"))
-        print(f"{market.family:14} {own:8,.0f} {theirs:10,.0f} {own / theirs:8.2f}")
+    kinds = "curve", *RIVALS
+    print(f"{'Regret, 2,000 runs':20}", *(f"{kind:>10}" for kind in kinds))
+    for market in named_markets() + awkward_markets():
+        print(
+            f"{market.family:20}", *(f"{expected_regret(market, k, 2_000):10,.0f}" for k in kinds)
+        )
 
 
-def random(options: argparse.Namespace) -> None:
-    markets = random_markets(options.sample, options.markets)
-    losses = _losses(markets, ("curve", "ucb1", "thompson"), 3e6)
+def _against_rivals(markets: list[Market]) -> None:
+    losses = _losses(markets, ("curve", *RIVALS))
     behind = losses[:, 0] - losses[:, 1:].min(axis=1)
     print(f"Over {FAR_BEHIND} points behind the better rival: {(behind > FAR_BEHIND).sum()}")
     for at in np.flatnonzero(behind > FAR_BEHIND):
         market, figures = markets[at], " ".join(f"{each:5.1f}" for each in losses[at])
-        sales = market.steps * market.chances[market.rewards.argmax()]
-        print(f"  {market.family:12} {len(market.prices):3} prices {sales:7,.0f} sales  {figures}")
+        size = f"{len(market.prices):3} prices {market.best_sales:7,.0f} sales"
+        print(f"  {market.family:12} {size}  {figures}")
+
+
+def random(options: argparse.Namespace) -> None:
+    _against_rivals(random_markets(options.sample, options.markets))
+
+
+def thin(options: argparse.Namespace) -> None:
+    _against_rivals(thin_markets(options.sample, options.markets // 2))
 
 
 def stock(options: argparse.Namespace) -> None:
-    _losses(stocked_markets(options.sample, options.markets // 2), ("curve", "thompson-stock"), 1e6)
+    _losses(stocked_markets(options.sample, options.markets // 8), ("curve", "thompson-stock"))
 
 
 def segments(_: argparse.Namespace) -> None:
@@ -99,10 +117,10 @@ def segments(_: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (named, random, stock, segments)}
+    parts = {part.__name__: part for part in (named, random, thin, stock, segments)}
     parser = argparse.ArgumentParser(description="Race the curve learner against its rivals.")
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
-    for option, default in (("--sample", 1), ("--markets", 220)):
+    for option, default in (("--sample", 3), ("--markets", 880)):
         parser.add_argument(option, type=int, default=default)
     options = parser.parse_args()
     for name in options.parts or parts:

@@ -24,6 +24,11 @@ class Market(NamedTuple):
     def rewards(self) -> Floats:
         return (self.prices - self.unit_cost) * self.chances
 
+    @property
+    def best_sales(self) -> float:
+        """What the best price would sell to all the customers."""
+        return float(self.steps * self.chances[self.rewards.argmax()])
+
 
 def named_markets() -> list[Market]:
     prices = np.arange(20.0, 61, 10)
@@ -34,6 +39,18 @@ def named_markets() -> list[Market]:
             Market(k, np.array(v["prices"]), np.array(v["probabilities"]))
             for k, v in tables.items()
         ),
+    ]
+
+
+def awkward_markets() -> list[Market]:
+    """Few prices or few sales, and mostly in pairs: what wins one loses the other."""
+    pair, wide = np.array([39.0, 59]), np.geomspace(10, 500, 10)
+    return [
+        Market("39 < 59", pair, np.array([0.0199, 0.0156])),
+        Market("39 > 59", pair, np.array([0.0236, 0.0131])),
+        Market("up to 25", wide, 0.05 * expit(10 - wide / 2.5), steps=1_000),
+        Market("up to 250", wide, 0.05 * expit(10 - wide / 25), steps=1_000),
+        Market("12 < 90", np.array([12.0, 90]), np.array([0.7, 0.14]), steps=3_000),
     ]
 
 
@@ -49,7 +66,7 @@ def stocked_markets(sample: int, count: int) -> list[Market]:
     """With up to 10,000 customers, and 10% to 110% of what the best price would sell to them."""
     rng, markets = np.random.default_rng(sample), []
     for market in random_markets(sample, count):
-        steps = round(_spread(rng, 500, 10_000))
+        steps = round(log_uniform(rng, 500, 10_000))
         wanted = steps * market.chances[market.rewards.argmax()]
         markets.append(market._replace(steps=steps, stock=1 + int(wanted * rng.uniform(0.1, 1.1))))
     return markets
@@ -60,19 +77,19 @@ def _market(family: str, rng: Generator) -> Market:
     90% would pay the lowest price."""
     while True:
         spacing = np.linspace if rng.random() < 0.6 else np.geomspace
-        prices = spacing(10, 10 * _spread(rng, 1.5, 40), round(_spread(rng, 1.6, 40.4)))
+        prices = spacing(10, 10 * log_uniform(rng, 1.5, 40), round(log_uniform(rng, 1.6, 40.4)))
         demand = FAMILIES[family](prices, rng)
-        top = _spread(rng, 0.01, 0.9) if rng.random() < 0.5 else rng.uniform(0.1, 0.9)
+        top = log_uniform(rng, 0.01, 0.9) if rng.random() < 0.5 else rng.uniform(0.1, 0.9)
         cost = rng.uniform(3, 9) if rng.random() < 0.2 else 0.0
         if demand[0] > 0:
-            steps = round(_spread(rng, 500, 100_000))
+            steps = round(log_uniform(rng, 500, 100_000))
             market = Market(family, prices, top * demand / demand[0], cost, steps)
             # Where all prices earn alike, there is nothing to learn.
             if market.rewards.min() < 0.9 * market.rewards.max():
                 return market
 
 
-def _spread(rng: Generator, low: float, high: float) -> float:
+def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())
 
 
@@ -82,7 +99,7 @@ def _price_at(prices: Floats, rng: Generator, low: float, high: float) -> float:
 
 
 def _logistic(prices: Floats, rng: Generator) -> Floats:
-    return expit(_spread(rng, 1.5, 12) * (1 - prices / _price_at(prices, rng, 0.1, 1)))
+    return expit(log_uniform(rng, 1.5, 12) * (1 - prices / _price_at(prices, rng, 0.1, 1)))
 
 
 def _linear(prices: Floats, rng: Generator) -> Floats:
@@ -98,14 +115,14 @@ def _concave(prices: Floats, rng: Generator) -> Floats:
 
 
 def _lognormal(prices: Floats, rng: Generator) -> Floats:
-    return ndtr(np.log(_price_at(prices, rng, 0.1, 0.9) / prices) / _spread(rng, 0.15, 1))
+    return ndtr(np.log(_price_at(prices, rng, 0.1, 0.9) / prices) / log_uniform(rng, 0.15, 1))
 
 
 def _elastic(prices: Floats, rng: Generator) -> Floats:
     """Convex, and without a cost the lowest price is the best."""
     if rng.random() < 0.3:
         return np.exp(-prices / prices[0] * rng.uniform(0.8, 1.5))
-    return prices ** -_spread(rng, 1.15, 3)
+    return prices ** -log_uniform(rng, 1.15, 3)
 
 
 def _inelastic(prices: Floats, rng: Generator) -> Floats:
@@ -131,14 +148,14 @@ def _stairs(prices: Floats, rng: Generator) -> Floats:
 def _two_peaks(prices: Floats, rng: Generator) -> Floats:
     """Bargain hunters, and a smaller crowd that is worth about as much."""
     low, high = _price_at(prices, rng, 0.1, 0.4), _price_at(prices, rng, 0.6, 0.95)
-    share = min(0.8, low / high * _spread(rng, 0.6, 1.6))
-    thrifty, rich = (expit(_spread(rng, 6, 25) * (1 - prices / limit)) for limit in (low, high))
+    share = min(0.8, low / high * log_uniform(rng, 0.6, 1.6))
+    thrifty, rich = (expit(log_uniform(rng, 6, 25) * (1 - prices / limit)) for limit in (low, high))
     return (1 - share) * thrifty + share * rich
 
 
 def _ragged(prices: Floats, rng: Generator) -> Floats:
     """It falls, but by no formula."""
-    drops = rng.dirichlet(np.full(len(prices), _spread(rng, 0.3, 3))).cumsum()
+    drops = rng.dirichlet(np.full(len(prices), log_uniform(rng, 0.3, 3))).cumsum()
     if rng.random() < 0.5:
         return 1.02 - drops
     return np.exp(-drops * rng.uniform(0.6, 1.8) * np.log(prices[-1] / prices[0]))

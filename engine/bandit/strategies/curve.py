@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.bandit.curve_fit import Workspace, fit
+from engine.bandit.curve_fit import MISFIT_SALES, Workspace, fit
 from engine.bandit.decision import Band, Decision
 from engine.bandit.pacing import bid_price
 from engine.bandit.shop import Arm, Shop
@@ -15,13 +15,9 @@ from engine.formatting import amount, decimals_for
 from engine.jit.compiling import jitable
 
 COVERAGE, BAND = 0.9, 1.645  # and that in standard deviations
-FIT_AFTER_GROWTH = 1 / 8
-# However sure the shapes are, they lend fewer pulls than this + that × the price's own.
-MOST_LENT, MOST_LENT_A_PULL = 2_800, 22
-# Each customer to come counts for this much toward exploring.
-PATIENCE = 0.06
-# A chance that rests on few sales has more room above it than its sd says.
-SKEW = 0.9
+FIT_AFTER_GROWTH = 1 / 6
+BOLDNESS, PATIENCE, SKEW = 1.32, 1.34, 0.2  # see `_optimism`
+MOST_RIVALS = 16  # more prices than this lie so close that trying one tries its neighbours
 
 
 class Plan:
@@ -72,10 +68,9 @@ class CurveLearner(Forgetful):
         plan: Plan = shop.state()
         belief: Belief = shop.arm_states[arm.number]
         p, pulls = _pooled(arm.pulls, arm.sales, belief)
-        z, spread = belief.optimism, (1 - p) / (pulls + 1)
-        sd = sqrt(p * spread)
+        sd = sqrt(p * (1 - p) / (pulls + 1))
         belief.low, belief.centre, belief.high = max(0.0, p - BAND * sd), p, min(1.0, p + BAND * sd)
-        return (arm.margin - plan.bid) * min(1.0, p + z * sd + SKEW * z * z * spread)
+        return (arm.margin - plan.bid) * min(1.0, p + belief.optimism * sd)
 
     def picture(self, decision: Decision) -> Band:
         bid, margins = 0.0, decision.margins
@@ -103,17 +98,56 @@ def _refit(shop: Shop, plan: Plan) -> None:
         return
     plan.next_fit = shop.turn + FIT_AFTER_GROWTH * min(seen, shop.turn)
     for arm in range(arms):
+        # Sales vary less than a Poisson count, by 1 − chance, and more by the shapes' misfit.
+        work.trust[arm] = 1 / (_unsold(arm, shop) + shop.sales[arm] / MISFIT_SALES)
+    fit(shop.pulls, shop.sales, seen, work)
+    leader = 0
+    for arm in range(arms):
+        _lend(arm, shop)
         work.chances[arm] = _chance(arm, shop)
-    fit(shop.pulls, shop.sales, work)
-    to_come = (shop.steps - shop.step) * shop.turn / shop.step
+        if shop.margins[arm] * work.chances[arm] > shop.margins[leader] * work.chances[leader]:
+            leader = arm
+    to_come = (shop.steps - shop.step) * shop.turn / shop.step / min(arms, MOST_RIVALS)
     for arm in range(arms):
         belief: Belief = shop.arm_states[arm]
-        p, own = work.chances[arm], shop.pulls[arm]
-        lent = max(p * (1 - p) / work.chance_variances[arm] - own, 1.0)
-        lent = 1 / (1 / lent + 1 / (MOST_LENT + MOST_LENT_A_PULL * own))
-        belief.lent_pulls, belief.lent_sales = lent, p * (lent + own) - shop.sales[arm]
-        # The form of the finite-horizon Gittins index: a find is worth more with more to come.
-        belief.optimism = sqrt(log1p(PATIENCE * to_come / (lent + own)))
+        # A price that sells more seldom than the leader is slower to prove itself.
+        ahead = to_come * sqrt(work.chances[arm] / work.chances[leader])
+        skewness = _posterior(work.moments[arm])[2]
+        belief.optimism = _optimism(ahead, belief.lent_pulls + shop.pulls[arm], skewness)
+
+
+@jitable
+def _optimism(ahead: float, pulls: float, skewness: float) -> float:
+    """In standard deviations. It has the form of the finite-horizon Gittins index, since a find is
+    worth more with more customers ahead, and then Cornish and Fisher's allowance for skew."""
+    z = sqrt(BOLDNESS * log1p(PATIENCE * ahead / pulls))
+    return z * min(max(1 + SKEW * skewness * z, 0.5), 5.0)
+
+
+@jitable
+def _lend(arm: int, shop: Shop) -> None:
+    """Put the posterior as pulls and sales, and take out those that are the price's own."""
+    belief: Belief = shop.arm_states[arm]
+    mean, variance, _ = _posterior(shop.tables.moments[arm])
+    p, counted = min(mean, 0.99), shop.tables.trust[arm] * _unsold(arm, shop)
+    pulls = max(p * (1 - p) / variance - counted * shop.pulls[arm], 1.0)
+    sales = p * (pulls + counted * shop.pulls[arm]) - counted * shop.sales[arm]
+    # However sure the shapes are, their misfit leaves the last word to a price's own sales.
+    kept = 1 / (1 + pulls * p / (1 - p) / MISFIT_SALES)
+    belief.lent_pulls, belief.lent_sales = kept * pulls, kept * sales
+
+
+@jitable
+def _posterior(moments: Floats) -> tuple[float, float, float]:
+    """Mean, variance and skewness."""
+    mean, variance = moments[0], moments[1] - moments[0] ** 2
+    third = moments[2] - mean * (3 * variance + mean**2)
+    return mean, variance, third / (variance * sqrt(variance))
+
+
+@jitable
+def _unsold(arm: int, shop: Shop) -> float:
+    return max(1 - _chance(arm, shop), 0.1)
 
 
 @jitable

@@ -1,11 +1,19 @@
 import numpy as np
 import pytest
+from scipy.stats import gamma, poisson
 
-from engine.bandit.curve_fit import HEIGHT_DOUBT, TRUST
-from engine.bandit.curve_prior import shapes
+from engine.bandit import curve_fit
+from engine.bandit.curve_fit import Workspace, fit
+from engine.bandit.curve_prior import PRIOR_PULLS, PRIOR_SALES, shapes
 from tests.benchmarks.curve import expected_regret as regret
 from tests.benchmarks.curve import lost
-from tests.benchmarks.markets import Market, named_markets, random_markets, stocked_markets
+from tests.benchmarks.markets import (
+    Market,
+    awkward_markets,
+    named_markets,
+    random_markets,
+    stocked_markets,
+)
 from tests.helpers import only, run_of
 
 PRICES = np.array([20.0, 30, 40, 50, 60])
@@ -13,12 +21,25 @@ CHANCES = 2 / (1 + np.exp(0.042 * PRICES))
 
 
 def test_the_published_study():
-    assert regret(named_markets()[0], "curve", 4_000) < 1_520
+    # One run's sd is about 1,700, so this is 1,275 and three standard errors.
+    assert regret(named_markets()[0], "curve", 4_000) < 1_355
 
 
 @pytest.mark.parametrize("market", named_markets()[1:], ids=lambda market: market.family)
 def test_no_named_market_is_much_worse_than_ucb1(market):
     assert regret(market, "curve", 300) < 1.25 * regret(market, "ucb1", 600)
+
+
+@pytest.mark.parametrize("first", [0, 2])
+def test_over_a_market_and_its_mirror_it_beats_ucb1(first):
+    pair = awkward_markets()[first : first + 2]
+    own, theirs = (sum(lost(m, kind, 400) for m in pair) for kind in ("curve", "ucb1"))
+    assert own < 0.85 * theirs
+
+
+def test_it_does_not_give_up_on_a_dear_price_that_sells_seldom():
+    market = awkward_markets()[-1]
+    assert regret(market, "curve", 1_000) < 2 * regret(market, "thompson", 1_000)
 
 
 def test_markets_that_it_was_not_tuned_on():
@@ -28,9 +49,15 @@ def test_markets_that_it_was_not_tuned_on():
 
 
 def test_it_paces_a_stock_better_than_ts_update():
-    markets, kinds = stocked_markets(2, 22), ("curve", "thompson-stock")
+    markets, kinds = stocked_markets(2, 44), ("curve", "thompson-stock")
     own, theirs = (np.mean([lost(m, kind, 8) for m in markets]) for kind in kinds)
     assert own < 0.6 * theirs
+
+
+def test_it_does_not_settle_on_the_wrong_mix_over_a_long_stock():
+    prices, chances = np.array([29.9, 34.9, 39.9, 44.9]), np.array([0.8, 0.6, 0.3, 0.1])
+    market = Market("", prices, chances, stock=5_000)
+    assert regret(market, "curve", 200) < regret(market, "thompson-stock", 200)
 
 
 def test_hundreds_of_prices_cost_little_more_than_a_few():
@@ -50,29 +77,31 @@ def test_its_picture_of_a_stock_gives_the_scores_that_it_chose_by():
         assert band.centre == pytest.approx(net * chance)
 
 
-def test_its_fit_is_the_posterior_by_plain_linear_algebra():
-    run = run_of("bandit", only("curve"), "steps=2000")
-    fits, turn = [], 1
-    while turn < 2000:
-        fits.append(turn)
-        turn += max(1, int(np.ceil((turn - 1) / 8)))
-    step = fits[-1]
-    pulls, sales, _ = run.counts("curve", step - 1)
-    last = run.belief("curve", step - 1)[1]
-    observed = np.sqrt(sales / np.maximum(pulls, 1))
-    noise = np.diag((1 - last) / (2 * np.maximum(pulls, 1e-9) * (1 + observed / np.sqrt(last))))
+def test_its_fit_is_the_posterior_by_summing_over_shapes_and_levels():
+    pulls, sales = np.array([90.0, 260, 0, 140, 30]), np.array([17.0, 31, 0, 9, 0])
+    work = Workspace.of(PRICES)
+    work.trust[:] = 1
+    fit(pulls, sales, pulls.sum(), work)
 
-    means, logs = [], []
-    for root, drift in zip(*(table.T for table in shapes(PRICES)), strict=True):
-        level = min(1, (sales.sum() + 0.5) / (1 + pulls @ root**2))
-        walk = level * (HEIGHT_DOUBT + drift.cumsum())
-        prior = np.outer(root, root) * np.minimum.outer(walk, walk)
-        error, inverse = observed - root * level**0.5, np.linalg.inv(prior + noise)
-        centre = root * level**0.5 + prior @ inverse @ error
-        means.append(centre**2 + np.diag(prior - prior @ inverse @ prior))
-        logs.append(-TRUST * (error @ inverse @ error - np.linalg.slogdet(inverse)[1]) / 2)
-    expected = np.average(means, axis=0, weights=np.exp(logs - np.max(logs)))
-    np.testing.assert_allclose(run.belief("curve", step)[1], expected, rtol=1e-3)
+    levels = np.linspace(0.05, 1, 200)[:, np.newaxis]
+    chances = levels * shapes(PRICES)[:, np.newaxis]  # [price, level, shape]
+    likelihood = poisson.pmf(sales[:, None, None], pulls[:, None, None] * chances).prod(axis=0)
+    posterior = likelihood * gamma.pdf(levels, PRIOR_SALES, scale=1 / PRIOR_PULLS)
+    expected = [(posterior * chances**power).sum(axis=(1, 2)) for power in (1, 2, 3)]
+    np.testing.assert_allclose(work.moments.T, expected / posterior.sum(), rtol=1e-3)
+
+
+def test_between_knots_its_fit_is_close_to_one_at_every_price(monkeypatch):
+    prices = np.linspace(20, 60, 200)
+    pulls = np.full(200, 2.0)
+    sales = np.random.default_rng(0).binomial(2, 2 / (1 + np.exp(0.042 * prices))).astype(float)
+    coarse, fine = Workspace.of(prices), Workspace.of(prices)
+    for work in (coarse, fine):
+        work.trust[:] = 1
+        fit(pulls, sales, pulls.sum(), work)
+        monkeypatch.setattr(curve_fit, "FEWEST_KNOTS", 200)
+    assert not np.array_equal(coarse.moments, fine.moments)
+    np.testing.assert_allclose(coarse.moments, fine.moments, rtol=0.02)
 
 
 def test_its_band_narrows_and_mostly_holds_the_truth():
