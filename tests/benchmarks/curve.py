@@ -2,8 +2,8 @@
 
     python -m tests.benchmarks.curve [PART ...] [--sample N] [--markets N]
 
-The parts are named, random, thin, stock and segments. The learner was tuned on the named markets
-and on sample 0 of the others, so report any other sample.
+The parts are named, random, thin, stock, band and segments. The learner was tuned on the named
+markets and on sample 0 of the others, so report any other sample.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import numpy as np
 from engine.bandit.scenario import BanditScenario
 from engine.bandit.study import BanditStudy
 from engine.bandit.summary import BanditSummary
+from engine.studies import new_run
 from tests.benchmarks.markets import (
     Market,
     awkward_markets,
@@ -27,15 +28,16 @@ FAR_BEHIND = 5  # points
 RIVALS = "ucb1", "thompson"
 
 
-def summary_of(scenario: dict[str, object]) -> BanditSummary:
-    study = BanditStudy(BanditScenario.model_validate({"study": "bandit"} | scenario))
+def _summary(scenario: BanditScenario) -> BanditSummary:
+    study = BanditStudy(scenario)
     study.run()
     return study.summary()
 
 
-def _race(market: Market, kind: str, runs: int) -> tuple[float, float]:
-    summary = summary_of(
+def _scenario(market: Market, kind: str, runs: int) -> BanditScenario:
+    return BanditScenario.model_validate(
         {
+            "study": "bandit",
             "runs": runs,
             "steps": market.steps,
             "stock": market.stock,
@@ -45,6 +47,10 @@ def _race(market: Market, kind: str, runs: int) -> tuple[float, float]:
             "strategies": {kind: {"kind": kind}},
         }
     )
+
+
+def _race(market: Market, kind: str, runs: int) -> tuple[float, float]:
+    summary = _summary(_scenario(market, kind, runs))
     return float(summary.strategies[kind].expected_regret.mean()), summary.best_revenue
 
 
@@ -100,24 +106,37 @@ def stock(options: argparse.Namespace) -> None:
     _losses(stocked_markets(options.sample, options.markets // 8), ("curve", "thompson-stock"))
 
 
+def band(options: argparse.Namespace) -> None:
+    """One run of each market, each with customers of its own."""
+    steps, held = (30, 300, 3_000, 10_000), []
+    for number, market in enumerate(random_markets(options.sample, options.markets)):
+        run = new_run(_scenario(market._replace(steps=steps[-1]), "curve", 1), number).advance()
+        low, _, high = np.stack([run.belief("curve", step) for step in steps], axis=1)
+        held.append(((low <= market.chances) & (market.chances <= high)).mean(axis=1))
+    for step, share in zip(steps, np.mean(held, axis=0), strict=True):
+        print(f"At step {step:6,} the 90% band holds {share:.0%} of true chances.")
+
+
 def segments(_: argparse.Namespace) -> None:
     demand = {"curve": "logistic", "a": 2, "b": 0.042}
     for prices, count in ((5, 1), (5, 1), (500, 1), (500, 100)):  # the first may compile
         began = time.process_time()
-        summary_of(
+        scenario = BanditScenario.model_validate(
             {
+                "study": "bandit",
                 "runs": 8,
                 "prices": np.linspace(20, 60, prices).tolist(),
                 "segments": {str(number): {"demand": demand} for number in range(count)},
                 "strategies": {"curve": {"kind": "curve", "per_segment": True}},
             }
         )
+        _summary(scenario)
         took = (time.process_time() - began) / 80_000
         print(f"{prices:4} prices, {count:4} segments: {1e6 * took:6.1f} µs a pull")
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (named, random, thin, stock, segments)}
+    parts = {part.__name__: part for part in (named, random, thin, stock, band, segments)}
     parser = argparse.ArgumentParser(description="Race the curve learner against its rivals.")
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     for option, default in (("--sample", 3), ("--markets", 880)):
