@@ -117,6 +117,17 @@ def test_sweep(cli):
     assert all(label in two_keys for label in (" by b ", "● c 0.7", "■ c 9"))
 
 
+def test_a_sweep_of_exact_figures_does_not_speak_of_runs(cli):
+    best, tied = (
+        " ".join(cli(f"sweep airfare-overbooking --set runs=3 --vary {vary}").out.split())
+        # No flight begins in the last band.
+        for vary in ("overbooking.limit=520,540", "policies.standard.table.P1.O5=0,8")
+    )
+    assert "267.83." in best
+    assert "It ties with 8." in tied
+    assert "paired run" not in best + tied
+
+
 @pytest.mark.parametrize("log", ["sample-offers", "sample-bookings"])
 def test_a_fitted_scenario_runs(cli, log):
     assert "Notes" in cli(f"fit {log} --out mine.toml").out

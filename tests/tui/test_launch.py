@@ -73,7 +73,8 @@ def settled(feed, cursor=0):
 
 @pytest.fixture
 def no_compiler(monkeypatch):
-    """As in a process that has no compiler yet."""
+    """As in a process that has loaded no compiler and no plugin."""
+    monkeypatch.setattr(simulation, "any_file_run", lambda: False)
     monkeypatch.setattr(simulation, "is_compiler_loaded", lambda: False)
     monkeypatch.setattr(simulation, "HEAD_START_SECONDS", 1e-9)
     monkeypatch.setattr(simulation, "PLAIN_SECONDS", 0)

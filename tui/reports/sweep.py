@@ -213,6 +213,8 @@ def _verdict(summary: SweepSummary, contest: Contest) -> str:
         words += f" It leads in {percent(contest.leads(best))} of the {markets}"
         words += f"; the log cannot tell it from {listing(named)}." if ties else "."
         return words + f" {best.leader} {reliance(best.unsupported)}" * (best.unsupported > RELIES)
+    if len(best.sample) > 1 and all(len(set(point.sample)) == 1 for point in contest.points):
+        return f"{words} It ties with {listing(named)}." if ties else words  # exact figures
     if ties:
         return f"{words} With {runs} it cannot be told from {listing(named)}."
     alone = len(contest.points) == 1
