@@ -44,10 +44,19 @@ class Workspace(NamedTuple):
     def of(cls, prices: Floats) -> "Workspace":
         order = np.argsort(prices)
         demand = shapes(prices[order])
-        by_shape = *np.zeros((3, SHAPES)), np.zeros(SHAPES, np.int64)
-        trust, chances, rewards = np.zeros((3, len(prices)))
-        moments = np.zeros((len(prices), 3))
-        return cls(order, demand, np.log(demand), *by_shape, trust, moments, chances, rewards)
+        return cls(
+            order=order,
+            demand=demand,
+            log_demand=np.log(demand),
+            exposures=np.zeros(SHAPES),
+            levels=np.zeros(SHAPES),
+            weights=np.zeros(SHAPES),
+            plausible=np.zeros(SHAPES, np.int64),
+            trust=np.zeros(len(prices)),
+            moments=np.zeros((len(prices), 3)),
+            chances=np.zeros(len(prices)),
+            rewards=np.zeros(len(prices)),
+        )
 
 
 @jitable

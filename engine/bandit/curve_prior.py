@@ -38,7 +38,8 @@ def shapes(prices: Floats) -> Floats:
     demand: Floats = (crowds / (1 + np.exp(reluctance.clip(max=50)))).sum(axis=1)
     best_revenue = (demand * np.exp(logs)[:, np.newaxis]).max(axis=0)
     demand += LEAST_LOYAL * (MOST_LOYAL / LEAST_LOYAL) ** loyal * best_revenue
-    return (demand / demand[0]).clip(min=LEAST_DEMAND)
+    demand /= demand[0]
+    return demand.clip(min=LEAST_DEMAND)
 
 
 def _evenly_spread() -> Floats:
