@@ -17,8 +17,6 @@ from engine.arrays import Floats, Ints
 from engine.bandit.curve_prior import PRIOR_PULLS, PRIOR_SALES, SHAPES, shapes
 from engine.jit.compiling import jitable
 
-# No shape is quite the truth: at each price it is only as good a guide as this many sales.
-MISFIT_SALES = 2_800
 FEWEST_SHAPES, SHAPES_A_PULL = 128, 2
 FEWEST_KNOTS, KNOTS_A_PULL = 16, 1 / 8
 NEGLIGIBLE = 25  # how far a shape's log likelihood may fall below the best
@@ -37,7 +35,8 @@ class Workspace(NamedTuple):
     # By arm.
     trust: Floats  # what each of its pulls counts for
     moments: Floats  # [arm, 3]: the posterior means of the chance, its square and its cube
-    chances: Floats  # room for the strategy's own use
+    # Room for the strategy's own use, by arm.
+    chances: Floats
     rewards: Floats
 
     @classmethod
@@ -88,6 +87,8 @@ def _likelihoods(pulls: Floats, sales: Floats, in_use: int, work: Workspace) -> 
             exposures[m] += offered * demand[m]
             logs[m] += bought * log_demand[m]
     for m in range(in_use):
+        # Averaging over the level gives this same likelihood, but for a factor common to all
+        # shapes. A chance cannot pass 1, so a shape that would need more is judged at 1.
         level = work.levels[m] = min(sold / exposures[m], 1.0)
         logs[m] += sold * log(level) - level * exposures[m]
     return sold
@@ -112,6 +113,7 @@ def _weigh(in_use: int, work: Workspace) -> int:
 
 @jitable
 def _average(rank: int, plausible: int, sold: float, work: Workspace) -> None:
+    """One price's moments, over the plausible shapes."""
     first = second = third = 0.0
     for m in work.plausible[:plausible]:
         weight, chance = work.weights[m], work.levels[m] * work.demand[rank, m]

@@ -12,7 +12,8 @@ PRIOR_SALES, PRIOR_PULLS = 0.52, 1.35
 
 SHAPES = 1024
 SECOND_CROWD = 0.6  # the share of shapes that have two crowds of customers
-# A crowd's typical limit may lie past the highest price, by this share of the list of prices.
+# A crowd's limit is the price that half of it will pay. That may lie past the highest price, by
+# this share of the range of log prices.
 BEYOND = 0.4
 # How sharply a crowd stops buying at its limit, from a gentle slope to a cliff.
 GENTLEST, SHARPEST = 2.6, 160
@@ -21,14 +22,16 @@ MOST_BEND = 0.36  # at 0 it falls with the log of the price, and at 1 with the p
 SIZE_SPREAD, RARITY = 3.9, 0.74
 # Some will pay any price. At the highest, they bring this share of the crowds' best revenue.
 LEAST_LOYAL, MOST_LOYAL = 0.0005, 0.24
-LEAST_DEMAND = 2e-5
+LEAST_DEMAND = 2e-5  # so that one sale rules no shape out
 
 
 def shapes(prices: Floats) -> Floats:
     """[price, shape], for rising prices: demand, as a share of that at the lowest price."""
+    # Each is [crowd, shape], but for the last two, which belong to the whole shape.
     place, sharp, bent, size, (second, loyal) = _evenly_spread()
     logs = np.log(np.maximum(prices / prices[-1], 1e-6))
     place = (1 + BEYOND) * place
+    # As a log price, like `logs`, which is 0 at the highest.
     limit = np.interp(place, np.linspace(0, 1, len(logs)), logs) - logs[0] * (place - 1).clip(min=0)
     sharpness = GENTLEST * (SHARPEST / GENTLEST) ** (sharp**2.8)  # cliffs are the exception
     bend = 0.01 + MOST_BEND * bent

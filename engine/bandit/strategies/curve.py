@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.bandit.curve_fit import MISFIT_SALES, Workspace, fit
+from engine.bandit.curve_fit import Workspace, fit
 from engine.bandit.decision import Band, Decision
 from engine.bandit.pacing import bid_price
 from engine.bandit.shop import Arm, Shop
@@ -14,8 +14,12 @@ from engine.bandit.strategy import STRATEGIES, Forgetful, Logged
 from engine.formatting import amount, decimals_for
 from engine.jit.compiling import jitable
 
-COVERAGE, BAND = 0.9, 1.645  # and that in standard deviations
+COVERAGE, BAND_SDS = 0.9, 1.645  # of the band on screen
 FIT_AFTER_GROWTH = 1 / 6
+# No shape is quite the truth: at each price it is only as good a guide as this many sales, ...
+MISFIT_SALES = 2_800
+# ... and it may be out by this chance, which matters where next to nobody buys.
+MISFIT_CHANCE = 1 / 2_000
 BOLDNESS, PATIENCE, SKEW = 1.32, 1.34, 0.2  # see `_optimism`
 MOST_RIVALS = 16  # more prices than this lie so close that trying one tries its neighbours
 
@@ -69,7 +73,8 @@ class CurveLearner(Forgetful):
         belief: Belief = shop.arm_states[arm.number]
         p, pulls = _pooled(arm.pulls, arm.sales, belief)
         sd = sqrt(p * (1 - p) / (pulls + 1))
-        belief.low, belief.centre, belief.high = max(0.0, p - BAND * sd), p, min(1.0, p + BAND * sd)
+        reach = BAND_SDS * sd
+        belief.low, belief.centre, belief.high = max(0.0, p - reach), p, min(1.0, p + reach)
         return (arm.margin - plan.bid) * min(1.0, p + belief.optimism * sd)
 
     def picture(self, decision: Decision) -> Band:
@@ -98,8 +103,7 @@ def _refit(shop: Shop, plan: Plan) -> None:
         return
     plan.next_fit = shop.turn + FIT_AFTER_GROWTH * min(seen, shop.turn)
     for arm in range(arms):
-        # Sales vary less than a Poisson count, by 1 − chance, and more by the shapes' misfit.
-        work.trust[arm] = 1 / (_unsold(arm, shop) + shop.sales[arm] / MISFIT_SALES)
+        work.trust[arm] = _trust(arm, shop)
     fit(shop.pulls, shop.sales, seen, work)
     leader = 0
     for arm in range(arms):
@@ -107,6 +111,7 @@ def _refit(shop: Shop, plan: Plan) -> None:
         work.chances[arm] = _chance(arm, shop)
         if shop.margins[arm] * work.chances[arm] > shop.margins[leader] * work.chances[leader]:
             leader = arm
+    # This shop's share of the customers still to come, for each price.
     to_come = (shop.steps - shop.step) * shop.turn / shop.step / min(arms, MOST_RIVALS)
     for arm in range(arms):
         belief: Belief = shop.arm_states[arm]
@@ -114,6 +119,19 @@ def _refit(shop: Shop, plan: Plan) -> None:
         ahead = to_come * sqrt(work.chances[arm] / work.chances[leader])
         skewness = _posterior(work.moments[arm])[2]
         belief.optimism = _optimism(ahead, belief.lent_pulls + shop.pulls[arm], skewness)
+
+
+@jitable
+def _trust(arm: int, shop: Shop) -> float:
+    """What each of a price's pulls counts for in the fit."""
+    pulls: float = max(shop.pulls[arm], 1.0)
+    sales: float = shop.sales[arm]
+    # Sales vary less than a Poisson count, by 1 − chance, and more by the shapes' misfit.
+    trust = 1 / (_unsold(arm, shop) + sales / MISFIT_SALES)
+    # No shape falls to 0, so a long history without a sale would drag every price's chance down.
+    # It counts only for the pulls that would measure its chance to within the misfit.
+    most_pulls = shop.turn + (sales / pulls + MISFIT_CHANCE) / MISFIT_CHANCE**2
+    return min(trust, most_pulls / pulls)
 
 
 @jitable
@@ -129,7 +147,8 @@ def _lend(arm: int, shop: Shop) -> None:
     """Put the posterior as pulls and sales, and take out those that are the price's own."""
     belief: Belief = shop.arm_states[arm]
     mean, variance, _ = _posterior(shop.tables.moments[arm])
-    p, counted = min(mean, 0.99), shop.tables.trust[arm] * _unsold(arm, shop)
+    p = min(mean, 0.99)
+    counted = shop.tables.trust[arm] * _unsold(arm, shop)  # the share of its own that is in the fit
     pulls = max(p * (1 - p) / variance - counted * shop.pulls[arm], 1.0)
     sales = p * (pulls + counted * shop.pulls[arm]) - counted * shop.sales[arm]
     # However sure the shapes are, their misfit leaves the last word to a price's own sales.
@@ -147,6 +166,7 @@ def _posterior(moments: Floats) -> tuple[float, float, float]:
 
 @jitable
 def _unsold(arm: int, shop: Shop) -> float:
+    """The chance of no sale, with a floor, as a price that has always sold may yet fail to."""
     return max(1 - _chance(arm, shop), 0.1)
 
 

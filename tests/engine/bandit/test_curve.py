@@ -14,7 +14,7 @@ from tests.benchmarks.markets import (
     random_markets,
     stocked_markets,
 )
-from tests.helpers import only, run_of
+from tests.helpers import only, run_of, summary_of
 
 PRICES = np.array([20.0, 30, 40, 50, 60])
 CHANCES = 2 / (1 + np.exp(0.042 * PRICES))
@@ -40,6 +40,23 @@ def test_over_a_market_and_its_mirror_it_beats_ucb1(first):
 def test_it_does_not_give_up_on_a_dear_price_that_sells_seldom():
     market = awkward_markets()[-1]
     assert regret(market, "curve", 1_000) < 2 * regret(market, "thompson", 1_000)
+
+
+@pytest.mark.parametrize("offers", [10**5, 10**12])
+@pytest.mark.parametrize("chance", [0, 1e-5])
+def test_a_long_history_at_a_price_that_hardly_sells_does_not_blind_it(offers, chance):
+    summary = summary_of(
+        "bandit",
+        "runs=32",
+        "steps=3000",
+        f'demand={{curve="table", probabilities=[0.6, 0.55, 0.5, 0.48, {chance}]}}',
+        f"history={{prices=[60], offers=[{offers}], sales=[{round(chance * offers)}]}}",
+        only("curve", "thompson"),
+        "strategies.curve.use_history=true",
+        "strategies.thompson.use_history=true",
+    )
+    own, theirs = (each.expected_regret.mean() for each in summary.strategies.values())
+    assert own < theirs
 
 
 def test_markets_that_it_was_not_tuned_on():
