@@ -18,6 +18,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from engine.scenario import load
 from engine.studies import new_run
 from scenarios import BUNDLED
@@ -115,8 +117,13 @@ def main():
         classmate.watch(1)
         for scenario in asked.scenarios:
             new_run(load(scenario)).advance()  # fills the usual cache
+        # They take turns, so that a slow spell of the machine falls on no one scenario.
+        rounds = [
+            [first_step(scenario, asked.cold) for scenario in asked.scenarios]
+            for _ in range(asked.launches)
+        ]
+        for scenario, first in zip(asked.scenarios, np.min(rounds, axis=0), strict=True):
             before, jump, after = memory_and_jump(scenario, asked.cold, asked.seconds)
-            first = min(first_step(scenario, asked.cold) for _ in range(asked.launches))
             print(f"{scenario:20} {first:8.2f} s {before:6.0f} MB {jump:15.2f} s {after:7.0f} MB")
 
 

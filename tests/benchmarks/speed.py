@@ -38,30 +38,38 @@ def seconds(work, tries=3):
     return min(taken)
 
 
-def study_seconds(name, *settings, workers=1, tries=3):
+def in_turn(*works, tries=5):
+    """The best time of each. They take turns, so that a slow spell of the machine favours none."""
+    return np.min([[seconds(work, 1) for work in works] for _ in range(tries)], axis=0)
+
+
+def study(name, *settings, workers=1):
     scenario = load(name, settings)
-    return seconds(lambda: new_study(scenario).run(workers), tries)
+    return lambda: new_study(scenario).run(workers)
+
+
+def study_seconds(name, *settings):
+    return seconds(study(name, *settings))
 
 
 def engine():
     import dynamic_pricing_lab.simulator as rival
 
+    market = rival.Scenario(prices=(*PRICES,), demands=(*CHANCES,), T=STEPS, n_reps=RUNS)
     print(f"{'million pulls/s, one core':28}{'pricelab':>10}{'NumPy':>10}{'ratio':>10}")
-    millions = RUNS * STEPS / 1e6
     for kind in BANDIT_KINDS:
-        own = millions / study_seconds("bandit", only(kind))
-        row = f"{kind:28}{own:10.1f}"
+        works = [study("bandit", only(kind))]
         if kind in ("epsilon-greedy", "ucb1", "thompson"):
-            other = millions / seconds(partial(regret_curve, kind, PRICES, CHANCES, RUNS, STEPS))
-            row += f"{other:10.1f}{own / other:10.1f}"
+            works.append(partial(regret_curve, kind, PRICES, CHANCES, RUNS, STEPS))
         if kind == "thompson":
-            market = rival.Scenario(prices=(*PRICES,), demands=(*CHANCES,), T=STEPS, n_reps=RUNS)
-            other = millions / seconds(partial(rival.simulate, market), 2)
-            row += f"   dynamic-pricing-lab {other:.1f}, ratio {own / other:.1f}"
+            works.append(partial(rival.simulate, market))
+        own, *others = RUNS * STEPS / 1e6 / in_turn(*works)
+        row = f"{kind:28}{own:10.1f}"
+        row += "   dynamic-pricing-lab".join(f"{each:10.1f}{own / each:10.1f}" for each in others)
         print(row)
     longer = 'airfare episodes=200000 runs=20 learners.q.kind="q-learning"'
     for name in ("bandit", "airfare", "airfare-learning", longer):
-        one, two = (study_seconds(*name.split(), workers=workers) for workers in (1, 2))
+        one, two = in_turn(*(study(*name.split(), workers=workers) for workers in (1, 2)))
         print(f"{name}: two cores are {one / two:.2f} times one ({one:.2f} s, {two:.2f} s)")
 
     long = ("episodes=500000", "runs=5", 'evaluators={td={kind="td0"}}')
