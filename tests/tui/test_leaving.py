@@ -9,6 +9,7 @@ import shlex
 import signal
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +19,7 @@ from engine.recording import Recording
 from engine.scenario import load
 from engine.studies import new_run
 from tests.helpers import PROGRAM
+from tui.cli import console
 from tui.job import Job
 
 LOGGER = """
@@ -98,3 +100,24 @@ def test_a_closed_stream(command, status, words):
     assert (done.returncode, done.stdout) == (status, "")
     assert words in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_what_a_job_prints_as_it_starts_and_stops_is_kept_from_the_results(monkeypatch, capsys):
+    class Noisy:
+        complete = False
+
+        def __init__(self, *_):
+            print("starting")
+
+        def wait(self, seconds):
+            print("stopping")
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(console, "Job", Noisy)
+    monkeypatch.setattr(console, "_wait", interrupt)
+    work = SimpleNamespace(parts=2, parts_done=1, summary=lambda: "results")
+    with pytest.raises(KeyboardInterrupt), console.finished(work, "runs", 1) as outcome:
+        print(outcome.summary)
+    assert capsys.readouterr().out == "results\n"

@@ -17,7 +17,9 @@ SMALL = "bandit --set runs=4 --set steps=200 --plugin mine.py"
 
 def regret(cli, source, name, *more):
     Path("mine.py").write_text(source)
-    strategies = json.loads(cli(f"run {SMALL} --format json", *more).out)["strategies"]
+    outcome = cli(f"run {SMALL} --format json", *more)
+    assert outcome.status == 0, outcome.err
+    strategies = json.loads(outcome.out)["strategies"]
     return [strategies[each]["regret"] for each in name.split()]
 
 

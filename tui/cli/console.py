@@ -62,20 +62,23 @@ class Outcome(NamedTuple):
 @contextmanager
 def finished(work: Work, parts: str, workers: int | None) -> Iterator[Outcome]:
     """Do the work. After Ctrl+C the block reports what was done, and then the command ends."""
-    job = Job(work, workers)
-    try:
-        with redirect_stdout(sys.stderr):
+    interrupt = None
+    with redirect_stdout(sys.stderr):  # for as long as a plugin might print
+        try:
+            job = Job(work, workers)
             _wait(job, parts)
-    except KeyboardInterrupt:
-        if not work.parts_done:
-            notice(f"Stopped before any of the {work.parts:,} {parts} had finished.")
-            raise
-        job.wait(1)  # so that the count and the summary agree
+        except KeyboardInterrupt as error:
+            if not work.parts_done:
+                notice(f"Stopped before any of the {work.parts:,} {parts} had finished.")
+                raise
+            interrupt = error
+            job.wait(1)  # so that the count and the summary agree
+    if interrupt:
         done = "" if job.complete else f"{work.parts_done:,} of {work.parts:,} {parts}"
         yield Outcome(work.summary(), done)
         if done:
             notice(f"Stopped early: these results are partial, from {done}.")
-        raise
+        raise interrupt
     if job.failure:
         raise job.failure
     yield Outcome(work.summary(), "")
