@@ -23,6 +23,7 @@ from tui.draw.text import (
     faint,
     indented,
     line,
+    paired_width,
     panels,
     sized,
     width_of,
@@ -95,7 +96,7 @@ def policy(scene: AirfareScene, width: int, height: int) -> Block:
     elif not scene.hidden:
         revenue, optimum = exact_revenue(scene, name), solution.optimum.value
         titles = (line(title, faint(verb + words.money(revenue))) for verb in (" earns ", " "))
-        title = first_to_fit((width // 2 if width >= NARROW else width) - 2, *titles)
+        title = first_to_fit(paired_width(width) - 2, *titles)
         share = percent(revenue / optimum if optimum else 1, 2)
         sentence = line(name, " earns ", bold(f"{share} of the best"), ". ")
     if scene.step:

@@ -29,6 +29,7 @@ from tui.draw.text import (
     fit,
     indented,
     line,
+    paired_width,
     panels,
     table,
     widest,
@@ -140,7 +141,7 @@ def seat_maps(
         chart.make_clickable(solution.bands)
         return chart.block()
 
-    each, title = width if width < NARROW else width // 2, words.heading("Booking curve")
+    each, title = paired_width(width), words.heading("Booking curve")
     title = first_to_fit(each - FRAME, line(title, faint(" of "), label_of(scenario, name)), title)
     worth = words.heading("Bid price", "what one more seat is worth", each)
     key = line(Segment("⠶⠶", ink.style), faint(" mean  "), swatch(palette.BAND))

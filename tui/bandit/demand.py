@@ -36,6 +36,7 @@ from tui.draw.text import (
     faint,
     indented,
     line,
+    paired_width,
     panels,
     table,
     widest,
@@ -50,7 +51,7 @@ def demand(scene: BanditScene, width: int, height: int) -> Block:
     if height >= ROOMY:
         foot += scene.keep(("evidence", width), lambda: _evidence(scene, width - 2))
     foot += sentence(scene.keep("peaks", lambda: _in_words(scene)), width)
-    each = width // 2 if width >= NARROW else width
+    each = paired_width(width)
     left = Panel(heading("Who buys", "% at each price"), scene.slowly(_chances))
     right = Panel(heading("What each price earns", "a customer", each), scene.slowly(_rewards))
     return panels(width, height - len(foot), *[left] * (width >= NARROW), right) + foot

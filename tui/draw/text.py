@@ -177,6 +177,11 @@ def rule(title: Part, width: int, end: Part = "") -> Line:
     return fit(line(title, Segment(" " * (dashes >= 0) + "─" * dashes, RULE), ending), width)
 
 
+def paired_width(width: int) -> int:
+    """Of each of two panels; or of the one that a narrow view keeps."""
+    return width if width < NARROW else width // 2
+
+
 def panels(width: int, height: int | None, *boxes: Panel) -> Block:
     """Sections side by side; with no height, as tall as their ready-made contents and a gap."""
     if height is None:

@@ -57,7 +57,7 @@ class Problem:
     relative_fares: Floats  # [action], in base fares
     base_fare: float
     plan_of: Callable[[str], Plan]  # a fixed policy, by its name
-    setup: FlightSetup  # as users' code is shown them
+    setup: FlightSetup  # as users' code is shown it
 
     @classmethod
     def of(cls, scenario: MarketScenario, lowest: list[int]) -> Self:
